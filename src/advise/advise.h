@@ -1,0 +1,46 @@
+/* The advisor: what to fix first, and what it is worth. */
+#pragma once
+
+#include "query/result.h"
+
+enum severity { SEVERITY_INFO, SEVERITY_MODERATE, SEVERITY_HIGH };
+
+/* Where Enter goes. */
+enum target { TARGET_NONE, TARGET_ROW, TARGET_STEP, TARGET_MOMENT };
+
+struct finding {
+    const char *checker;
+    enum severity severity; /* SEVERITY_INFO is no alarm */
+    char *message;          /* the measured number, the threshold, and what to do */
+    double stake;           /* picoseconds per step; never more than the step's wall time */
+
+    enum target target;
+    enum view view;     /* TARGET_ROW: the row of `site` in this view; in the op view, its type */
+    uint32_t site;      /* may also be set for the other targets */
+    uint32_t place;     /* if not 0, the scope or code place to go to, rather than the site's own */
+    char *row;          /* that row's name, or NULL */
+    int64_t step;       /* a step's number, or STEP_MEAN */
+    bool versus_median; /* the step is best seen against the median step */
+    uint32_t track;     /* TARGET_MOMENT */
+    picos start, end;
+};
+
+/* A checker that lacked its evidence. */
+struct skipped {
+    const char *checker;
+    char *message; /* what to record */
+};
+
+struct advice {
+    VEC(struct finding) findings; /* most at stake first */
+    VEC(struct skipped) skipped;
+};
+
+/* Advises on the query's steps and rank. If the query compares, explains the regression too. Other
+ * options are ignored. Returns NULL on an error, or once *cancel is set; `cancel` may be NULL. */
+struct advice *advise(struct engine *engine, const struct query *query, const atomic_bool *cancel,
+                      struct error *error);
+void advice_free(struct advice *advice);
+
+/* The name of each checker, by index, and then NULL. */
+const char *advise_checker_name(size_t index);

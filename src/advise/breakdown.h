@@ -1,0 +1,23 @@
+/* Where each step's wall time went. */
+#pragma once
+
+#include "model/profile.h"
+
+/* Each moment of a step is given to one part, so the parts add up to its wall time. */
+enum part { PART_COMPUTE, PART_COMMUNICATION, PART_INPUT, PART_IDLE, PART_COUNT };
+
+/* One step on one rank. */
+struct breakdown {
+    uint32_t step, rank;
+    picos start, wall;
+    picos parts[PART_COUNT];
+    bool outlier;   /* much slower than the median step */
+    bool straggler; /* the rank that the others waited for */
+};
+
+typedef VEC(struct breakdown) breakdown_vec;
+
+extern const char *const part_names[PART_COUNT];
+
+/* By step, then rank. The caller frees the vector. */
+breakdown_vec breakdown_steps(const struct profile *profile);

@@ -1,0 +1,19 @@
+/* Allocation that cannot fail: running out of memory prints a message and exits with status 1. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/util.h"
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+NEVER_NULL void *xmalloc(size_t count, size_t size);
+NEVER_NULL void *xcalloc(size_t count, size_t size);
+NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
+NEVER_NULL char *xstrdup(const char *text);
+NEVER_NULL char *xstrndup(const char *text, size_t length);
+NEVER_NULL PRINTF(1) char *xasprintf(const char *format, ...);
+
+/* `hook` runs before the message, on whichever thread failed. It must not allocate. */
+void alloc_on_failure(void (*hook)(void));
+_Noreturn void alloc_failed(void);

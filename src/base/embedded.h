@@ -1,0 +1,11 @@
+/* Files that build-aux/embed compiles into the program. */
+#pragma once
+
+#include <stddef.h>
+
+/* An array of these ends with a NULL name. A NUL follows each file's data. */
+struct embedded {
+    const char *name;
+    const char *data;
+    size_t size;
+};

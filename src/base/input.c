@@ -1,0 +1,248 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/inflate.h"
+#include "base/outfile.h"
+#include "base/vec.h"
+
+enum { CHUNK = 256 << 10 };
+
+/* The bytes as stored: first those in `memory`, then those of `fd`. */
+struct stored {
+    const uint8_t *memory;
+    size_t memory_size;
+    int fd;
+    bool seekable;
+    uint64_t position, counted; /* counted: how far the progress bar has been told of */
+    uint8_t magic[2];
+    struct progress *progress;
+    const char *fault;
+};
+
+struct input_source {
+    struct stored stored;
+    struct inflater *inflater;
+    uint8_t *buffer;
+    size_t capacity;
+    uint64_t end_offset;
+    bool ended;
+    const char *fault;
+};
+
+static size_t read_fd(struct stored *s, uint8_t *to, size_t size)
+{
+    ssize_t count;
+    do
+        count = s->seekable ? pread(s->fd, to, size, (off_t)s->position) : read(s->fd, to, size);
+    while (count < 0 && errno == EINTR);
+    if (count < 0)
+        s->fault = strerror(errno);
+    return MAX(count, 0);
+}
+
+static size_t read_stored(void *context, uint8_t *to, size_t size)
+{
+    struct stored *s = context;
+    size_t count = 0;
+    if (s->progress && s->progress->cancel) {
+        s->fault = "cancelled";
+    } else if (s->position < s->memory_size) {
+        count = MIN(size, s->memory_size - s->position);
+        memcpy(to, s->memory + s->position, count);
+    } else if (s->fd >= 0) {
+        count = read_fd(s, to, size);
+    }
+    s->position += count;
+    if (s->progress && count && s->position > s->counted) {
+        s->progress->done += s->position - s->counted;
+        s->counted = s->position;
+    }
+    return count;
+}
+
+static void empty_window(struct input *in)
+{
+    in->at = in->end = in->source->buffer;
+    memset(in->source->buffer, 0, INPUT_PADDING);
+}
+
+static void start(struct input *in, const char *path, struct stored stored)
+{
+    struct input_source *source = xcalloc(1, sizeof *source);
+    struct stored *s = &source->stored;
+    *s = stored;
+    if (!s->memory) { /* A pipe cannot be read twice, so its first bytes are kept. */
+        size_t held = 0;
+        for (size_t count = 1; count && held < sizeof s->magic; held += count)
+            count = read_stored(s, s->magic + held, sizeof s->magic - held);
+        s->memory = s->magic;
+        s->memory_size = held;
+        s->position = 0;
+    }
+    if (s->memory_size >= 2 && s->memory[0] == 0x1f && s->memory[1] == 0x8b)
+        source->inflater = inflater_start(read_stored, s);
+    source->capacity = CHUNK;
+    source->buffer = xmalloc(CHUNK + INPUT_PADDING, 1);
+    *in = (struct input){.path = path, .source = source};
+    empty_window(in);
+}
+
+bool input_open(struct input *in, const char *path, struct progress *progress, struct error *error)
+{
+    bool is_stdin = !strcmp(path, "-");
+    int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_system(error, path);
+    struct stat info;
+    if (fstat(fd, &info) || S_ISDIR(info.st_mode)) {
+        close(fd);
+        return error_set(error, "%s: is a folder, not a file", path);
+    }
+    outfile_protect(fd);
+    start(in, is_stdin ? "standard input" : path,
+          (struct stored){.fd = fd, .seekable = S_ISREG(info.st_mode), .progress = progress});
+    return true;
+}
+
+void input_open_memory(struct input *in, const char *name, const void *data, size_t size)
+{
+    start(in, name, (struct stored){.memory = data, .memory_size = size, .fd = -1, .seekable = 1});
+}
+
+static void close_stored(struct input_source *source)
+{
+    if (source->inflater)
+        inflater_stop(source->inflater);
+    source->inflater = NULL;
+    if (source->stored.fd >= 0)
+        close(source->stored.fd);
+}
+
+void input_close(struct input *in)
+{
+    if (!in->source)
+        return;
+    close_stored(in->source);
+    free(in->source->buffer);
+    free(in->source);
+    *in = (struct input){0};
+}
+
+static size_t read_content(struct input_source *source, uint8_t *to, size_t size)
+{
+    const char *damage = NULL;
+    size_t count = source->inflater ? inflater_read(source->inflater, to, size, &damage)
+                                    : read_stored(&source->stored, to, size);
+    source->end_offset += count;
+    source->ended = !count;
+    if (!count && !source->fault)
+        source->fault = source->stored.fault ? source->stored.fault : damage;
+    return count;
+}
+
+size_t input_refill(struct input *in, size_t wanted)
+{
+    struct input_source *source = in->source;
+    size_t held = in->end - in->at;
+    if (source->ended)
+        return held;
+    memmove(source->buffer, in->at, held);
+    while (held < wanted && !source->ended) {
+        if (source->capacity - held < CHUNK / 2) {
+            source->capacity += source->capacity / 2;
+            source->buffer = xrealloc(source->buffer, source->capacity + INPUT_PADDING, 1);
+        }
+        held += read_content(source, source->buffer + held, MIN(source->capacity - held, CHUNK));
+    }
+    memset(source->buffer + held, 0, INPUT_PADDING);
+    in->at = source->buffer;
+    in->end = source->buffer + held;
+    return held;
+}
+
+uint64_t input_offset(const struct input *in)
+{
+    return in->source->end_offset - (in->end - in->at);
+}
+
+static bool can_seek(const struct input *in)
+{
+    return in->source->stored.seekable && !in->source->inflater;
+}
+
+bool input_skip(struct input *in, uint64_t count)
+{
+    if (count > INT64_MAX - input_offset(in))
+        return false;
+    if (count > (size_t)(in->end - in->at) + CHUNK && can_seek(in)) {
+        input_seek(in, input_offset(in) + count - 1); /* reading the last byte proves it exists */
+        count = 1;
+    }
+    while (count) {
+        size_t held = input_fill(in, 1), taken = MIN(held, count);
+        if (!held)
+            return false;
+        in->at += taken;
+        count -= taken;
+    }
+    return true;
+}
+
+void input_seek(struct input *in, uint64_t offset)
+{
+    struct input_source *source = in->source;
+    if (offset <= source->end_offset &&
+        source->end_offset - offset <= (size_t)(in->end - source->buffer)) {
+        in->at = in->end - (source->end_offset - offset);
+        return;
+    }
+    source->stored.position = source->end_offset = offset;
+    source->ended = false;
+    empty_window(in);
+}
+
+static int open_spool(void)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = xasprintf("%s/opscope-XXXXXX", folder && *folder ? folder : "/tmp");
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+bool input_make_seekable(struct input *in, struct error *error)
+{
+    if (can_seek(in))
+        return true;
+    uint64_t offset = input_offset(in);
+    int fd = open_spool();
+    ssize_t written = fd < 0 ? -1 : 0;
+    for (size_t held; written >= 0 && (held = input_fill(in, 1)); in->at += MAX(written, 0))
+        written = pwrite(fd, in->at, held, (off_t)input_offset(in));
+    if (written < 0) {
+        error_set(error, "%s: cannot keep a temporary copy: %s; set TMPDIR to a folder with room",
+                  in->path, strerror(errno));
+        if (fd >= 0)
+            close(fd);
+        return false;
+    }
+    struct stored *stored = &in->source->stored;
+    close_stored(in->source);
+    *stored = (struct stored){
+        .fd = fd, .seekable = true, .progress = stored->progress, .counted = UINT64_MAX};
+    empty_window(in);
+    input_seek(in, offset);
+    return true;
+}
+
+const char *input_fault(const struct input *in)
+{
+    return in->source->fault;
+}

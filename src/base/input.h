@@ -1,0 +1,46 @@
+/* Streamed input from a file, standard input or memory. Gzip is undone on a second thread.
+ *
+ * A reader consumes the window from `at` to `end` by advancing `at`. Files are read, never mapped,
+ * so one that shrinks meanwhile merely ends early. */
+#pragma once
+
+#include "base/error.h"
+#include "base/progress.h"
+
+/* This many zero bytes follow `end`, so a scanner may stop on a NUL and load whole words. */
+enum { INPUT_PADDING = 64 };
+
+struct input {
+    const uint8_t *at, *end;
+    const char *path; /* for messages */
+    struct input_source *source;
+};
+
+/* "-" is standard input. `progress` may be NULL. */
+bool input_open(struct input *in, const char *path, struct progress *progress, struct error *error);
+/* The data must outlive the input. */
+void input_open_memory(struct input *in, const char *name, const void *data, size_t size);
+void input_close(struct input *in);
+
+/* Reads on until the window holds `wanted` bytes or the input ends, and returns how many it holds.
+ * This moves the window: only what lies from `at` on is kept. Memory grows with the bytes that
+ * really arrive, so `wanted` may be an untrusted length. */
+size_t input_refill(struct input *in, size_t wanted);
+
+static inline size_t input_fill(struct input *in, size_t wanted)
+{
+    size_t held = in->end - in->at;
+    return held >= wanted ? held : input_refill(in, wanted);
+}
+
+/* False if the input ends first. */
+bool input_skip(struct input *in, uint64_t count);
+/* The position of `at` in the inflated content. */
+uint64_t input_offset(const struct input *in);
+
+/* Allows input_seek to any later position, by copying a pipe or a gzip to a temporary file. */
+bool input_make_seekable(struct input *in, struct error *error);
+void input_seek(struct input *in, uint64_t offset);
+
+/* Why the input ended before its time (a read error, a cut or damaged gzip), or NULL. */
+const char *input_fault(const struct input *in);

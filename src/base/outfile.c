@@ -1,0 +1,134 @@
+#include "base/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
+static VEC(struct file_identity) inputs;
+static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Past this many at once, a temporary file is merely not cleared away after a signal. */
+static _Atomic(char *) temporaries[256];
+
+void outfile_protect(int fd)
+{
+    struct stat info;
+    if (fstat(fd, &info) || !S_ISREG(info.st_mode))
+        return;
+    pthread_mutex_lock(&inputs_lock);
+    vec_push(&inputs, (struct file_identity){info.st_dev, info.st_ino});
+    pthread_mutex_unlock(&inputs_lock);
+}
+
+static bool is_input(const struct stat *info)
+{
+    bool found = false;
+    pthread_mutex_lock(&inputs_lock);
+    vec_each(input, &inputs)
+        found |= input->device == info->st_dev && input->inode == info->st_ino;
+    pthread_mutex_unlock(&inputs_lock);
+    return found;
+}
+
+static void replace_temporary(char *old, char *new)
+{
+    for (size_t i = 0; i < COUNT_OF(temporaries); i++) {
+        char *expected = old;
+        if (atomic_compare_exchange_strong(&temporaries[i], &expected, new))
+            return;
+    }
+}
+
+void outfile_abandon_all(void)
+{
+    for (size_t i = 0; i < COUNT_OF(temporaries); i++) {
+        char *path = temporaries[i];
+        if (path)
+            unlink(path);
+    }
+}
+
+/* Creates a file beside out->path, with the mode of the file it will replace, if any. */
+static int open_temporary(struct outfile *out, const struct stat *old)
+{
+    static atomic_uint serial;
+    const char *slash = strrchr(out->path, '/');
+    int folder_length = slash ? slash + 1 - out->path : 0, fd;
+    do {
+        free(out->temporary);
+        out->temporary =
+            xasprintf("%.*s.opscope-%ld-%u", folder_length, out->path, (long)getpid(), serial++);
+        fd = open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (fd < 0 && errno == EEXIST);
+    if (fd >= 0)
+        replace_temporary(NULL, out->temporary);
+    if (fd >= 0 && old)
+        fchmod(fd, old->st_mode & 0777);
+    return fd;
+}
+
+static bool is_stdout(const struct stat *info)
+{
+    struct stat out;
+    return !fstat(STDOUT_FILENO, &out) && out.st_dev == info->st_dev && out.st_ino == info->st_ino;
+}
+
+bool outfile_open(struct outfile *out, const char *path, struct error *error)
+{
+    *out = (struct outfile){.stream = stdout};
+    if (!path || !*path || !strcmp(path, "-"))
+        return true;
+    struct stat info;
+    bool exists = !stat(path, &info);
+    if (exists && is_input(&info))
+        return error_set(error, "%s: is an input, and is not overwritten", path);
+    if (exists && is_stdout(&info))
+        return true;
+    bool direct = exists && !S_ISREG(info.st_mode);
+    if (exists && !direct && access(path, W_OK))
+        return error_system(error, path);
+    /* The rename goes to where a symbolic link points, so that the link stays. */
+    out->path = exists && !direct ? realpath(path, NULL) : NULL;
+    if (!out->path)
+        out->path = xstrdup(path);
+    int fd = direct ? open(path, O_WRONLY | O_CLOEXEC) : open_temporary(out, exists ? &info : NULL);
+    out->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    if (out->stream)
+        return true;
+    error_system(error, path);
+    outfile_discard(out);
+    return false;
+}
+
+void outfile_discard(struct outfile *out)
+{
+    if (out->stream && out->stream != stdout)
+        fclose(out->stream);
+    if (out->temporary) {
+        unlink(out->temporary);
+        replace_temporary(out->temporary, NULL);
+    }
+    free(out->temporary);
+    free(out->path);
+    *out = (struct outfile){0};
+}
+
+bool outfile_commit(struct outfile *out, struct error *error)
+{
+    bool ok = !fflush(out->stream) && !ferror(out->stream);
+    if (ok && out->temporary)
+        ok = !fsync(fileno(out->stream)) && !rename(out->temporary, out->path);
+    if (!ok)
+        error_system(error, out->path ? out->path : "standard output");
+    outfile_discard(out);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* Output that loses nothing. A file is written under a temporary name and renamed when whole; a
+ * pipe or device is written directly; a file that was opened as input is refused. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct outfile {
+    FILE *stream;
+    char *path, *temporary;
+};
+
+/* A NULL or empty path, or "-", is standard output. */
+bool outfile_open(struct outfile *out, const char *path, struct error *error);
+/* Closes the output and gives it its name. On failure the old file stays as it was. */
+bool outfile_commit(struct outfile *out, struct error *error);
+void outfile_discard(struct outfile *out);
+
+/* Marks the open file as an input, which no output may replace. */
+void outfile_protect(int fd);
+/* Removes every temporary file. Safe in a signal handler. */
+void outfile_abandon_all(void);

@@ -1,0 +1,79 @@
+#include "base/sort.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+enum { SHORT_RUN = 8 };
+
+struct sorter {
+    sort_compare compare;
+    const void *context;
+    uint32_t *spare;
+};
+
+static void insertion_sort(const struct sorter *s, uint32_t *ids, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint32_t id = ids[i];
+        size_t at = i;
+        for (; at && s->compare(s->context, ids[at - 1], id) > 0; at--)
+            ids[at] = ids[at - 1];
+        ids[at] = id;
+    }
+}
+
+static void merge_sort(const struct sorter *s, uint32_t *ids, size_t count)
+{
+    if (count <= SHORT_RUN) {
+        insertion_sort(s, ids, count);
+        return;
+    }
+    size_t half = count / 2;
+    merge_sort(s, ids, half);
+    merge_sort(s, ids + half, count - half);
+    if (s->compare(s->context, ids[half - 1], ids[half]) <= 0)
+        return;
+    memcpy(s->spare, ids, half * sizeof *ids);
+    for (size_t left = 0, right = half, to = 0; left < half; to++) {
+        bool take_right = right < count && s->compare(s->context, s->spare[left], ids[right]) > 0;
+        ids[to] = take_right ? ids[right++] : s->spare[left++];
+    }
+}
+
+void sort_ids(uint32_t *ids, size_t count, sort_compare compare, const void *context)
+{
+    uint32_t small[64];
+    bool fits = count / 2 <= COUNT_OF(small);
+    struct sorter sorter = {compare, context, fits ? small : xmalloc(count / 2, sizeof *ids)};
+    merge_sort(&sorter, ids, count);
+    if (!fits)
+        free(sorter.spare);
+}
+
+static int by_text(const void *context, uint32_t a, uint32_t b)
+{
+    const char *const *texts = context;
+    return strcmp(texts[a], texts[b]);
+}
+
+void sort_ids_by_text(uint32_t *ids, size_t count, const char *const *texts)
+{
+    sort_ids(ids, count, by_text, texts);
+}
+
+void sort_apply(void *items, size_t count, size_t size, uint32_t *order)
+{
+    char *bytes = items, first[64];
+    for (size_t start = 0; start < count; start++) {
+        if (order[start] == start)
+            continue;
+        memcpy(first, bytes + start * size, size);
+        for (size_t to = start, from = order[to];; to = from, from = order[to]) {
+            memcpy(bytes + to * size, from == start ? first : bytes + from * size, size);
+            order[to] = to;
+            if (from == start)
+                break;
+        }
+    }
+}

@@ -1,0 +1,32 @@
+/* From paths to a profile. */
+#pragma once
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/progress.h"
+#include "model/profile.h"
+
+/* tfprof's input flags, in the order in which their files are read. */
+enum load_flag {
+    LOAD_PROFILE,
+    LOAD_GRAPH,
+    LOAD_OP_LOG,
+    LOAD_CHECKPOINT,
+    LOAD_RUN_META,
+    LOAD_FLAGS
+};
+
+struct load_request {
+    const char *const *paths; /* files, folders or "-" */
+    size_t path_count;
+    const char *flags[LOAD_FLAGS]; /* NULL where not given */
+    const struct embedded *memory; /* one more input, such as the demo; may be NULL */
+    const char *format;            /* a reader's name, to override detection; may be NULL */
+    struct progress *progress;     /* may be NULL */
+};
+
+extern const char *const load_flag_names[LOAD_FLAGS];
+
+struct profile *load_profile(const struct load_request *request, struct error *error);
+/* The names that `format` takes, by index, and then NULL. */
+const char *load_format_name(size_t index);

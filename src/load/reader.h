@@ -1,0 +1,44 @@
+/* What a file format implements. Each reader is a row of the table in readers.c. */
+#pragma once
+
+#include "base/input.h"
+#include "model/builder.h"
+
+/* One load of any number of files. */
+struct load {
+    struct builder builder;
+    struct tf_graph *tf; /* shared by tfprof's inputs, which describe the same nodes */
+    size_t recordings;   /* how many files of STAGE_TRACE the load has in all */
+};
+
+/* Files are read in this order, however they were named. */
+enum stage { STAGE_PROFILE, STAGE_GRAPH, STAGE_OP_LOG, STAGE_CHECKPOINT, STAGE_STEP, STAGE_TRACE };
+
+/* A score says how sure a reader is that a file is its own. */
+enum { SCORE_NO = 0, SCORE_MAYBE = 30, SCORE_LIKELY = 60, SCORE_SURE = 100 };
+
+/* The start of a file's content, inflated. A NUL follows it. */
+struct head {
+    const uint8_t *data;
+    size_t size; /* 64 KiB, or the whole file */
+    bool whole;
+};
+
+struct reader {
+    const char *name; /* for --format */
+    enum stage stage;
+    int (*score)(const struct head *head);
+    /* Reads one file, and sets profile->format. A recording adds one rank. Damage that can be read
+     * past is a builder_warn; an error names the file, the place and the cause. */
+    bool (*read)(struct load *load, struct input *in, struct error *error);
+};
+
+/* tfprof's inputs: load/tf/. A checkpoint's input is its .index file. */
+extern const struct reader reader_profile, reader_graph, reader_graph_text, reader_meta_graph,
+    reader_op_log, reader_checkpoint, reader_run_meta, reader_run_meta_text;
+/* Completes what those readers have read, if anything, and frees load->tf. */
+void tf_finish(struct load *load);
+
+/* Recordings: load/trace/ and load/xla/. */
+extern const struct reader reader_trace_json, reader_xspace, reader_tpu_response, reader_tpu_trace,
+    reader_op_profile_json;

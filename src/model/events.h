@@ -1,0 +1,38 @@
+/* What every user of events needs: their order, their nesting and the time they cover. */
+#pragma once
+
+#include "model/profile.h"
+
+/* By start, then the longest first, and otherwise as they were. */
+void events_sort(struct event *events, size_t count);
+/* The index of the track's first event that starts at or after `time`. */
+size_t events_from(const struct track *track, picos time);
+
+/* The nesting rule, for events taken in order: an open event is the parent of a later one only if
+ * it holds all of it. One that merely overlaps is a sibling. */
+static inline bool event_holds(const struct event *outer, const struct event *inner)
+{
+    return event_end(outer) > inner->start && event_end(outer) >= event_end(inner);
+}
+
+struct interval {
+    picos start, end;
+};
+
+typedef bool (*event_filter)(const struct event *event, const void *context);
+
+struct sweep_cursor {
+    const struct event *at, *end;
+};
+
+/* Walks the union of the chosen events of several tracks, so that overlap counts once. */
+struct sweep {
+    VEC(struct sweep_cursor) heap;
+    event_filter wanted;
+    const void *context;
+};
+
+void sweep_start(struct sweep *sweep, const struct profile *profile, const uint32_t *tracks,
+                 size_t count, event_filter wanted, const void *context);
+/* The next stretch of covered time. After the last, it frees the sweep and returns false. */
+bool sweep_next(struct sweep *sweep, struct interval *covered);

@@ -1,0 +1,160 @@
+/* The builder's last act: put tables in order and work out what follows from them. */
+#include "base/sort.h"
+#include "model/builder.h"
+#include "model/events.h"
+
+static int by_step_number(const void *context, uint32_t a, uint32_t b)
+{
+    const struct step *steps = context;
+    return COMPARE(steps[a].number, steps[b].number);
+}
+
+static void renumber_steps(struct profile *p, const uint32_t *new_id)
+{
+    struct step *sorted = xmalloc(p->steps.n, sizeof *sorted);
+    for (size_t step = 0; step < p->steps.n; step++)
+        sorted[new_id[step]] = p->steps.v[step];
+    free(p->steps.v);
+    p->steps.v = sorted;
+    p->steps.capacity = p->steps.n;
+    vec_each(window, &p->windows)
+        window->step = new_id[window->step];
+    vec_each(transfer, &p->transfers)
+        transfer->step = new_id[transfer->step];
+    vec_each(track, &p->tracks)
+        vec_each(event, &track->events)
+            event->step = new_id[event->step];
+    vec_each(pool, &p->pools)
+        vec_each(allocation, &pool->allocations)
+            allocation->step = new_id[allocation->step];
+}
+
+static void sort_steps(struct profile *p)
+{
+    size_t count = p->steps.n;
+    uint32_t *order = xmalloc(count, sizeof *order), *new_id = xmalloc(count, sizeof *new_id);
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    sort_ids(order + 1, count - 1, by_step_number, p->steps.v);
+    bool moved = false;
+    for (size_t i = 0; i < count; i++) {
+        new_id[order[i]] = i;
+        moved |= order[i] != i;
+    }
+    if (moved)
+        renumber_steps(p, new_id);
+    free(order);
+    free(new_id);
+}
+
+static int by_rank_and_start(const void *left, const void *right)
+{
+    const struct window *a = left, *b = right;
+    return a->rank != b->rank     ? COMPARE(a->rank, b->rank)
+           : a->start != b->start ? COMPARE(a->start, b->start)
+                                  : COMPARE(a->step, b->step);
+}
+
+static void measure_steps(struct profile *p)
+{
+    vec_sort(&p->windows, by_rank_and_start);
+    vec_each(window, &p->windows) {
+        struct step *step = &p->steps.v[window->step];
+        step->wall = MAX(step->wall, sat_sub(window->end, window->start));
+    }
+}
+
+static int by_time(const void *context, uint32_t a, uint32_t b)
+{
+    const struct allocation *allocations = context;
+    return COMPARE(allocations[a].time, allocations[b].time);
+}
+
+static void sort_pool(struct pool *pool)
+{
+    size_t count = pool->allocations.n;
+    uint32_t *order = xmalloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    sort_ids(order, count, by_time, pool->allocations.v);
+    sort_apply(pool->allocations.v, count, sizeof *pool->allocations.v, order);
+    free(order);
+}
+
+static bool is_work(const struct event *event, const void *context)
+{
+    (void)context;
+    return event->kind <= EVENT_COPY;
+}
+
+static void measure_devices(struct profile *p)
+{
+    if (!p->tracks.n)
+        return;
+    struct groups tracks =
+        groups_make(&p->tracks.v->device, sizeof *p->tracks.v, p->tracks.n, p->devices.n);
+    for (uint32_t id = 1; id < p->devices.n; id++) {
+        struct device *device = &p->devices.v[id];
+        struct sweep sweep;
+        sweep_start(&sweep, p, groups_items(&tracks, id), groups_size(&tracks, id), is_work, NULL);
+        for (struct interval busy; sweep_next(&sweep, &busy); device->used = true)
+            device->busy = sat_add(device->busy, sat_sub(busy.end, busy.start));
+    }
+    groups_free(&tracks);
+}
+
+static void measure_ranks(struct profile *p)
+{
+    vec_each(rank, &p->ranks) {
+        rank->start = INT64_MAX;
+        rank->end = INT64_MIN;
+    }
+    vec_each(track, &p->tracks) {
+        struct rank *rank = &p->ranks.v[track->rank];
+        vec_each(event, &track->events) {
+            rank->start = MIN(rank->start, event->start);
+            rank->end = MAX(rank->end, event_end(event));
+        }
+    }
+    vec_each(rank, &p->ranks)
+        if (rank->start > rank->end)
+            rank->start = rank->end = 0;
+}
+
+static void note_contents(struct profile *p)
+{
+    vec_each(site, &p->sites)
+        for (int view = 0; view < VIEW_COUNT; view++)
+            p->views |= site_in_view(site, view) << view;
+    if (p->metrics & (BIT(METRIC_CPU_MICROS) | BIT(METRIC_ACCELERATOR_MICROS)))
+        p->metrics |= BIT(METRIC_MICROS);
+    p->metrics |= BIT(METRIC_OCCURRENCE);
+}
+
+struct profile *builder_finish(struct builder *b, struct error *error)
+{
+    struct profile *p = b->profile;
+    if (!p->ranks.n)
+        builder_rank(b, "");
+    builder_seal_tracks(b);
+    if (b->over_limit) {
+        error_set(error, "%s: over the limit of %s", profile_text(p, p->title), b->over_limit);
+        builder_discard(b);
+        return NULL;
+    }
+    b->profile = NULL;
+    builder_discard(b);
+    trie_freeze(&p->scopes);
+    trie_freeze(&p->stacks);
+    trie_freeze(&p->lists);
+    vec_reserve(&p->edges, 1);
+    p->inputs = groups_make(&p->edges.v->consumer, sizeof *p->edges.v, p->edges.n, p->nodes.n);
+    sort_steps(p);
+    measure_steps(p);
+    vec_each(pool, &p->pools)
+        sort_pool(pool);
+    measure_devices(p);
+    measure_ranks(p);
+    note_contents(p);
+    return p;
+}

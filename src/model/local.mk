@@ -1,0 +1,8 @@
+libopscope_a_SOURCES += \
+	src/model/builder.c \
+	src/model/builder.h \
+	src/model/events.c \
+	src/model/events.h \
+	src/model/freeze.c \
+	src/model/profile.c \
+	src/model/profile.h

@@ -1,0 +1,146 @@
+#include "model/profile.h"
+
+#include "base/text.h"
+
+const char *const view_names[] = {"scope", "code", "graph", "op", NULL};
+const char *const device_kind_names[] = {"cpu", "gpu", "tpu"};
+
+static void free_samples(sample_vec *samples)
+{
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        vec_free(&samples[metric]);
+}
+
+void profile_free(struct profile *p)
+{
+    if (!p)
+        return;
+    if (p->checkpoint)
+        p->close_checkpoint(p->checkpoint);
+    vec_each(step, &p->steps)
+        free_samples(step->samples);
+    vec_each(track, &p->tracks)
+        vec_free(&track->events);
+    vec_each(pool, &p->pools)
+        vec_free(&pool->allocations);
+    free_samples(p->fixed);
+    void *tables[] = {p->sites.v,    p->steps.v,     p->windows.v,  p->ranks.v,  p->devices.v,
+                      p->frames.v,   p->nodes.v,     p->edges.v,    p->tracks.v, p->pools.v,
+                      p->holdings.v, p->transfers.v, p->warnings.v, p->lacks.v};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        free(tables[i]);
+    trie_free(&p->scopes);
+    trie_free(&p->stacks);
+    trie_free(&p->lists);
+    groups_free(&p->inputs);
+    strtab_free(&p->strings);
+    free(p);
+}
+
+uint32_t profile_find_step(const struct profile *profile, int64_t number)
+{
+    for (size_t low = 1, high = profile->steps.n; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (profile->steps.v[middle].number == number)
+            return middle;
+        if (profile->steps.v[middle].number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}
+
+const struct event *profile_event(const struct profile *profile, uint32_t id,
+                                  const struct track **track)
+{
+    size_t low = 0;
+    for (size_t high = profile->tracks.n; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(profile->tracks.v[middle].first_id <= id ? &low : &high) = middle;
+    }
+    const struct track *found = &profile->tracks.v[low];
+    if (track)
+        *track = found;
+    return &found->events.v[id - found->first_id];
+}
+
+const char *profile_attr(const struct profile *profile, const struct site *site, const char *key)
+{
+    size_t length = strlen(key);
+    for (uint32_t at = site->attrs; at; at = profile->lists.nodes.v[at].parent) {
+        const char *text = profile_text(profile, profile->lists.nodes.v[at].label);
+        if (!strncmp(text, key, length) && text[length] == '=')
+            return text + length + 1;
+    }
+    return NULL;
+}
+
+void profile_site_types(const struct profile *profile, const struct site *site, id_vec *types)
+{
+    vec_push(types, site->type);
+    for (uint32_t at = site->tags; at; at = profile->lists.nodes.v[at].parent)
+        vec_push(types, profile->lists.nodes.v[at].label);
+    if (site->device)
+        vec_push(types, profile->devices.v[site->device].name);
+}
+
+char *profile_device_name(const struct profile *profile, uint32_t device)
+{
+    const struct device *d = &profile->devices.v[device];
+    const char *name = profile_text(profile, d->name);
+    if (profile->ranks.n < 2)
+        return xstrdup(name);
+    return xasprintf("%s/%s", profile_text(profile, profile->ranks.v[d->rank].name), name);
+}
+
+/* Profilers shorten paths: PyTorch's start at the package, and TensorFlow's Python tracer keeps the
+ * base name alone. So libraries are known by folder, by package and by standard module. */
+bool profile_is_library(const struct profile *profile, const struct frame *frame)
+{
+    static const char *const folders[] = {"site-packages", "dist-packages", "/lib/python",
+                                          "/third_party/py/", "/tensorflow/python/"};
+    static const char *const starts[] = {"<",
+                                         "torch/",
+                                         "torchvision/",
+                                         "tensorflow/",
+                                         "keras/",
+                                         "jax/",
+                                         "jaxlib/",
+                                         "flax/",
+                                         "optax/",
+                                         "numpy/",
+                                         "absl/",
+                                         "importlib/",
+                                         "collections/",
+                                         "logging/",
+                                         "multiprocessing/",
+                                         "concurrent/",
+                                         "threading.py",
+                                         "contextlib.py",
+                                         "functools.py",
+                                         "runpy.py",
+                                         "typing.py",
+                                         "queue.py",
+                                         "selectors.py",
+                                         "enum.py",
+                                         "abc.py",
+                                         "inspect.py",
+                                         "weakref.py",
+                                         "warnings.py",
+                                         "traceback.py",
+                                         "_collections_abc.py",
+                                         "_weakrefset.py"};
+    const char *file = profile_text(profile, frame->file);
+    if (!*file)
+        return profile_text(profile, frame->function)[0] == '<'; /* <built-in ...> */
+    if (!strcmp(file, "<stdin>") || text_starts(file, "<ipython"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strstr(file, folders[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts(file, starts[i]))
+            return true;
+    return false;
+}

@@ -1,0 +1,252 @@
+/* The one model that every format is read into. It is read-only once built, so threads share it.
+ *
+ * Tables are indexed by 32-bit ids. In sites, devices, steps, graph nodes and the tries, entry 0 is
+ * a blank that stands for "none", so a zeroed field means absent. */
+#pragma once
+
+#include "base/groups.h"
+#include "base/strtab.h"
+#include "base/trie.h"
+#include "base/units.h"
+
+enum view { VIEW_SCOPE, VIEW_CODE, VIEW_GRAPH, VIEW_OP, VIEW_COUNT };
+#define ALL_VIEWS (BIT(VIEW_COUNT) - 1)
+
+/* Despite their names, which are the user's, the times are in picoseconds. */
+enum metric {
+    METRIC_PARAMS,
+    METRIC_FLOAT_OPS,
+    METRIC_BYTES,
+    METRIC_PEAK_BYTES,
+    METRIC_RESIDUAL_BYTES,
+    METRIC_OUTPUT_BYTES,
+    METRIC_MICROS, /* never stored: the sum of the next two */
+    METRIC_ACCELERATOR_MICROS,
+    METRIC_CPU_MICROS,
+    METRIC_RUN_COUNT,
+    METRIC_ACCESSED_BYTES, /* read from and written to device memory */
+    METRIC_UTILIZATION,    /* the time that the work would take at the device's peak FLOP rate */
+    METRIC_OCCURRENCE,     /* never stored: 1 for each site that is not a SITE_PART */
+    METRIC_COUNT
+};
+
+enum site_flag {
+    SITE_OP = BIT(0),             /* has a place in the op view, under its type */
+    SITE_PART = BIT(1),           /* more figures of its parent op, such as one kernel's time */
+    SITE_HOST_SPAN = BIT(2),      /* counted only under the option host_spans */
+    SITE_FLOPS_UNKNOWN = BIT(3),  /* does arithmetic that float_ops leaves out */
+    SITE_PARAMS_UNKNOWN = BIT(4), /* a variable whose shape is not fully known */
+};
+
+/* Something that costs: a graph node, an op in one context, a Python frame, a module. */
+struct site {
+    str_id name;     /* the node's name, where the format has one */
+    str_id type;     /* the op */
+    uint32_t tags;   /* further types, as a path in profile.lists */
+    uint32_t attrs;  /* "key=value" texts, as a path in profile.lists */
+    str_id shape;    /* a variable's own shape, as "3x3x16" */
+    str_id inputs;   /* input shapes, as "0:8x16|1:unknown" */
+    str_id kernel;   /* the kernel whose time this site holds */
+    uint32_t device; /* where it ran */
+    uint32_t parent; /* the op that it ran inside; always a lower id */
+    /* Its place in profile.scopes, profile.stacks and profile.nodes. */
+    uint32_t place[VIEW_OP];
+    uint16_t rank;
+    uint16_t flags;
+};
+
+/* Part of a site's figure for one metric in one step. Several may name the same site. It counts
+ * only in `views`, because an op's own time differs between views in a PyTorch trace. */
+struct __attribute__((packed, aligned(4))) sample {
+    uint32_t site : 28, views : VIEW_COUNT;
+    int64_t value;
+};
+
+typedef VEC(struct sample) sample_vec;
+
+/* Steps are in order of number. Step 0 holds what happened outside every step. */
+struct step {
+    int64_t number;
+    picos wall; /* its longest window */
+    sample_vec samples[METRIC_COUNT];
+};
+
+/* When a step ran on one rank. */
+struct window {
+    uint32_t step, rank;
+    picos start, end;
+};
+
+/* One process or host. Its clock is never compared with another rank's. */
+struct rank {
+    str_id name;           /* "rank3", a host name or "file1" */
+    int64_t number;        /* what --rank selects */
+    int64_t origin_micros; /* the file's own time at which this rank's picoseconds are 0 */
+    picos start, end;      /* the extent of its events */
+};
+
+enum device_kind { DEVICE_CPU, DEVICE_GPU, DEVICE_TPU };
+
+struct device {
+    str_id name;  /* "cpu", "gpu:0", or TensorFlow 1's full name; also one of its sites' types */
+    str_id model; /* "NVIDIA H100" */
+    enum device_kind kind;
+    uint32_t rank;
+    bool used;  /* whether it has counted events */
+    picos busy; /* their union over the whole recording */
+    /* Each is 0 when unknown. */
+    int capability; /* CUDA's major compute capability */
+    int64_t memory_bytes;
+    double peak_flops, peak_bandwidth; /* per second */
+    picos last_step_span; /* RunMetadata: its nodes' first start to last end, in the last step */
+};
+
+/* The source position behind a place in the code view. */
+struct frame {
+    str_id file, function; /* file is the full path as recorded; 0 for a label such as a module */
+    int32_t line, function_line;
+    bool gradient; /* the row holds the backward ops of this line */
+};
+
+struct edge {
+    uint32_t consumer, source; /* graph nodes */
+    int32_t slot;              /* the source's output, or -1 for a control input */
+};
+
+enum event_kind {
+    EVENT_OP,         /* an op on the host */
+    EVENT_CALL,       /* a call into the device's runtime, such as a launch */
+    EVENT_KERNEL,     /* device work: a kernel, a TPU op, a memset */
+    EVENT_COPY,       /* device work: a memory copy */
+    EVENT_ANNOTATION, /* a range that the user or the framework named */
+    EVENT_STEP,       /* a step's marker */
+    EVENT_FRAME,      /* a Python call or a module */
+    EVENT_SPAN,       /* anything else that is worth seeing but is not counted */
+};
+
+struct event {
+    picos start, length;
+    str_id name;
+    uint32_t site;
+    uint32_t link; /* device work: the id of its launch; a launch: the id of its first work */
+    uint32_t step : 24, kind : 8;
+};
+
+/* A thread or stream. Its events are in order of start, the longest first, and have consecutive
+ * ids from `first_id`. No event has id 0. */
+struct track {
+    str_id name;
+    uint32_t device, rank;
+    uint32_t first_id;
+    VEC(struct event) events;
+};
+
+/* One allocation, release or reading of a device's memory. */
+struct allocation {
+    picos time;
+    int64_t bytes; /* negative when freed, 0 for a mere reading */
+    int64_t level; /* bytes in use afterwards, or -1 if not recorded */
+    uint32_t site; /* who holds the bytes: a release names the site that allocated, if known */
+    uint32_t step;
+};
+
+struct pool {
+    uint32_t device;
+    VEC(struct allocation) allocations; /* in order of time */
+};
+
+/* Bytes that a site holds throughout, such as a variable's: its largest figure of any step. */
+struct holding {
+    uint32_t site;
+    int64_t bytes;
+};
+
+/* A tensor sent between tasks. */
+struct transfer {
+    str_id name, from, to;
+    uint32_t step;
+    int64_t bytes;
+    picos start, length;
+};
+
+struct profile {
+    const char *format; /* "kineto", "xspace", "tfprof", ... */
+    str_id title;       /* what the user opened, in short */
+    /* tfprof's files: means round down per site, a node that did not run still has its rows, and
+     * the code view keeps the order in which its rows were made. */
+    bool is_static_graph;
+    uint64_t event_count; /* what the files hold, used or not */
+    struct strtab strings;
+
+    VEC(struct site) sites;
+    VEC(struct step) steps;
+    sample_vec fixed[METRIC_COUNT]; /* figures that no step changes: parameters, static flops */
+    unsigned metrics;               /* a bit for each metric that has a figure other than 0 */
+    unsigned views;                 /* a bit for each view in which a site has a place */
+    VEC(struct window) windows;     /* by rank, then start */
+    bool has_markers;               /* false if the one step is merely the whole recording */
+    VEC(struct rank) ranks;
+    VEC(struct device) devices;
+
+    struct trie scopes, stacks, lists; /* labels are str_ids */
+    VEC(struct frame) frames;          /* for each node of `stacks` */
+    VEC(str_id) nodes;                 /* the names of the graph's nodes */
+    VEC(struct edge) edges;
+    struct groups inputs; /* the edges of each consumer, in order */
+
+    VEC(struct track) tracks; /* in order of first_id */
+    VEC(struct pool) pools;
+    VEC(struct holding) holdings;
+    VEC(struct transfer) transfers;
+
+    VEC(str_id) warnings;          /* what went wrong while reading */
+    VEC(str_id) lacks;             /* what the files lack, and how to record it */
+    str_id view_hints[VIEW_COUNT]; /* what to record to fill a view that is empty */
+
+    struct checkpoint *checkpoint; /* tensor values, read on demand: load/tf/checkpoint.h */
+    void (*close_checkpoint)(struct checkpoint *);
+};
+
+extern const char *const view_names[VIEW_COUNT + 1];
+extern const char *const device_kind_names[];
+
+void profile_free(struct profile *profile);
+
+static inline const char *profile_text(const struct profile *profile, str_id id)
+{
+    return strtab_text(&profile->strings, id);
+}
+
+static inline size_t profile_step_count(const struct profile *profile)
+{
+    return profile->steps.n - 1;
+}
+
+static inline bool site_in_view(const struct site *site, enum view view)
+{
+    return view == VIEW_OP ? site->flags & SITE_OP : site->place[view] != 0;
+}
+
+static inline picos event_end(const struct event *event)
+{
+    return sat_add(event->start, event->length);
+}
+
+static inline bool event_on_device(const struct event *event)
+{
+    return event->kind == EVENT_KERNEL || event->kind == EVENT_COPY;
+}
+
+/* The step with this number, or 0. */
+uint32_t profile_find_step(const struct profile *profile, int64_t number);
+/* The event with this id, which must exist. Sets *track unless that is NULL. */
+const struct event *profile_event(const struct profile *profile, uint32_t id,
+                                  const struct track **track);
+/* The value of a site's attribute, or NULL. */
+const char *profile_attr(const struct profile *profile, const struct site *site, const char *key);
+/* Appends the site's types: its op, its tags and its device. */
+void profile_site_types(const struct profile *profile, const struct site *site, id_vec *types);
+/* A device's name, after its rank's if there are several ranks. The caller frees it. */
+char *profile_device_name(const struct profile *profile, uint32_t device);
+/* Whether the frame is in a framework or the standard library rather than the user's code. */
+bool profile_is_library(const struct profile *profile, const struct frame *frame);

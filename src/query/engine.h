@@ -1,0 +1,65 @@
+/* Runs queries. An engine caches trees, sums and pattern matches, and serves one thread at a time.
+ * A result never changes, may be read on any thread, and must be freed before its engine. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "query/slice.h"
+#include "query/tree.h"
+
+enum row_flag {
+    ROW_ACCOUNTED = BIT(0), /* its own figures count */
+    ROW_KEPT = BIT(1),      /* it or a descendant is accounted */
+    ROW_IN_MAIN = BIT(2),   /* something at or below it ran on this side of a comparison */
+    ROW_IN_BASE = BIT(3),
+};
+
+/* One metric for every row, yet to be divided by slice_divisor. In the op view, own is the sum
+ * over the type's sites, and total adds what ran inside them. */
+struct series {
+    int64_t *own, *total;
+};
+
+/* A shown row. Lines are in printed order, so a line's descendants follow it directly. */
+struct line {
+    uint32_t row;
+    uint32_t parent, end; /* lines: the shown ancestor, and the one after the subtree */
+    uint32_t depth;       /* shown ancestors; 0 for the root, which is line 0 */
+};
+
+#define NO_LINE UINT32_MAX
+
+struct result {
+    struct query query;
+    const struct tree *tree;
+    int sides;
+    struct slice slices[SIDE_COUNT];
+    const bool *accounted[SIDE_COUNT]; /* for each site */
+    const uint8_t *flags;              /* for each row */
+    /* Filled for the times, and for the metrics that the query selects, sorts or filters by. */
+    struct series series[SIDE_COUNT][METRIC_COUNT];
+
+    VEC(struct line) lines;
+    uint32_t *line_of; /* for each row; NO_LINE if it is not shown */
+    uint32_t hidden;   /* kept rows that are not shown */
+    unsigned hiders;   /* a bit for each row of options[] that hid any */
+    /* In a comparison with several steps on a side: for each row, the largest change of
+     * query_metric's total that the spread between steps explains. Otherwise NULL. */
+    const float *noise;
+
+    struct figures *figures; /* owns most of the above */
+    struct series *recounted;
+};
+
+struct engine *engine_new(const struct profile *profile);
+void engine_free(struct engine *engine);
+const struct profile *engine_profile(const struct engine *engine);
+/* Hands over the profile loaded from `path`, for queries whose `base` is that path. */
+void engine_add_base(struct engine *engine, const char *path, struct profile *base);
+/* NULL if it has not been added. */
+const struct profile *engine_base(const struct engine *engine, const char *path);
+
+/* Returns NULL on an error, or once *cancel is set. `cancel` may be NULL. */
+struct result *engine_run(struct engine *engine, const struct query *query,
+                          const atomic_bool *cancel, struct error *error);
+void result_free(struct result *result);

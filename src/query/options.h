@@ -1,0 +1,53 @@
+/* The option table, which feeds the flags, the shell, the sidebar, the help and completion. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "query/query.h"
+
+enum option_type {
+    OPTION_COUNT,
+    OPTION_MINIMUM,
+    OPTION_STEP,
+    OPTION_RANK,
+    OPTION_ORDER,
+    OPTION_PATTERNS,
+    OPTION_FLAG,
+    OPTION_CHOICE,
+    OPTION_SELECT,
+    OPTION_OUTPUT,
+    OPTION_PATH,
+    OPTION_PERCENT,
+};
+
+struct option {
+    const char *name;
+    enum option_type type;
+    size_t offset;              /* in struct query */
+    const char *initial;        /* with PATH arguments */
+    const char *tfprof_initial; /* in tfprof's dialect; NULL for an option that tfprof lacks */
+    const char *help;
+    const char *label;        /* the sidebar's shorter name, or NULL */
+    const char *const *words; /* what it takes, besides numbers */
+};
+
+/* tfprof's options come first, in tfprof's order. A NULL name ends the table. */
+extern const struct option options[];
+extern const char *const output_names[OUTPUT_COUNT + 1];
+
+void query_init(struct query *query, enum dialect dialect);
+
+/* Takes `-` for `_`. */
+bool option_name_is(const char *typed, const char *name);
+const struct option *option_find(const char *name);
+/* Says that there is no such option, and what there is. Returns false. */
+bool option_unknown(const char *name, struct error *error);
+
+/* On failure the query is unchanged, and the error says what is valid. */
+bool option_set(const struct option *option, struct query *query, const char *value,
+                struct error *error);
+bool query_set(struct query *query, const char *name, const char *value, struct error *error);
+/* Appends the value in a form that option_set takes. */
+void option_get(const struct option *option, const struct query *query, struct buf *out);
+/* The words that the option takes, by index, and then NULL. */
+const char *option_word(const struct option *option, size_t index);

@@ -1,0 +1,113 @@
+/* A query: every option that decides which rows are shown. It is plain data, copied by value. */
+#pragma once
+
+#include "model/profile.h"
+
+/* tfprof's defaults, text and oddities hang on this alone. */
+enum dialect { DIALECT_NATIVE, DIALECT_TFPROF };
+
+/* What `select` and `order_by` name: the metrics, and then these. */
+enum column {
+    COLUMN_DEVICE = METRIC_COUNT,
+    COLUMN_OP_TYPES,
+    COLUMN_INPUT_SHAPES,
+    COLUMN_TENSOR_VALUE,
+    COLUMN_COUNT,
+    ORDER_NAME = COLUMN_COUNT,
+    ORDER_DELTA,
+};
+
+/* In place of a step's number. */
+enum { STEP_MEAN = -1, STEP_ALL = -2, STEP_MEDIAN = -3, STEP_SAME = -4 };
+/* In place of a rank's number. */
+enum { RANK_ALL = -1, RANK_SAME = -2 };
+
+enum pattern_role {
+    PATTERN_ACCOUNT,
+    PATTERN_START,
+    PATTERN_TRIM,
+    PATTERN_SHOW,
+    PATTERN_HIDE,
+    PATTERN_COUNT
+};
+
+/* What the op view's types unfold into. */
+enum op_detail { DETAIL_NONE, DETAIL_NODES, DETAIL_SHAPES, DETAIL_KERNELS };
+
+enum output_format {
+    OUTPUT_STDOUT, /* the dialect's own text */
+    OUTPUT_FILE,   /* the same */
+    OUTPUT_NONE,
+    OUTPUT_TFPROF,
+    OUTPUT_TABLE,
+    OUTPUT_MARKDOWN,
+    OUTPUT_CSV,
+    OUTPUT_JSON,
+    OUTPUT_TIMELINE,
+    OUTPUT_PPROF,
+    OUTPUT_FOLDED,
+    OUTPUT_COUNT
+};
+
+enum { QUERY_TEXT_MAX = 8192 };
+
+/* The selected columns, in the order given. */
+struct selection {
+    uint8_t columns[COLUMN_COUNT];
+    int count;
+};
+
+struct output {
+    enum output_format format;
+    char file[QUERY_TEXT_MAX]; /* empty for standard output */
+};
+
+/* A minimum of 0 is off. A share is of the root's total. */
+struct minimum {
+    int64_t value;
+    double share;
+};
+
+struct query {
+    enum view view;
+    enum dialect dialect;
+
+    int64_t max_depth;
+    struct minimum minimum[METRIC_COUNT];
+    int64_t step, rank;
+    int order_by;
+    bool reverse;
+    char patterns[PATTERN_COUNT][QUERY_TEXT_MAX]; /* regexes, joined by commas */
+    bool displayed_only;
+    struct selection select;
+    struct output output;
+
+    bool match_anywhere; /* the explorer's patterns: part of a name, and ancestors stay */
+    bool host_spans;
+    bool fold_library;
+    bool consumers, references; /* the graph view */
+    int op_detail;
+
+    char base[QUERY_TEXT_MAX]; /* a path */
+    int64_t base_step, base_rank;
+    double fail_over; /* percent; negative when off */
+};
+
+static inline bool query_selects(const struct query *query, int column)
+{
+    return memchr(query->select.columns, column, query->select.count);
+}
+
+static inline bool query_compares(const struct query *query)
+{
+    return query->base[0] || query->base_step != STEP_SAME || query->base_rank != RANK_SAME;
+}
+
+/* The first selected metric, which bars, growth and single-figure exports use. */
+static inline enum metric query_metric(const struct query *query)
+{
+    for (int i = 0; i < query->select.count; i++)
+        if (query->select.columns[i] < METRIC_COUNT)
+            return query->select.columns[i];
+    return METRIC_MICROS;
+}

@@ -1,0 +1,33 @@
+/* Reading a result. */
+#pragma once
+
+#include "query/engine.h"
+
+enum figure { FIGURE_OWN, FIGURE_TOTAL };
+
+/* A row's figure in the metric's unit (picoseconds for times; percent for utilization). */
+double result_value(const struct result *result, enum side side, enum metric metric,
+                    enum figure figure, uint32_t row);
+/* The main side's figure less the base's. */
+double result_change(const struct result *result, enum metric metric, enum figure figure,
+                     uint32_t row);
+
+/* The figure that ranks rows: the total, but own in the op view, which is a flat profile. */
+static inline enum figure result_figure(const struct result *result)
+{
+    return result->query.view == VIEW_OP ? FIGURE_OWN : FIGURE_TOTAL;
+}
+
+/* "new", "gone", "noise" (within the spread between steps) or "". */
+const char *result_status(const struct result *result, uint32_t row);
+
+/* Appends the ids of the row's accounted sites. In the op view those of its details count too. */
+void result_sites(const struct result *result, enum side side, uint32_t row, id_vec *sites);
+/* Appends the distinct values of COLUMN_DEVICE, COLUMN_OP_TYPES or COLUMN_INPUT_SHAPES over the
+ * row's accounted sites, sorted and joined by "|". */
+void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out);
+
+/* Appends the name of one side, such as "step 2" or "before.json". */
+void result_side_name(const struct result *result, enum side side, struct buf *out);
+/* Appends why there is no row below the root, and what to do. False if there are rows. */
+bool result_why_empty(const struct result *result, struct buf *out);

@@ -1,0 +1,52 @@
+/* The part of a profile that a query looks at: which steps, and which rank. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "query/query.h"
+
+struct slice {
+    const struct profile *profile;
+    uint32_t first_step, end_step; /* ids from the first up to, and without, the end */
+    uint32_t skipped_step;         /* 0, or the step that a mean "of the others" leaves out */
+    bool mean;
+    int32_t rank;  /* an index into profile->ranks, or RANK_ALL */
+    int64_t steps; /* how many steps that makes; at least 1 */
+};
+
+/* From the numbers that users give (or STEP_MEAN, STEP_ALL, STEP_MEDIAN, RANK_ALL). `others_than`
+ * is a step's id to leave out of a mean or median, or 0. The median is the step of median wall
+ * time. An error lists what the profile has. */
+bool slice_make(struct slice *slice, const struct profile *profile, int64_t step, int64_t rank,
+                uint32_t others_than, struct error *error);
+bool slice_equal(const struct slice *a, const struct slice *b);
+
+static inline bool slice_has_step(const struct slice *slice, uint32_t step)
+{
+    return step >= slice->first_step && step < slice->end_step &&
+           (!step || step != slice->skipped_step);
+}
+
+static inline bool slice_has_rank(const struct slice *slice, uint32_t rank)
+{
+    return slice->rank == RANK_ALL || (uint32_t)slice->rank == rank;
+}
+
+/* What sums must be divided by. It is 1 for tfprof's files, whose means round down per site. */
+static inline int64_t slice_divisor(const struct slice *slice)
+{
+    return slice->mean && !slice->profile->is_static_graph ? slice->steps : 1;
+}
+
+/* Each site's figure as `view` counts it, yet to be divided, whatever its rank. The caller frees
+ * the array. */
+int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view);
+/* Which sites did anything in the slice's steps. The caller frees the array. */
+bool *slice_site_presence(const struct slice *slice, enum view view);
+
+/* The wall time of each step of the slice, in order, on its rank. The caller frees the array. */
+picos *slice_walls(const struct slice *slice, size_t *count);
+/* Their mean, or their sum for the whole recording. */
+double slice_wall(const struct slice *slice);
+/* Appends such as "mean of 8 steps" or "step 5, rank1". */
+void slice_describe(const struct slice *slice, struct buf *out);

@@ -1,0 +1,1 @@
+include src/report/tfprof/local.mk
