@@ -1,0 +1,7 @@
+demo_inputs = src/demo/demo.profile.gz src/demo/train.py
+libopscope_a_SOURCES += src/demo/demo.h
+EXTRA_DIST += $(demo_inputs) src/demo/record.py
+
+embedded += src/demo/demo.embed.c
+src/demo/demo.embed.c: $(demo_inputs)
+	$(EMBED) demo_files $(addprefix $(srcdir)/,$(demo_inputs))
