@@ -1,4 +1,20 @@
 protos += proto/profiler_service.proto
 libopscope_a_SOURCES += \
+	src/capture/address.c \
+	src/capture/address.h \
+	src/capture/capture.c \
 	src/capture/capture.h \
+	src/capture/frame.c \
+	src/capture/frame.h \
+	src/capture/grpc.c \
+	src/capture/grpc.h \
+	src/capture/host.c \
+	src/capture/host.h \
+	src/capture/request.c \
+	src/capture/request.h \
+	src/capture/response.c \
+	src/capture/response.h \
+	src/capture/run_folder.c \
+	src/capture/run_folder.h \
+	src/cli/capture_command.c \
 	src/cli/capture_command.h
