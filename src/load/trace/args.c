@@ -116,29 +116,40 @@ struct __attribute__((packed)) header {
     uint32_t size;
 };
 
-uint32_t args_save(const struct args *args, struct memo *details)
+uint32_t details_save(struct details *details, const struct args *args)
 {
+    size_t size = 0;
+    vec_reserve(&details->scratch, 1);
     for (uint64_t left = args->present & -args_bit(ARG_FIRST_OF_DETAIL); left; left &= left - 1) {
         struct header header = {.arg = __builtin_ctzll(left)};
         struct piece value = args->values[header.arg];
         header.size = value.size;
-        char *to = memo_extend(details, sizeof header + value.size + 1);
+        vec_reserve(&details->scratch, size + sizeof header + value.size + 1);
+        char *to = details->scratch.v + size;
         memcpy(to, &header, sizeof header);
         memcpy(to + sizeof header, value.text, value.size);
         to[sizeof header + value.size] = '\0';
+        size += sizeof header + value.size + 1;
     }
-    return memo_commit(details);
+    return memo_add(&details->memo, details->scratch.v, size);
 }
 
-void args_load(struct args *args, const struct memo *details, uint32_t detail)
+void details_load(const struct details *details, uint32_t detail, struct args *args)
 {
-    struct piece run = memo_get(details, detail);
-    for (const char *at = run.text; at < run.text + run.size;) {
+    const struct memo_item *run = &details->memo.items.v[detail - 1];
+    args->present = 0;
+    for (const char *at = (const char *)run->data, *end = at + run->size; at < end;) {
         struct header header;
         memcpy(&header, at, sizeof header);
         args_set(args, header.arg, (struct piece){at + sizeof header, header.size});
         at += sizeof header + header.size + 1;
     }
+}
+
+void details_free(struct details *details)
+{
+    memo_free(&details->memo);
+    vec_free(&details->scratch);
 }
 
 /* Bytes above ASCII are letters of some script. */

@@ -4,7 +4,8 @@
 #pragma once
 
 #include "base/buf.h"
-#include "load/trace/memo.h"
+#include "load/tf/memo.h"
+#include "load/trace/piece.h"
 
 enum arg {
     ARG_UNKNOWN,
@@ -100,10 +101,23 @@ static inline void args_set(struct args *args, enum arg arg, struct piece value)
 void args_add(struct args *args, int key, struct piece value);
 int64_t args_number(const struct args *args, enum arg arg, int64_t otherwise);
 
-/* The number of the detail that the arguments make up. They must not point into `details`. */
-uint32_t args_save(const struct args *args, struct memo *details);
-/* Sets the values that the detail has. A NUL follows each. */
-void args_load(struct args *args, const struct memo *details, uint32_t detail);
+/* Distinct details, numbered from 1. A zeroed table is empty. */
+struct details {
+    struct memo memo;
+    VEC(char) scratch;
+};
+
+/* The number of the detail that the arguments make up. */
+uint32_t details_save(struct details *details, const struct args *args);
+/* Sets the arguments to a detail's. A NUL follows each value. */
+void details_load(const struct details *details, uint32_t detail, struct args *args);
+void details_free(struct details *details);
+
+/* Every number is below this. */
+static inline size_t details_count(const struct details *details)
+{
+    return details->memo.items.n + 1;
+}
 
 /* If the text is TensorFlow's "NODE:TYPE", its colon; else NULL. */
 const char *args_tf_op_colon(struct piece text);

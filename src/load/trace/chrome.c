@@ -159,9 +159,8 @@ static bool apply_rules(struct chrome *c, struct error *error)
     struct recording *r = &c->r;
     struct profile *p = r->b->profile;
     bool is_timeline = false, is_kineto = c->has_schema, is_xspace = false;
-    for (uint32_t detail = 1; detail < memo_count(&r->details); detail++) {
-        c->args.present = 0;
-        args_load(&c->args, &r->details, detail);
+    for (uint32_t detail = 1; detail < details_count(&r->details); detail++) {
+        details_load(&r->details, detail, &c->args);
         struct piece category = args_get(&c->args, ARG_CATEGORY);
         is_timeline |= piece_is(category, "Op") && args_has(&c->args, ARG_OP);
         is_kineto = is_kineto || kineto_owns(category.text);
@@ -212,6 +211,7 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     recording_free(&c->r);
     buf_free(&c->args.inputs);
     buf_free(&c->unescaped);
+    buf_free(&c->thread_key);
     memo_free(&c->thread_ids);
     map_free(&c->process_names);
     map_free(&c->tensor_sizes);

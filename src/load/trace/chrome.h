@@ -11,7 +11,7 @@ struct chrome {
     struct json_keys event_keys, arg_keys;
     struct args args; /* of the event being read */
     uint64_t escaped; /* those of its values that hold escapes */
-    struct buf unescaped;
+    struct buf unescaped, thread_key;
     struct memo thread_ids;   /* 1 + the index of each pid and tid's thread */
     struct map process_names; /* of each pid */
     struct map tensor_sizes;

@@ -62,10 +62,12 @@ static void unescape_values(struct chrome *c)
 static struct thread *find_thread(struct chrome *c)
 {
     struct piece pid = args_get(&c->args, ARG_PID), tid = args_get(&c->args, ARG_TID);
-    memo_write(&c->thread_ids, pid.text, pid.size);
-    memo_write(&c->thread_ids, "", 1);
-    memo_write(&c->thread_ids, tid.text, tid.size);
-    uint32_t id = memo_commit(&c->thread_ids);
+    struct buf *key = &c->thread_key;
+    key->n = 0;
+    buf_add(key, pid.text, pid.size);
+    buf_putc(key, '\0');
+    buf_add(key, tid.text, tid.size);
+    uint32_t id = memo_add(&c->thread_ids, key->v, key->n);
     if (id > c->r.threads.n)
         vec_push(&c->r.threads, (struct thread){.pid = recording_text(&c->r, pid),
                                                 .tid = recording_text(&c->r, tid)});
@@ -96,7 +98,7 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
     struct args *args = &c->args;
     struct thread *thread = find_thread(c);
     struct piece name = args_get(args, ARG_NAME);
-    size_t known = memo_count(&c->r.details);
+    size_t known = details_count(&c->r.details);
     /* Other ops' concrete inputs vary from call to call, and nothing reads them. */
     if (phase != 'E' && !piece_is(name, "aten::conv2d"))
         args->present &= ~args_bit(ARG_CONCRETE_INPUTS);
@@ -110,7 +112,7 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
         recording_add_args(&c->r, &thread->edges, start, 0, args);
         vec_last(&thread->edges).kind = phase == 'E';
     }
-    if (memo_count(&c->r.details) > known && !(c->escaped & args_bit(ARG_NAME)) &&
+    if (details_count(&c->r.details) > known && !(c->escaped & args_bit(ARG_NAME)) &&
         !text_is_clean(name.text, name.size))
         c->json.repairs |= JSON_RAW_BYTES;
 }

@@ -278,6 +278,14 @@ int json_learn_key(struct json *j, struct json_keys *keys, struct json_lead **la
     return key;
 }
 
+struct json json_over_copy(struct buf *copy, struct piece text)
+{
+    static const char padding[INPUT_PADDING];
+    buf_add(copy, text.text, text.size);
+    buf_add(copy, padding, sizeof padding);
+    return json_over((struct piece){copy->v, text.size});
+}
+
 bool json_starts(const char *text)
 {
     const char *first = past_space(text_skip_bom(text));

@@ -35,6 +35,9 @@ static inline struct json json_over(struct piece text)
     return (struct json){.at = text.text, .end = text.text + text.size, .wary = true};
 }
 
+/* The same for text that no padding follows. */
+struct json json_over_copy(struct buf *copy, struct piece text);
+
 /* Steps into the object or array that starts with `bracket`. False, with no fault, if none does. */
 bool json_enter(struct json *j, char bracket);
 /* Step to the next value of an object or of an array, or else out of it. */

@@ -84,17 +84,15 @@ static struct torch_event interpret(struct kineto *k, const struct args *args, b
 
 static void interpret_details(struct kineto *k, bool all_ops)
 {
-    const struct memo *details = &k->r->details;
-    k->meanings = xcalloc(memo_count(details), sizeof *k->meanings);
+    const struct details *details = &k->r->details;
+    k->meanings = xcalloc(details_count(details), sizeof *k->meanings);
     struct args args = {0};
-    for (uint32_t id = 1; id < memo_count(details) && !all_ops && !k->has_frames; id++) {
-        args.present = 0;
-        args_load(&args, details, id);
+    for (uint32_t id = 1; id < details_count(details) && !all_ops && !k->has_frames; id++) {
+        details_load(details, id, &args);
         k->has_frames = find_category(args_get(&args, ARG_CATEGORY).text)->kind == EVENT_FRAME;
     }
-    for (uint32_t id = 1; id < memo_count(details); id++) {
-        args.present = 0;
-        args_load(&args, details, id);
+    for (uint32_t id = 1; id < details_count(details); id++) {
+        details_load(details, id, &args);
         k->meanings[id] = interpret(k, &args, all_ops);
         k->has_call_stacks |= k->meanings[id].stack != 0;
     }
@@ -228,7 +226,7 @@ static void say_what_lacks(const struct kineto *k, bool all_ops)
     if (all_ops)
         return;
     bool has_shapes = false;
-    for (size_t id = 1; id < memo_count(&k->r->details); id++)
+    for (size_t id = 1; id < details_count(&k->r->details); id++)
         has_shapes |= k->meanings[id].inputs != 0;
     if (!k->r->has_markers)
         builder_lacks(b, "steps: give the profiler a schedule and call its step()");

@@ -42,7 +42,8 @@ static struct shape read_shape(struct piece raw, struct buf *text)
 /* Keeps the first shapes of a list, and describes all as "0:8x16|2:16". Returns their number. */
 static size_t read_shapes(struct piece list, struct shape *shapes, struct buf *text)
 {
-    struct json j = json_over(list);
+    struct buf copy = {0};
+    struct json j = json_over_copy(&copy, list);
     struct json_value item;
     struct buf one = {0};
     size_t count = 0;
@@ -56,6 +57,7 @@ static size_t read_shapes(struct piece list, struct shape *shapes, struct buf *t
         count++;
     }
     buf_free(&one);
+    buf_free(&copy);
     return count;
 }
 
@@ -115,7 +117,8 @@ static bool does_uncounted_work(struct piece name)
 
 static uint32_t read_types(struct recording *r, struct piece list)
 {
-    struct json j = json_over(list);
+    struct buf copy = {0};
+    struct json j = json_over_copy(&copy, list);
     struct json_value item;
     struct buf types = {0};
     size_t count = 0;
@@ -127,6 +130,7 @@ static uint32_t read_types(struct recording *r, struct piece list)
     uint32_t attrs =
         types.n >= count && count ? builder_attr(r->b, 0, "dtypes", buf_text(&types)) : 0;
     buf_free(&types);
+    buf_free(&copy);
     return attrs;
 }
 

@@ -16,8 +16,6 @@ libopscope_a_SOURCES += \
 	src/load/trace/kineto_shapes.c \
 	src/load/trace/launches.c \
 	src/load/trace/launches.h \
-	src/load/trace/memo.c \
-	src/load/trace/memo.h \
 	src/load/trace/memory.c \
 	src/load/trace/nest.h \
 	src/load/trace/piece.h \

@@ -29,7 +29,7 @@ void recording_free(struct recording *r)
     vec_each(thread, &r->threads)
         free_thread(thread);
     vec_free(&r->threads);
-    memo_free(&r->details);
+    details_free(&r->details);
     vec_free(&r->grouped);
     map_free(&r->groups);
     vec_free(&r->memory);
@@ -80,7 +80,7 @@ void recording_add_args(struct recording *r, event_vec *list, struct moment star
                         const struct args *args)
 {
     struct event *event = recording_add(r, list, start, length);
-    event->site = args_save(args, &r->details);
+    event->site = details_save(&r->details, args);
     if (args_has(args, ARG_GROUP_ID))
         event->site = recording_grouped(r, event->site, args_number(args, ARG_GROUP_ID, 0));
     enum arg link = args_has(args, ARG_SEQUENCE) ? ARG_SEQUENCE : ARG_CORRELATION;

@@ -45,7 +45,7 @@ struct recording {
     const char *path;
     uint32_t rank, cpu;
     VEC(struct thread) threads;
-    struct memo details;
+    struct details details;
     VEC(struct grouped_detail) grouped;
     struct map groups; /* numbers the values of group_id from 1 */
     VEC(struct memory_note) memory;

@@ -145,21 +145,17 @@ static void choose_origin(struct recording *r)
 static void join(struct recording *r, struct event *begin, const struct event *end)
 {
     struct args args = {0}, own = {0};
-    args_load(&args, &r->details, recording_detail(r, end).detail);
+    details_load(&r->details, recording_detail(r, end).detail, &args);
     args.present &= ~(args_bit(ARG_NAME) | args_bit(ARG_CATEGORY));
     begin->length = end->start - begin->start;
     begin->link = end->link ? end->link : begin->link;
     if (!args.present)
         return;
-    args_load(&own, &r->details, recording_detail(r, begin).detail);
+    details_load(&r->details, recording_detail(r, begin).detail, &own);
     for (int arg = 0; arg < ARG_COUNT; arg++)
         if (args_has(&own, arg) && !args_has(&args, arg))
             args_set(&args, arg, own.values[arg]);
-    struct memo joined = {0};
-    struct piece run = memo_get(&joined, args_save(&args, &joined));
-    memo_write(&r->details, run.text, run.size);
-    begin->site = memo_commit(&r->details);
-    memo_free(&joined);
+    begin->site = details_save(&r->details, &args);
 }
 
 /* An edge's kind is 1 if it is an end. Returns how many edges found no partner. */
@@ -224,7 +220,6 @@ void recording_settle(struct recording *r)
         events_sort(thread->instants.v, thread->instants.n);
     }
     sort_threads(r);
-    memo_pad(&r->details);
     warn_of(r, r->bad_lengths, "events with a negative or impossible duration, taken as 0");
     warn_of(r, r->strays, "events skipped for a time far from all the others");
     warn_of(r, unpaired, "beginnings and ends skipped for want of a partner");

@@ -42,8 +42,7 @@ void tf_timeline_note_tensor(struct recording *r, struct map *sizes, const struc
 
 static bool load_op(struct recording *r, uint32_t detail, struct args *args)
 {
-    args->present = 0;
-    args_load(args, &r->details, detail);
+    details_load(&r->details, detail, args);
     return piece_is(args_get(args, ARG_CATEGORY), "Op");
 }
 
@@ -73,7 +72,7 @@ static void add_inputs(struct timeline *t, uint32_t node, struct piece inputs)
 static void read_nodes(struct timeline *t)
 {
     struct args args = {0};
-    for (uint32_t detail = 1; detail < memo_count(&t->r->details); detail++) {
+    for (uint32_t detail = 1; detail < details_count(&t->r->details); detail++) {
         if (!load_op(t->r, detail, &args) || piece_is(args_get(&args, ARG_OP), "unknown"))
             continue;
         str_id name = node_name(t->r, &args), type = recording_arg(t->r, &args, ARG_OP);
@@ -141,7 +140,7 @@ static void name_thread(struct recording *r, struct thread *thread)
     free(name);
 }
 
-static void charge(struct timeline *t, const struct map *sizes)
+static void charge(struct timeline *t, struct map *sizes)
 {
     struct recording *r = t->r;
     uint32_t step = steps_at(r, 0);
@@ -161,7 +160,7 @@ static void charge(struct timeline *t, const struct map *sizes)
     }
 }
 
-bool tf_timeline_apply(struct recording *r, const struct map *sizes, struct error *error)
+bool tf_timeline_apply(struct recording *r, struct map *sizes, struct error *error)
 {
     struct profile *p = r->b->profile;
     struct timeline t = {.r = r, .first_node = p->nodes.n};

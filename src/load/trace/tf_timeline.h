@@ -5,4 +5,4 @@
 
 /* Notes a snapshot of a tensor in `sizes`: 1 + an index in r->memory, for each node's name. */
 void tf_timeline_note_tensor(struct recording *r, struct map *sizes, const struct args *args);
-bool tf_timeline_apply(struct recording *r, const struct map *sizes, struct error *error);
+bool tf_timeline_apply(struct recording *r, struct map *sizes, struct error *error);
