@@ -48,7 +48,7 @@ struct result {
     const float *noise;
 
     struct figures *figures; /* owns most of the above */
-    struct series *recounted;
+    bool recounted;          /* the totals are of shown rows only, and are the result's own */
 };
 
 struct engine *engine_new(const struct profile *profile);
@@ -59,6 +59,10 @@ void engine_add_base(struct engine *engine, const char *path, struct profile *ba
 /* NULL if it has not been added. */
 const struct profile *engine_base(const struct engine *engine, const char *path);
 
+/* The parts of the profiles that the query looks at. The base's is zeroed if it does not compare.
+ */
+bool engine_slices(const struct engine *engine, const struct query *query,
+                   struct slice slices[SIDE_COUNT], struct error *error);
 /* Returns NULL on an error, or once *cancel is set. `cancel` may be NULL. */
 struct result *engine_run(struct engine *engine, const struct query *query,
                           const atomic_bool *cancel, struct error *error);

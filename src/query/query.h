@@ -15,6 +15,7 @@ enum column {
     COLUMN_COUNT,
     ORDER_NAME = COLUMN_COUNT,
     ORDER_DELTA,
+    ORDER_AUTO, /* growth in a comparison, and otherwise the first selected metric */
 };
 
 /* In place of a step's number. */
@@ -77,12 +78,11 @@ struct query {
     int64_t step, rank;
     int order_by;
     bool reverse;
-    char patterns[PATTERN_COUNT][QUERY_TEXT_MAX]; /* regexes, joined by commas */
+    char patterns[PATTERN_COUNT][QUERY_TEXT_MAX]; /* see pattern.h */
     bool displayed_only;
     struct selection select;
     struct output output;
 
-    bool match_anywhere; /* the explorer's patterns: part of a name, and ancestors stay */
     bool host_spans;
     bool fold_library;
     bool consumers, references; /* the graph view */
@@ -90,6 +90,7 @@ struct query {
 
     char base[QUERY_TEXT_MAX]; /* a path */
     int64_t base_step, base_rank;
+    bool swap;        /* the base is the main side, and the other way round */
     double fail_over; /* percent; negative when off */
 };
 
@@ -110,4 +111,12 @@ static inline enum metric query_metric(const struct query *query)
         if (query->select.columns[i] < METRIC_COUNT)
             return query->select.columns[i];
     return METRIC_MICROS;
+}
+
+/* What rows are sorted by: a metric, ORDER_NAME or ORDER_DELTA. */
+static inline int query_order(const struct query *query)
+{
+    if (query->order_by != ORDER_AUTO && query->order_by != ORDER_DELTA)
+        return query->order_by;
+    return query_compares(query) ? ORDER_DELTA : (int)query_metric(query);
 }

@@ -31,3 +31,7 @@ void result_text(const struct result *result, enum column column, uint32_t row, 
 void result_side_name(const struct result *result, enum side side, struct buf *out);
 /* Appends why there is no row below the root, and what to do. False if there are rows. */
 bool result_why_empty(const struct result *result, struct buf *out);
+/* Appends the short names of the options that hid rows. */
+void result_hiders(const struct result *result, struct buf *out);
+/* Says how many ops the selected FLOP and parameter totals leave out, if any. */
+void result_caveats(const struct result *result, struct buf *out);

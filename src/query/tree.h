@@ -24,9 +24,12 @@ struct tree_key {
     bool cut_functions, fold_library, consumers, references;
 };
 
+enum { NESTED_IN_TYPE = BIT(0), NESTED_IN_ROW = BIT(1) };
+
 struct tree_side {
     uint32_t *site_row;  /* for each site; NO_ROW if it has no place */
     struct groups sites; /* of each row */
+    uint8_t *nested;     /* op view: whether each site ran inside another of its type or row */
 };
 
 #define NO_ROW UINT32_MAX
@@ -54,6 +57,9 @@ static inline const struct tree_side *tree_side(const struct tree *tree, enum si
 
 /* The row's whole name: in the scope view its path, which is then built in `scratch`. */
 const char *tree_name(const struct tree *tree, uint32_t row, struct buf *scratch);
+/* The same, less the part that the ancestor `above` has already given. */
+const char *tree_name_below(const struct tree *tree, uint32_t above, uint32_t row,
+                            struct buf *scratch);
 /* The source position of a row of the code view, and the profile that holds its strings. */
 const struct frame *tree_frame(const struct tree *tree, uint32_t row,
                                const struct profile **profile);

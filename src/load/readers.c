@@ -1,0 +1,132 @@
+#include "load/readers.h"
+
+#include "base/buf.h"
+#include "base/wire.h"
+#include "load/load.h"
+
+enum { HEAD_SIZE = 64 << 10 };
+
+#pragma weak reader_profile
+#pragma weak reader_graph
+#pragma weak reader_graph_text
+#pragma weak reader_meta_graph
+#pragma weak reader_op_log
+#pragma weak reader_checkpoint
+#pragma weak reader_run_meta
+#pragma weak reader_run_meta_text
+#pragma weak reader_trace_json
+#pragma weak reader_xspace
+#pragma weak reader_tpu_response
+#pragma weak reader_tpu_trace
+#pragma weak reader_op_profile_json
+
+/* Of two that are equally sure, the earlier wins. */
+static const struct reader *const readers[] = {
+    &reader_trace_json,      &reader_xspace,        &reader_graph,        &reader_graph_text,
+    &reader_run_meta,        &reader_run_meta_text, &reader_op_log,       &reader_profile,
+    &reader_checkpoint,      &reader_meta_graph,    &reader_tpu_response, &reader_tpu_trace,
+    &reader_op_profile_json,
+};
+
+#define MAGIC(text) text, sizeof(text) - 1
+static const struct {
+    const char *magic;
+    size_t length;
+    const char *refusal;
+} foreign[] = {
+    {MAGIC("PK\x03\x04"), "is a zip archive; unzip it and open what is inside"},
+    {MAGIC("\x28\xb5\x2f\xfd"), "is compressed with zstd; use: zstd -dc FILE | opscope -"},
+    {MAGIC("\xfd"
+           "7zXZ"),
+     "is compressed with xz; use: xz -dc FILE | opscope -"},
+    {MAGIC("BZh"), "is compressed with bzip2; use: bzip2 -dc FILE | opscope -"},
+    {MAGIC("\x1f\x8b"), "is gzipped twice; use: gzip -dc FILE | opscope -"},
+    {MAGIC("NVIDIA Tegra Profiler Report"),
+     "is an Nsight Systems report; convert it with nsys export --type=sqlite and a converter to "
+     "Chrome trace JSON, or record with torch.profiler"},
+    {MAGIC("NVR\0"),
+     "is an Nsight Compute report; open it with ncu, or record with torch.profiler"},
+    {MAGIC("SQLite format 3"), "is an SQLite database, such as Nsight or rocprof exports; convert "
+                               "it to Chrome trace JSON, or record with torch.profiler"},
+    {MAGIC("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"),
+     "is a Riegeli file; convert its XSpace to a plain .xplane.pb with XProf"},
+    {MAGIC("\xff\xfe"), "is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"},
+    {MAGIC("\xfe\xff"), "is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"},
+    {MAGIC("version https://git-lfs"), "is a Git LFS pointer; fetch the file with git lfs pull"},
+};
+
+struct head head_of(struct input *in)
+{
+    size_t size = input_fill(in, HEAD_SIZE + 1);
+    return (struct head){in->at, MIN(size, HEAD_SIZE), size <= HEAD_SIZE};
+}
+
+const char *load_format_name(size_t index)
+{
+    return index < COUNT_OF(readers) ? readers[index]->name : NULL;
+}
+
+const struct reader *readers_find(const char *name, struct error *error)
+{
+    struct buf names = {0};
+    const struct reader *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        buf_join(&names, ", ", readers[i]->name);
+        found = strcmp(readers[i]->name, name) ? found : readers[i];
+    }
+    if (!found)
+        error_usage(error, "unknown format '%s'; the formats are %s", name, buf_text(&names));
+    buf_free(&names);
+    return found;
+}
+
+const struct reader *readers_best(const struct head *head, unsigned stages, int *score)
+{
+    char *copy = xcalloc(head->size + INPUT_PADDING, 1); /* so that a NUL follows it */
+    struct head ended = {memcpy(copy, head->data, head->size), head->size, head->whole};
+    const struct reader *best = NULL;
+    *score = -1;
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        int own = readers[i] && stages & BIT(readers[i]->stage) ? readers[i]->score(&ended) : -1;
+        if (own > *score) {
+            best = readers[i];
+            *score = own;
+        }
+    }
+    free(copy);
+    return best;
+}
+
+/* A Perfetto trace is a list of packets, which have a sequence id or a trusted uid. No message
+ * that we read has a number in either of those fields. */
+static bool is_perfetto(const struct head *head)
+{
+    enum { PACKET = 1, TRUSTED_UID = 3, SEQUENCE_ID = 10 };
+    struct wire trace = wire_over(head->data, head->size);
+    int packets = 0, marked = 0;
+    for (struct wire_field packet; packets < 8 && wire_next(&trace, &packet); packets++) {
+        struct wire fields = wire_inside(&packet);
+        bool has_mark = false;
+        for (struct wire_field field; wire_next(&fields, &field);)
+            has_mark |= field.type == WIRE_VARINT &&
+                        (field.number == TRUSTED_UID || field.number == SEQUENCE_ID);
+        if (packet.number != PACKET || packet.type != WIRE_BYTES || fields.bad)
+            return false;
+        marked += has_mark;
+    }
+    return 2 * marked > packets;
+}
+
+const char *readers_refusal(const struct head *head)
+{
+    enum { TAR_MAGIC_AT = 257 };
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (head->size >= foreign[i].length &&
+            !memcmp(head->data, foreign[i].magic, foreign[i].length))
+            return foreign[i].refusal;
+    if (head->size > TAR_MAGIC_AT + 5 && !memcmp(head->data + TAR_MAGIC_AT, "ustar", 5))
+        return "is a tar archive; unpack it with tar xf and open the folder";
+    if (is_perfetto(head))
+        return "is a Perfetto protobuf trace; convert it with: traceconv json FILE trace.json";
+    return NULL;
+}

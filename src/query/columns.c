@@ -1,0 +1,28 @@
+#include "query/columns.h"
+
+const struct column_info columns[COLUMN_COUNT] = {
+    [METRIC_PARAMS] = {"params", "params", UNIT_COUNT, "Number of elements in variables"},
+    [METRIC_FLOAT_OPS] = {"float_ops", "flops", UNIT_COUNT,
+                          "Floating-point operations, of the ops whose count is known"},
+    [METRIC_BYTES] = {"bytes", "bytes", UNIT_BYTES, "Memory allocated"},
+    [METRIC_PEAK_BYTES] = {"peak_bytes", "peak", UNIT_BYTES, "Most memory held while an op ran"},
+    [METRIC_RESIDUAL_BYTES] = {"residual_bytes", "residual", UNIT_BYTES,
+                               "Memory still held when an op ended"},
+    [METRIC_OUTPUT_BYTES] = {"output_bytes", "output", UNIT_BYTES, "Size of the tensors produced"},
+    [METRIC_MICROS] = {"micros", "time", UNIT_TIME, "CPU time plus accelerator time"},
+    [METRIC_ACCELERATOR_MICROS] = {"accelerator_micros", "accel", UNIT_TIME,
+                                   "Time on GPUs and TPUs"},
+    [METRIC_CPU_MICROS] = {"cpu_micros", "cpu", UNIT_TIME, "Time on the host"},
+    [METRIC_RUN_COUNT] = {"run_count", "runs", UNIT_COUNT, "Number of executions"},
+    [METRIC_ACCESSED_BYTES] = {"accessed_bytes", "accessed", UNIT_BYTES,
+                               "Device memory read and written"},
+    [METRIC_UTILIZATION] = {"utilization", "util", UNIT_PERCENT,
+                            "Percent of the device's peak FLOP rate reached"},
+    [METRIC_OCCURRENCE] = {"occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes"},
+    [COLUMN_DEVICE] = {"device", "device", UNIT_COUNT, "Where the ops ran"},
+    [COLUMN_OP_TYPES] = {"op_types", "types", UNIT_COUNT,
+                         "The types that account_type_regexes matches"},
+    [COLUMN_INPUT_SHAPES] = {"input_shapes", "inputs", UNIT_COUNT, "Shapes of the ops' inputs"},
+    [COLUMN_TENSOR_VALUE] = {"tensor_value", "value", UNIT_COUNT,
+                             "A variable's value in the checkpoint"},
+};

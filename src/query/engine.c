@@ -1,0 +1,202 @@
+#include "query/engine.h"
+
+#include "query/filter.h"
+#include "query/noise.h"
+
+struct base {
+    char *path;
+    struct profile *profile;
+};
+
+struct engine {
+    const struct profile *profile;
+    VEC(struct base) bases;
+    VEC(struct tree *) trees;
+    struct figures *figures[VIEW_COUNT]; /* the latest of each view */
+    struct matcher matchers[VIEW_COUNT][PATTERN_COUNT];
+};
+
+struct engine *engine_new(const struct profile *profile)
+{
+    struct engine *engine = xcalloc(1, sizeof *engine);
+    engine->profile = profile;
+    return engine;
+}
+
+void engine_free(struct engine *engine)
+{
+    if (!engine)
+        return;
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        figures_release(engine->figures[view]);
+        for (int role = 0; role < PATTERN_COUNT; role++)
+            matcher_free(&engine->matchers[view][role]);
+    }
+    vec_each(tree, &engine->trees)
+        tree_free(*tree);
+    vec_each(base, &engine->bases) {
+        free(base->path);
+        profile_free(base->profile);
+    }
+    vec_free(&engine->trees);
+    vec_free(&engine->bases);
+    free(engine);
+}
+
+const struct profile *engine_profile(const struct engine *engine)
+{
+    return engine->profile;
+}
+
+void engine_add_base(struct engine *engine, const char *path, struct profile *base)
+{
+    vec_push(&engine->bases, (struct base){xstrdup(path), base});
+}
+
+const struct profile *engine_base(const struct engine *engine, const char *path)
+{
+    vec_each(base, &engine->bases)
+        if (!strcmp(base->path, path))
+            return base->profile;
+    return NULL;
+}
+
+bool engine_slices(const struct engine *engine, const struct query *query,
+                   struct slice slices[SIDE_COUNT], struct error *error)
+{
+    struct slice *main = &slices[SIDE_MAIN];
+    slices[SIDE_BASE] = (struct slice){0};
+    if (!slice_make(main, engine->profile, query->step, query->rank, 0, error))
+        return false;
+    if (!query_compares(query))
+        return true;
+    const struct profile *base = query->base[0] ? engine_base(engine, query->base) : main->profile;
+    if (!base)
+        return error_set(error, "%s: the base has not been loaded", query->base);
+    bool same_step = query->base_step == STEP_SAME;
+    int64_t rank = query->base_rank == RANK_SAME ? query->rank : query->base_rank;
+    bool of_others = base == main->profile && rank == query->rank && query->step >= 0;
+    if (!slice_make(&slices[SIDE_BASE], base, same_step ? query->step : query->base_step, rank,
+                    of_others ? main->first_step : 0, error))
+        return error_usage(error, "in the base, %s", error->text);
+    if (query->swap) {
+        struct slice swapped = *main;
+        *main = slices[SIDE_BASE];
+        slices[SIDE_BASE] = swapped;
+    }
+    return true;
+}
+
+static const struct tree *find_tree(struct engine *engine, const struct result *result)
+{
+    const struct query *query = &result->query;
+    const struct profile *base = result->slices[SIDE_BASE].profile;
+    struct tree_key key;
+    memset(&key, 0, sizeof key); /* the padding too, as keys are compared whole */
+    key.profiles[SIDE_MAIN] = result->slices[SIDE_MAIN].profile;
+    key.profiles[SIDE_BASE] = base != key.profiles[SIDE_MAIN] ? base : NULL;
+    key.view = query->view;
+    key.op_detail = key.view == VIEW_OP ? query->op_detail : DETAIL_NONE;
+    key.cut_functions = key.view == VIEW_CODE && query->dialect == DIALECT_TFPROF;
+    key.fold_library = key.view == VIEW_CODE && query->fold_library;
+    key.consumers = key.view == VIEW_GRAPH && query->consumers;
+    key.references = key.view == VIEW_GRAPH && query->references;
+    vec_each(tree, &engine->trees)
+        if (!memcmp(&(*tree)->key, &key, sizeof key))
+            return *tree;
+    vec_push(&engine->trees, tree_build(&key));
+    return vec_last(&engine->trees);
+}
+
+static unsigned needed_metrics(const struct query *query)
+{
+    unsigned needed = BIT(METRIC_MICROS) | BIT(METRIC_ACCELERATOR_MICROS) | BIT(METRIC_CPU_MICROS);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        if (query_selects(query, metric) || query->order_by == metric ||
+            query->minimum[metric].value > 0 || query->minimum[metric].share > 0)
+            needed |= BIT(metric);
+    return needed & BIT(METRIC_OCCURRENCE) ? needed | BIT(METRIC_RUN_COUNT) : needed;
+}
+
+static bool attach_figures(struct engine *engine, struct result *result, const atomic_bool *cancel,
+                           struct error *error)
+{
+    struct figures **cached = &engine->figures[result->query.view];
+    if (!figures_suit(*cached, result)) {
+        figures_release(*cached);
+        if (!(*cached = figures_make(result, error)))
+            return false;
+    }
+    struct figures *f = result->figures = *cached;
+    f->references++;
+    result->flags = f->flags;
+    unsigned needed = needed_metrics(&result->query);
+    for (int side = 0; side < result->sides; side++) {
+        result->accounted[side] = f->accounted[side];
+        for (int metric = 0; metric < METRIC_COUNT && !*cancel; metric++) {
+            if (!(needed & BIT(metric)))
+                continue;
+            if (!f->series[side][metric].own)
+                f->series[side][metric] = figures_sum(f, side, &f->slices[side], metric);
+            result->series[side][metric] = f->series[side][metric];
+        }
+    }
+    enum metric first = query_metric(&result->query);
+    if (result->sides > 1 && !f->noise[first])
+        f->noise[first] = noise_of_rows(f, first, cancel);
+    result->noise = f->noise[first];
+    return true;
+}
+
+static bool choose_lines(struct engine *engine, struct result *result, const atomic_bool *cancel,
+                         struct error *error)
+{
+    struct matcher *matchers = engine->matchers[result->query.view];
+    for (int role = PATTERN_START; role < PATTERN_COUNT; role++)
+        if (!matcher_prepare(&matchers[role], result->query.patterns[role], result->tree, error))
+            return false;
+    bool *shown = filter_rows(result, matchers, cancel);
+    if (!*cancel)
+        arrange_lines(result, shown, cancel);
+    free(shown);
+    for (int role = PATTERN_START; role < PATTERN_COUNT; role++)
+        if (matchers[role].pattern && !pattern_check(matchers[role].pattern, error))
+            return false;
+    return true;
+}
+
+static bool goes_on(const atomic_bool *cancel, struct error *error)
+{
+    return !*cancel || error_set(error, "cancelled");
+}
+
+struct result *engine_run(struct engine *engine, const struct query *query,
+                          const atomic_bool *cancel, struct error *error)
+{
+    static const atomic_bool never;
+    cancel = cancel ? cancel : &never;
+    struct result *result = xcalloc(1, sizeof *result);
+    result->query = *query;
+    result->sides = query_compares(query) ? SIDE_COUNT : 1;
+    if (engine_slices(engine, query, result->slices, error)) {
+        result->tree = find_tree(engine, result);
+        if (attach_figures(engine, result, cancel, error) && goes_on(cancel, error) &&
+            choose_lines(engine, result, cancel, error) && goes_on(cancel, error))
+            return result;
+    }
+    result_free(result);
+    return NULL;
+}
+
+void result_free(struct result *result)
+{
+    if (!result)
+        return;
+    for (int side = 0; result->recounted && side < result->sides; side++)
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            free(result->series[side][metric].total);
+    figures_release(result->figures);
+    vec_free(&result->lines);
+    free(result->line_of);
+    free(result);
+}

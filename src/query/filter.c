@@ -1,0 +1,202 @@
+#include "query/filter.h"
+
+#include "query/options.h"
+
+/* A minimum that is in force, and the figure that it is held against. */
+struct threshold {
+    enum metric metric;
+    enum figure figure;
+    double least[SIDE_COUNT];
+    unsigned option;
+};
+
+struct filter {
+    struct result *result;
+    const struct tree *tree;
+    struct matcher *matchers;
+    struct threshold thresholds[METRIC_COUNT];
+    int threshold_count;
+    unsigned pattern_options[PATTERN_COUNT], depth_option;
+    unsigned *hider; /* for each row: 0 if it is shown, else the bit of the option that hid it */
+};
+
+/* In `hider`, for a row that is no row at all. */
+#define UNACCOUNTED (~0u)
+
+static unsigned option_bit(const struct result *result, const void *field)
+{
+    size_t offset = (const char *)field - (const char *)&result->query;
+    unsigned index = 0;
+    while (options[index].name && options[index].offset != offset)
+        index++;
+    return BIT(index);
+}
+
+static void add_threshold(struct filter *f, enum metric metric)
+{
+    const struct result *result = f->result;
+    const struct minimum *minimum = &result->query.minimum[metric];
+    enum view view = result->query.view;
+    if ((minimum->value <= 0 && minimum->share <= 0) ||
+        (metric == METRIC_OCCURRENCE && view == VIEW_CODE))
+        return;
+    bool is_static =
+        metric == METRIC_PARAMS || metric == METRIC_FLOAT_OPS || metric == METRIC_OCCURRENCE;
+    struct threshold *t = &f->thresholds[f->threshold_count++];
+    t->metric = metric == METRIC_OCCURRENCE && view != VIEW_OP ? METRIC_RUN_COUNT : metric;
+    t->figure = view == VIEW_OP || (is_static && view != VIEW_CODE) ? FIGURE_OWN : FIGURE_TOTAL;
+    t->option = option_bit(result, minimum);
+    for (int side = 0; side < result->sides; side++)
+        t->least[side] = (double)minimum->value +
+                         minimum->share * result_value(result, side, t->metric, FIGURE_TOTAL, 0);
+}
+
+/* In a comparison it is enough for one side to reach a minimum. */
+static unsigned below_minimum(const struct filter *f, uint32_t row)
+{
+    for (const struct threshold *t = f->thresholds; t < f->thresholds + f->threshold_count; t++) {
+        bool reached = false;
+        for (int side = 0; side < f->result->sides; side++)
+            reached |= result_value(f->result, side, t->metric, t->figure, row) >= t->least[side];
+        if (!reached)
+            return t->option;
+    }
+    return 0;
+}
+
+static bool matches(const struct filter *f, enum pattern_role role, uint32_t row)
+{
+    return matcher_matches(&f->matchers[role], row);
+}
+
+static unsigned judge(const struct filter *f, uint32_t row, bool needs_show)
+{
+    unsigned hider = below_minimum(f, row);
+    if (hider)
+        return hider;
+    if (matches(f, PATTERN_HIDE, row))
+        return f->pattern_options[PATTERN_HIDE];
+    return needs_show && !matches(f, PATTERN_SHOW, row) ? f->pattern_options[PATTERN_SHOW] : 0;
+}
+
+static void hide_range(struct filter *f, uint32_t row, uint32_t end, unsigned hider)
+{
+    for (; row < end; row++)
+        f->hider[row] = f->result->flags[row] & ROW_ACCOUNTED ? hider : UNACCOUNTED;
+}
+
+/* Judges a row whose depth is known, and returns the next row to look at. */
+static uint32_t judge_started(struct filter *f, uint32_t row, int64_t depth)
+{
+    uint32_t end = f->tree->end[row];
+    if (depth > f->result->query.max_depth) {
+        hide_range(f, row, end, f->depth_option);
+        return end;
+    }
+    f->hider[row] = judge(f, row, true);
+    if (!matches(f, PATTERN_TRIM, row))
+        return row + 1;
+    hide_range(f, row + (f->tree->key.view != VIEW_CODE), end, f->pattern_options[PATTERN_TRIM]);
+    return end;
+}
+
+static void filter_tree(struct filter *f, const atomic_bool *cancel)
+{
+    const struct tree *tree = f->tree;
+    if (matches(f, PATTERN_TRIM, 0)) {
+        hide_range(f, 1, tree->count, f->pattern_options[PATTERN_TRIM]);
+        return;
+    }
+    /* The root has depth 1, and so has every row above the start. */
+    uint32_t *depth = xmalloc(tree->count, sizeof *depth);
+    unsigned needed = tree->key.view == VIEW_GRAPH ? ROW_ACCOUNTED : ROW_KEPT;
+    depth[0] = 1;
+    for (uint32_t row = 1; row < tree->count && !*cancel;) {
+        depth[row] = depth[tree->parent[row]];
+        if (!(f->result->flags[row] & needed))
+            f->hider[row++] = UNACCOUNTED;
+        else if (depth[row] == 1 && !matches(f, PATTERN_START, row))
+            f->hider[row++] = f->pattern_options[PATTERN_START];
+        else
+            row = judge_started(f, row, ++depth[row]);
+    }
+    free(depth);
+}
+
+/* A type's details are shown with it, and a detail that matches brings its type along. */
+static void judge_type(struct filter *f, uint32_t type, const atomic_bool *cancel)
+{
+    unsigned hider = f->hider[type] = judge(f, type, true);
+    bool searching = hider == f->pattern_options[PATTERN_SHOW] &&
+                     f->result->query.patterns[PATTERN_SHOW][0] == PATTERN_ANYWHERE;
+    for (uint32_t row = type + 1; row < f->tree->end[type] && !*cancel; row++)
+        f->hider[row] = !(f->result->flags[row] & ROW_KEPT) ? UNACCOUNTED
+                        : hider && !searching               ? hider
+                                                            : judge(f, row, searching);
+}
+
+/* The op view is a list: start, max_depth and trim cut a stretch out of it in sorted order. */
+static void filter_ops(struct filter *f, const atomic_bool *cancel)
+{
+    const struct tree *tree = f->tree;
+    const struct query *query = &f->result->query;
+    id_vec types = {0};
+    hide_range(f, 1, tree->count, f->pattern_options[PATTERN_START]);
+    for (uint32_t row = 1; row < tree->count; row = tree->end[row])
+        if (f->result->flags[row] & ROW_KEPT)
+            vec_push(&types, row);
+    arrange_sort(f->result, types.v, types.n);
+    bool started = pattern_is_empty(query->patterns[PATTERN_START]);
+    int64_t room = sat_add(MAX(query->max_depth, -1), query->dialect == DIALECT_TFPROF);
+    unsigned ended_by = 0;
+    vec_each(type, &types) {
+        if (*cancel || !(started = started || matches(f, PATTERN_START, *type)))
+            continue;
+        if (!ended_by && room-- <= 0)
+            ended_by = f->depth_option;
+        if (!ended_by && matches(f, PATTERN_TRIM, *type))
+            ended_by = f->pattern_options[PATTERN_TRIM];
+        if (ended_by)
+            hide_range(f, *type, tree->end[*type], ended_by);
+        else
+            judge_type(f, *type, cancel);
+    }
+    vec_free(&types);
+}
+
+static void keep_ancestors(struct filter *f)
+{
+    bool *needed = xcalloc(f->tree->count, sizeof *needed);
+    for (uint32_t row = f->tree->count; row-- > 1;) {
+        if (needed[row] && f->hider[row] == f->pattern_options[PATTERN_SHOW])
+            f->hider[row] = 0;
+        needed[f->tree->parent[row]] |= needed[row] || !f->hider[row];
+    }
+    free(needed);
+}
+
+bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_COUNT],
+                  const atomic_bool *cancel)
+{
+    const struct query *query = &result->query;
+    uint32_t count = result->tree->count;
+    struct filter f = {result, result->tree, matchers, .hider = xcalloc(count, sizeof *f.hider),
+                       .depth_option = option_bit(result, &query->max_depth)};
+    for (int role = 0; role < PATTERN_COUNT; role++)
+        f.pattern_options[role] = option_bit(result, query->patterns[role]);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        add_threshold(&f, metric);
+    (query->view == VIEW_OP ? filter_ops : filter_tree)(&f, cancel);
+    if (query->patterns[PATTERN_SHOW][0] == PATTERN_ANYWHERE)
+        keep_ancestors(&f);
+    bool *shown = xmalloc(count, sizeof *shown);
+    for (uint32_t row = 0; row < count; row++) {
+        shown[row] = !f.hider[row];
+        if (f.hider[row] && f.hider[row] != UNACCOUNTED) {
+            result->hidden++;
+            result->hiders |= f.hider[row];
+        }
+    }
+    free(f.hider);
+    return shown;
+}

@@ -1,0 +1,148 @@
+#include "query/outline.h"
+
+#include "base/text.h"
+
+enum { LONGEST_FUNCTION = 19, CUT_FUNCTION = 17, CONTEXT_PARTS = 4 };
+
+static void add_node(struct outline *o, uint32_t parent, const char *label, uint32_t origin)
+{
+    vec_push(&o->nodes, (struct outline_node){label, parent, origin, 0});
+}
+
+/* `node_of_place` may be NULL where nodes are the places themselves. */
+static void place_sites(struct outline *o, const struct profile *p, enum view view,
+                        const uint32_t *node_of_place)
+{
+    for (size_t site = 0; site < p->sites.n; site++) {
+        uint32_t place = p->sites.v[site].place[view];
+        o->site_node[site] = !place ? NO_ROW : node_of_place ? node_of_place[place] : place;
+    }
+}
+
+static void outline_scopes(struct outline *o, const struct profile *p)
+{
+    vec_reserve(&o->nodes, trie_count(&p->scopes));
+    for (uint32_t place = 1; place < trie_count(&p->scopes); place++) {
+        struct trie_node node = p->scopes.nodes.v[place];
+        add_node(o, node.parent, profile_text(p, node.label), place);
+    }
+    place_sites(o, p, VIEW_SCOPE, NULL);
+}
+
+static void outline_graph(struct outline *o, const struct profile *p)
+{
+    vec_reserve(&o->nodes, p->nodes.n);
+    for (uint32_t node = 1; node < p->nodes.n; node++)
+        add_node(o, 0, profile_text(p, p->nodes.v[node]), node);
+    place_sites(o, p, VIEW_GRAPH, NULL);
+}
+
+/* The node under `parent` with this label, made if need be. Node ids are the trie's. */
+static uint32_t merge_node(struct outline *o, struct trie *trie, uint32_t parent,
+                           const struct strtab *labels, str_id label, uint32_t origin)
+{
+    uint32_t node = trie_child(trie, parent, label);
+    if (node == o->nodes.n)
+        add_node(o, parent, strtab_text(labels, label), origin);
+    return node;
+}
+
+static str_id frame_label(const struct profile *p, uint32_t place, bool cut, struct strtab *labels)
+{
+    const struct frame *frame = &p->frames.v[place];
+    const char *label = profile_text(p, p->stacks.nodes.v[place].label);
+    const char *function = profile_text(p, frame->function);
+    if (!cut || !frame->file || strlen(function) <= LONGEST_FUNCTION)
+        return strtab_add(labels, label, strlen(label));
+    struct buf text = {0};
+    buf_printf(&text, "%s:%d:%.*s...%s", text_basename(profile_text(p, frame->file)), frame->line,
+               CUT_FUNCTION, function, frame->gradient ? " (gradient)" : "");
+    str_id id = strtab_add(labels, text.v, text.n);
+    buf_free(&text);
+    return id;
+}
+
+static void outline_code(struct outline *o, const struct profile *p, const struct tree_key *key,
+                         struct strtab *labels)
+{
+    struct trie trie = {0};
+    uint32_t *node_of_place = xcalloc(trie_count(&p->stacks), sizeof *node_of_place);
+    for (uint32_t place = 1; place < trie_count(&p->stacks); place++) {
+        uint32_t parent = node_of_place[p->stacks.nodes.v[place].parent], node = parent;
+        bool library = key->fold_library && profile_is_library(p, &p->frames.v[place]);
+        if (!library || !(o->nodes.v[parent].marks & MARK_LIBRARY)) {
+            str_id label = frame_label(p, place, key->cut_functions, labels);
+            node = merge_node(o, &trie, parent, labels, label, place);
+            o->nodes.v[node].marks |= library ? MARK_LIBRARY : 0;
+        }
+        node_of_place[place] = node;
+    }
+    place_sites(o, p, VIEW_CODE, node_of_place);
+    free(node_of_place);
+    trie_free(&trie);
+}
+
+/* An op with no name of its own is known by the innermost scopes around it. */
+static const char *context_label(const struct profile *p, uint32_t place, struct buf *text)
+{
+    uint32_t parts[CONTEXT_PARTS], count = 0;
+    place = place ? p->scopes.nodes.v[place].parent : 0;
+    for (; place && count < CONTEXT_PARTS; place = p->scopes.nodes.v[place].parent)
+        parts[count++] = p->scopes.nodes.v[place].label;
+    text->n = 0;
+    buf_puts(text, place ? "..." : "");
+    while (count--)
+        buf_join(text, "/", profile_text(p, parts[count]));
+    return buf_text(text);
+}
+
+static void outline_ops(struct outline *o, const struct profile *p, enum op_detail detail,
+                        struct strtab *labels)
+{
+    struct trie trie = {0};
+    struct buf text = {0};
+    for (size_t id = 0; id < p->sites.n; id++) {
+        const struct site *site = &p->sites.v[id];
+        o->site_node[id] = NO_ROW;
+        if (!site_in_view(site, VIEW_OP))
+            continue;
+        uint32_t node = merge_node(o, &trie, 0, &p->strings, site->type, 0);
+        const str_id details[] = {0, site->name, site->inputs, site->kernel};
+        bool unnamed = detail == DETAIL_NODES && (!site->name || site->name == site->type);
+        if (unnamed && *context_label(p, site->place[VIEW_SCOPE], &text)) {
+            /* An odd parent keeps these labels apart from the profile's own. */
+            uint32_t child = trie_child(&trie, ~node, strtab_add(labels, text.v, text.n));
+            if (child == o->nodes.n)
+                add_node(o, node, strtab_text(labels, trie.nodes.v[child].label), 0);
+            node = child;
+        } else if (details[detail] && !unnamed) {
+            node = merge_node(o, &trie, node, &p->strings, details[detail], 0);
+        }
+        o->site_node[id] = node;
+    }
+    buf_free(&text);
+    trie_free(&trie);
+}
+
+struct outline outline_make(const struct profile *profile, const struct tree_key *key,
+                            struct strtab *labels)
+{
+    struct outline o = {.site_node = xmalloc(profile->sites.n, sizeof *o.site_node)};
+    add_node(&o, 0, ROOT_NAME, 0);
+    if (key->view == VIEW_SCOPE)
+        outline_scopes(&o, profile);
+    else if (key->view == VIEW_CODE)
+        outline_code(&o, profile, key, labels);
+    else if (key->view == VIEW_GRAPH)
+        outline_graph(&o, profile);
+    else
+        outline_ops(&o, profile, key->op_detail, labels);
+    return o;
+}
+
+void outline_free(struct outline *outline)
+{
+    vec_free(&outline->nodes);
+    free(outline->site_node);
+    outline->site_node = NULL;
+}

@@ -1,0 +1,31 @@
+/* A view's rows as one profile gives them, before they are joined with a base and put in order.
+ * Node 0 is the root, and parents come before their children. The graph's outline is flat. */
+#pragma once
+
+#include "query/tree.h"
+
+struct outline_node {
+    const char *label;
+    uint32_t parent, origin;
+    uint8_t marks;
+};
+
+struct outline {
+    VEC(struct outline_node) nodes;
+    uint32_t *site_node; /* for each site; NO_ROW if it has no place */
+};
+
+/* Labels that the profile does not hold go into `labels`. */
+struct outline outline_make(const struct profile *profile, const struct tree_key *key,
+                            struct strtab *labels);
+void outline_free(struct outline *outline);
+
+/* Matches the rows of two runs. Sets joined_node[side] to an array, which the caller frees, of
+ * where each of that side's nodes went. Swapping the sides changes neither pairs nor order. */
+struct outline outline_join(const struct outline sides[SIDE_COUNT],
+                            uint32_t *joined_node[SIDE_COUNT]);
+
+/* Hangs the nodes of a flat outline on the profiles' edges, depth first. `joined_node` is as above,
+ * or NULL for one side. Returns the new outline, and sets *moved_to to where each node went. */
+struct outline outline_walk_graph(const struct outline *flat, const struct tree_key *key,
+                                  uint32_t *const *joined_node, uint32_t **moved_to);

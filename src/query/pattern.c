@@ -1,0 +1,145 @@
+#include "query/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
+#include <pcre2.h>
+
+#include "base/vec.h"
+
+enum { BACKTRACK_LIMIT = 10000, DFA_WORKSPACE = 1 << 16 };
+
+struct regex {
+    pcre2_code *code;
+    bool jit;
+    bool use_dfa; /* it backtracked too much once, and the DFA matcher never does */
+};
+
+struct pattern {
+    VEC(struct regex) regexes;
+    pcre2_match_data *data;
+    pcre2_match_context *context;
+    int *workspace;
+    bool gave_up;
+};
+
+bool pattern_matches_all(const char *list)
+{
+    return !strcmp(list + (*list == PATTERN_ANYWHERE), ".*");
+}
+
+bool pattern_is_empty(const char *list)
+{
+    list += *list == PATTERN_ANYWHERE;
+    return !list[strspn(list, ",")];
+}
+
+static bool has_capital(const char *text)
+{
+    for (; *text; text++) {
+        if (*text == '\\' && text[1])
+            text++;
+        else if (isupper((unsigned char)*text))
+            return true;
+    }
+    return false;
+}
+
+static pcre2_code *compile(const char *source, uint32_t flags, const char *shown,
+                           struct error *error)
+{
+    int problem;
+    PCRE2_SIZE offset;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+                      flags | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &problem, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR cause[200];
+        pcre2_get_error_message(problem, cause, sizeof cause);
+        error_usage(error,
+                    "%s in '%s' (a pattern is PCRE2 regexes joined by commas, as in .*conv.*)",
+                    cause, shown);
+    }
+    return code;
+}
+
+static bool add_regex(struct pattern *pattern, const char *source, bool anywhere,
+                      struct error *error)
+{
+    uint32_t flags = anywhere && !has_capital(source) ? PCRE2_CASELESS : 0;
+    pcre2_code *code = compile(source, flags, source, error);
+    if (code && !anywhere) {
+        /* PCRE2_ENDANCHORED would be simpler, but the DFA matcher of 10.42 ignores it. */
+        char *whole = xasprintf("(?:%s\\E)\\z", source);
+        pcre2_code_free(code);
+        code = compile(whole, PCRE2_ANCHORED, source, error);
+        free(whole);
+    }
+    if (code)
+        vec_push(&pattern->regexes,
+                 (struct regex){.code = code, .jit = !pcre2_jit_compile(code, PCRE2_JIT_COMPLETE)});
+    return code;
+}
+
+struct pattern *pattern_compile(const char *list, struct error *error)
+{
+    struct pattern *pattern = xcalloc(1, sizeof *pattern);
+    pattern->data = pcre2_match_data_create(1, NULL);
+    pattern->context = pcre2_match_context_create(NULL);
+    if (!pattern->data || !pattern->context)
+        alloc_failed();
+    pcre2_set_match_limit(pattern->context, BACKTRACK_LIMIT);
+    bool anywhere = *list == PATTERN_ANYWHERE, ok = true;
+    char *copy = xstrdup(list + anywhere), *rest = copy;
+    for (char *source; ok && (source = strsep(&rest, ","));)
+        ok = !*source || add_regex(pattern, source, anywhere, error);
+    free(copy);
+    if (ok)
+        return pattern;
+    pattern_free(pattern);
+    return NULL;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (!pattern)
+        return;
+    vec_each(regex, &pattern->regexes)
+        pcre2_code_free(regex->code);
+    vec_free(&pattern->regexes);
+    pcre2_match_data_free(pattern->data);
+    pcre2_match_context_free(pattern->context);
+    free(pattern->workspace);
+    free(pattern);
+}
+
+static int run(struct pattern *pattern, struct regex *regex, PCRE2_SPTR name, size_t length)
+{
+    if (!regex->use_dfa) {
+        int found = (regex->jit ? pcre2_jit_match : pcre2_match)(
+            regex->code, name, length, 0, PCRE2_NO_UTF_CHECK, pattern->data, pattern->context);
+        if (found >= PCRE2_ERROR_NOMATCH)
+            return found;
+        regex->use_dfa = true;
+    }
+    if (!pattern->workspace)
+        pattern->workspace = xmalloc(DFA_WORKSPACE, sizeof *pattern->workspace);
+    return pcre2_dfa_match(regex->code, name, length, 0, PCRE2_NO_UTF_CHECK | PCRE2_DFA_SHORTEST,
+                           pattern->data, NULL, pattern->workspace, DFA_WORKSPACE);
+}
+
+bool pattern_matches(struct pattern *pattern, const char *name, size_t length)
+{
+    vec_each(regex, &pattern->regexes) {
+        int found = pattern->gave_up ? -1 : run(pattern, regex, (PCRE2_SPTR)name, length);
+        if (found >= 0)
+            return true;
+        pattern->gave_up |= found != PCRE2_ERROR_NOMATCH;
+    }
+    return false;
+}
+
+bool pattern_check(const struct pattern *pattern, struct error *error)
+{
+    return !pattern->gave_up ||
+           error_usage(error, "the pattern backtracks too much; do without back-references");
+}

@@ -1,0 +1,167 @@
+#include "query/result.h"
+
+#include <math.h>
+
+#include "base/sort.h"
+#include "query/columns.h"
+#include "query/options.h"
+#include "query/pattern.h"
+
+static int64_t raw(const struct result *result, enum side side, enum metric metric,
+                   enum figure figure, uint32_t row)
+{
+    const struct series *series = &result->series[side][metric];
+    return (figure == FIGURE_OWN ? series->own : series->total)[row];
+}
+
+double result_value(const struct result *result, enum side side, enum metric metric,
+                    enum figure figure, uint32_t row)
+{
+    double value = (double)raw(result, side, metric, figure, row);
+    if (metric == METRIC_UTILIZATION)
+        return 100 *
+               ratio(value, (double)raw(result, side, METRIC_ACCELERATOR_MICROS, figure, row));
+    return value / (double)slice_divisor(&result->slices[side]);
+}
+
+double result_change(const struct result *result, enum metric metric, enum figure figure,
+                     uint32_t row)
+{
+    return result_value(result, SIDE_MAIN, metric, figure, row) -
+           result_value(result, SIDE_BASE, metric, figure, row);
+}
+
+const char *result_status(const struct result *result, uint32_t row)
+{
+    unsigned sides = result->flags[row] & (ROW_IN_MAIN | ROW_IN_BASE);
+    if (result->sides < 2)
+        return "";
+    if (sides == ROW_IN_MAIN || sides == ROW_IN_BASE)
+        return sides == ROW_IN_MAIN ? "new" : "gone";
+    double change = result_change(result, query_metric(&result->query),
+                                  row ? result_figure(result) : FIGURE_TOTAL, row);
+    return result->noise && change != 0 && fabs(change) <= result->noise[row] ? "noise" : "";
+}
+
+void result_sites(const struct result *result, enum side side, uint32_t row, id_vec *sites)
+{
+    const struct groups *of_row = &tree_side(result->tree, side)->sites;
+    uint32_t end = result->query.view == VIEW_OP && row ? result->tree->end[row] : row + 1;
+    for (uint32_t i = of_row->first[row]; i < of_row->first[end]; i++)
+        if (result->accounted[side][of_row->items[i]])
+            vec_push(sites, of_row->items[i]);
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static int by_string(const void *context, uint32_t a, uint32_t b)
+{
+    return strcmp(profile_text(context, a), profile_text(context, b));
+}
+
+void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out)
+{
+    enum side side = result->tree->marks[row] & MARK_BASE_ONLY ? SIDE_BASE : SIDE_MAIN;
+    const struct profile *p = result->slices[side].profile;
+    id_vec sites = {0}, texts = {0};
+    result_sites(result, side, row, &sites);
+    vec_each(id, &sites) {
+        const struct site *site = &p->sites.v[*id];
+        if (column == COLUMN_OP_TYPES)
+            profile_site_types(p, site, &texts);
+        else
+            vec_push(&texts,
+                     column == COLUMN_DEVICE ? p->devices.v[site->device].name : site->inputs);
+    }
+    vec_sort(&texts, by_number);
+    size_t distinct = 0;
+    vec_each(text, &texts)
+        if (*text && (!distinct || *text != texts.v[distinct - 1]))
+            texts.v[distinct++] = *text;
+    sort_ids(texts.v, distinct, by_string, p);
+    for (size_t i = 0; i < distinct; i++) {
+        buf_puts(out, !i ? "" : column == COLUMN_INPUT_SHAPES ? "; " : "|");
+        buf_puts(out, profile_text(p, texts.v[i]));
+    }
+    vec_free(&sites);
+    vec_free(&texts);
+}
+
+void result_side_name(const struct result *result, enum side side, struct buf *out)
+{
+    const struct slice *slice = &result->slices[side], *other = &result->slices[!side];
+    const struct profile *p = slice->profile;
+    if (result->sides > 1 && p != other->profile) {
+        const char *title = profile_text(p, p->title);
+        if (strcmp(title, profile_text(other->profile, other->profile->title)) != 0)
+            buf_puts(out, title);
+        else
+            buf_puts(out, p == result->tree->key.profiles[result->query.swap] ? "new" : "old");
+    } else if (result->sides > 1 && slice->rank != other->rank &&
+               slice->first_step == other->first_step && slice->end_step == other->end_step) {
+        buf_puts(out, slice->rank == RANK_ALL ? "all ranks"
+                                              : profile_text(p, p->ranks.v[slice->rank].name));
+    } else if (result->sides > 1 && slice->mean && slice->steps > 1) {
+        buf_puts(out, slice->skipped_step ? "others" : "mean");
+    } else {
+        slice_describe(slice, out);
+    }
+}
+
+void result_hiders(const struct result *result, struct buf *out)
+{
+    size_t start = out->n;
+    for (unsigned i = 0; options[i].name; i++)
+        if (i < 32 && result->hiders & BIT(i))
+            buf_printf(out, "%s%s", out->n > start ? ", " : "",
+                       options[i].label ? options[i].label : options[i].name);
+}
+
+bool result_why_empty(const struct result *result, struct buf *out)
+{
+    const struct slice *slice = &result->slices[SIDE_MAIN];
+    const struct profile *p = slice->profile;
+    enum view view = result->query.view;
+    if (result->lines.n > 1)
+        return false;
+    if (!(p->views & BIT(view))) {
+        buf_printf(out, "this profile has no %s view", view_names[view]);
+        if (p->view_hints[view])
+            buf_printf(out, ": %s", profile_text(p, p->view_hints[view]));
+    } else if (result->hidden) {
+        buf_printf(out, "all %s rows are hidden by ", units_grouped(result->hidden).text);
+        result_hiders(result, out);
+    } else if (!pattern_matches_all(result->query.patterns[PATTERN_ACCOUNT])) {
+        buf_puts(out, "no op has a type or device that account_type_regexes matches");
+    } else {
+        buf_puts(out, "nothing ran in the ");
+        slice_describe(slice, out);
+        buf_puts(out, "; step=all shows the whole recording");
+    }
+    return true;
+}
+
+void result_caveats(const struct result *result, struct buf *out)
+{
+    static const struct {
+        enum metric metric;
+        enum site_flag flag;
+        const char *what;
+    } gaps[] = {{METRIC_FLOAT_OPS, SITE_FLOPS_UNKNOWN, "ops whose arithmetic is not recorded"},
+                {METRIC_PARAMS, SITE_PARAMS_UNKNOWN, "variables whose shape is not known"}};
+    const struct profile *p = result->slices[SIDE_MAIN].profile;
+    for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+        int64_t count = 0;
+        if (!query_selects(&result->query, gaps[i].metric))
+            continue;
+        for (size_t site = 1; site < p->sites.n; site++)
+            count += result->accounted[SIDE_MAIN][site] &&
+                     (p->sites.v[site].flags & (gaps[i].flag | SITE_PART)) == gaps[i].flag;
+        if (count)
+            buf_printf(out, "%s%s leaves out %s %s", out->n ? "; " : "",
+                       columns[gaps[i].metric].name, units_grouped(count).text, gaps[i].what);
+    }
+}

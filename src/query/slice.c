@@ -1,0 +1,196 @@
+#include "query/slice.h"
+
+#include <inttypes.h>
+
+#include "base/sort.h"
+
+enum { MOST_LISTED = 12 };
+
+/* Each step's wall time on the slice's rank, by id; -1 for a step that the rank did not take. */
+static picos *walls_by_step(const struct slice *slice)
+{
+    const struct profile *p = slice->profile;
+    picos *walls = xmalloc(p->steps.n, sizeof *walls);
+    for (size_t step = 0; step < p->steps.n; step++)
+        walls[step] = slice->rank == RANK_ALL && step ? p->steps.v[step].wall : -1;
+    vec_each(window, &p->windows)
+        if (window->step && (int32_t)window->rank == slice->rank)
+            walls[window->step] = MAX(walls[window->step], sat_sub(window->end, window->start));
+    return walls;
+}
+
+static id_vec steps_taken(const struct slice *slice, const picos *walls)
+{
+    id_vec steps = {0};
+    for (uint32_t step = slice->first_step; step < slice->end_step; step++)
+        if (slice_has_step(slice, step) && walls[step] >= 0)
+            vec_push(&steps, step);
+    return steps;
+}
+
+static int by_wall(const void *context, uint32_t a, uint32_t b)
+{
+    const picos *walls = context;
+    return COMPARE(walls[a], walls[b]);
+}
+
+static bool refuse_number(const char *what, int64_t wanted, const int64_t *first, size_t stride,
+                          size_t count, struct error *error)
+{
+    struct buf list = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (i == MOST_LISTED && count > MOST_LISTED + 1) {
+            buf_puts(&list, ", ...");
+            i = count - 1;
+        }
+        buf_printf(&list, "%s%" PRId64, i ? ", " : "", first[i * stride / sizeof *first]);
+    }
+    error_usage(error, "there is no %s %" PRId64 "; the %ss are: %s", what, wanted, what,
+                count ? buf_text(&list) : "none");
+    buf_free(&list);
+    return false;
+}
+
+static bool choose_rank(struct slice *slice, int64_t number, struct error *error)
+{
+    const struct profile *p = slice->profile;
+    slice->rank = RANK_ALL;
+    for (size_t i = p->ranks.n; i--;)
+        if (number >= 0 && p->ranks.v[i].number == number)
+            slice->rank = (int32_t)i;
+    return number < 0 || slice->rank != RANK_ALL ||
+           refuse_number("rank", number, &p->ranks.v->number, sizeof *p->ranks.v, p->ranks.n,
+                         error);
+}
+
+static void choose_one_step(struct slice *slice, uint32_t step)
+{
+    *slice = (struct slice){slice->profile, step, step + 1, .rank = slice->rank, .steps = 1};
+}
+
+bool slice_make(struct slice *slice, const struct profile *p, int64_t step, int64_t rank,
+                uint32_t others_than, struct error *error)
+{
+    *slice = (struct slice){p, step != STEP_ALL, p->steps.n, .mean = step != STEP_ALL};
+    if (!choose_rank(slice, rank, error))
+        return false;
+    if (step >= 0) {
+        choose_one_step(slice, profile_find_step(p, step));
+        return slice->first_step || refuse_number("step", step, &p->steps.v[1].number,
+                                                  sizeof *p->steps.v, profile_step_count(p), error);
+    }
+    if (slice->mean && profile_step_count(p) > 1)
+        slice->skipped_step = others_than;
+    picos *walls = walls_by_step(slice);
+    id_vec steps = steps_taken(slice, walls);
+    slice->steps = MAX(steps.n, 1);
+    if (step == STEP_MEDIAN && steps.n) {
+        sort_ids(steps.v, steps.n, by_wall, walls);
+        choose_one_step(slice, steps.v[(steps.n - 1) / 2]);
+    }
+    vec_free(&steps);
+    free(walls);
+    return true;
+}
+
+bool slice_equal(const struct slice *a, const struct slice *b)
+{
+    return a->profile == b->profile && a->first_step == b->first_step &&
+           a->end_step == b->end_step && a->skipped_step == b->skipped_step && a->mean == b->mean &&
+           a->rank == b->rank;
+}
+
+static void add_samples(int64_t *values, const sample_vec *samples, enum view view, int64_t times)
+{
+    vec_each(sample, samples)
+        if (sample->views & BIT(view))
+            values[sample->site] = sat_add(values[sample->site], sat_mul(sample->value, times));
+}
+
+/* tfprof's files count whole microseconds, bytes and runs, and so do their means. */
+static void round_means_down(const struct slice *slice, enum metric metric, int64_t *values)
+{
+    bool is_time = metric >= METRIC_MICROS && metric <= METRIC_CPU_MICROS;
+    int64_t unit = is_time ? PICOS_PER_MICRO : 1, divisor = unit * slice->steps;
+    for (size_t site = 1; site < slice->profile->sites.n; site++)
+        if (values[site])
+            values[site] = (values[site] / divisor - (values[site] % divisor < 0)) * unit;
+}
+
+int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view)
+{
+    const struct profile *p = slice->profile;
+    int64_t *values = xcalloc(p->sites.n, sizeof *values);
+    for (uint32_t step = slice->first_step; step < slice->end_step; step++) {
+        const sample_vec *samples = p->steps.v[step].samples;
+        if (!slice_has_step(slice, step))
+            continue;
+        if (metric == METRIC_MICROS)
+            add_samples(values, &samples[METRIC_ACCELERATOR_MICROS], view, 1);
+        add_samples(values, &samples[metric == METRIC_MICROS ? METRIC_CPU_MICROS : metric], view,
+                    1);
+    }
+    if (slice->mean && p->is_static_graph && slice->steps > 1)
+        round_means_down(slice, metric, values);
+    add_samples(values, &p->fixed[metric], view, slice_divisor(slice));
+    if (metric == METRIC_OCCURRENCE)
+        for (size_t site = 1; site < p->sites.n; site++)
+            values[site] = p->sites.v[site].flags & SITE_PART ? 0 : slice_divisor(slice);
+    return values;
+}
+
+static void mark_sites(bool *present, const sample_vec *samples, enum view view)
+{
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        vec_each(sample, &samples[metric])
+            present[sample->site] |= sample->views >> view & 1;
+}
+
+bool *slice_site_presence(const struct slice *slice, enum view view)
+{
+    const struct profile *p = slice->profile;
+    bool *present = xcalloc(p->sites.n, sizeof *present);
+    mark_sites(present, p->fixed, view);
+    for (uint32_t step = slice->first_step; step < slice->end_step; step++)
+        if (slice_has_step(slice, step))
+            mark_sites(present, p->steps.v[step].samples, view);
+    return present;
+}
+
+picos *slice_walls(const struct slice *slice, size_t *count)
+{
+    picos *walls = walls_by_step(slice);
+    id_vec steps = steps_taken(slice, walls);
+    for (size_t i = 0; i < steps.n; i++)
+        walls[i] = walls[steps.v[i]];
+    *count = steps.n;
+    vec_free(&steps);
+    return walls;
+}
+
+double slice_wall(const struct slice *slice)
+{
+    size_t count;
+    picos *walls = slice_walls(slice, &count);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)walls[i];
+    free(walls);
+    return slice->mean ? ratio(sum, (double)count) : sum;
+}
+
+void slice_describe(const struct slice *slice, struct buf *out)
+{
+    const struct profile *p = slice->profile;
+    if (!profile_step_count(p))
+        buf_puts(out, "no steps");
+    else if (!slice->first_step || !p->has_markers)
+        buf_puts(out, "whole recording");
+    else if (slice->end_step == slice->first_step + 1)
+        buf_printf(out, "step %" PRId64, p->steps.v[slice->first_step].number);
+    else
+        buf_printf(out, "mean of %" PRId64 " %sstep%s", slice->steps,
+                   slice->skipped_step ? "other " : "", slice->steps == 1 ? "" : "s");
+    if (slice->rank != RANK_ALL)
+        buf_printf(out, ", %s", profile_text(p, p->ranks.v[slice->rank].name));
+}

@@ -1,0 +1,195 @@
+#include "query/sums.h"
+
+#include "query/pattern.h"
+
+/* tfprof's type for a scope that is not itself a node. */
+#define STAND_IN_TYPE "_kTFScopeParent"
+
+struct type_filter {
+    struct pattern *pattern; /* NULL matches everything */
+    const struct profile *profile;
+    uint8_t *verdicts; /* for each string: 0 untried, 1 no, 2 yes */
+    id_vec types;
+};
+
+static bool has_matching_type(struct type_filter *f, const struct site *site)
+{
+    if (!f->pattern)
+        return true;
+    f->types.n = 0;
+    profile_site_types(f->profile, site, &f->types);
+    vec_each(type, &f->types) {
+        if (!f->verdicts[*type])
+            f->verdicts[*type] = 1 + pattern_matches(f->pattern, profile_text(f->profile, *type),
+                                                     strtab_length(&f->profile->strings, *type));
+        if (f->verdicts[*type] == 2)
+            return true;
+    }
+    return false;
+}
+
+static void account_sites(struct figures *f, enum side side, struct pattern *pattern)
+{
+    const struct slice *slice = &f->slices[side];
+    const struct profile *p = slice->profile;
+    enum view view = f->tree->key.view;
+    const uint32_t *site_row = tree_side(f->tree, side)->site_row;
+    bool *present = !p->is_static_graph || f->sides > 1 ? slice_site_presence(slice, view) : NULL;
+    struct type_filter filter = {
+        pattern, p, xcalloc(pattern ? strtab_count(&p->strings) : 0, 1), {0}};
+    f->accounted[side] = xcalloc(p->sites.n, sizeof(bool));
+    for (size_t id = 1; id < p->sites.n; id++) {
+        const struct site *site = &p->sites.v[id];
+        if (site_row[id] == NO_ROW || (site->flags & SITE_HOST_SPAN && !f->host_spans) ||
+            !has_matching_type(&filter, site))
+            continue;
+        bool here = slice_has_rank(slice, site->rank), ran = here && (!present || present[id]);
+        f->accounted[side][id] = ran || (here && p->is_static_graph);
+        /* A graph keeps its shape whichever of its nodes ran. */
+        if (f->accounted[side][id] || view == VIEW_GRAPH)
+            f->flags[site_row[id]] |= ROW_ACCOUNTED | ROW_KEPT;
+        if (ran)
+            f->flags[site_row[id]] |= side == SIDE_MAIN ? ROW_IN_MAIN : ROW_IN_BASE;
+    }
+    free(present);
+    free(filter.verdicts);
+    vec_free(&filter.types);
+}
+
+static bool has_sites(const struct figures *f, uint32_t row)
+{
+    return groups_size(&tree_side(f->tree, SIDE_MAIN)->sites, row) ||
+           groups_size(&tree_side(f->tree, SIDE_BASE)->sites, row);
+}
+
+/* Decides on the rows that no accounted site has decided, and keeps the ancestors of the kept. */
+static void account_rows(struct figures *f, struct pattern *pattern)
+{
+    const struct tree *tree = f->tree;
+    enum view view = tree->key.view;
+    bool stand_ins = view != VIEW_OP && !pattern;
+    if (pattern && view == VIEW_SCOPE)
+        stand_ins = pattern_matches(pattern, STAND_IN_TYPE, strlen(STAND_IN_TYPE));
+    bool kept_alone = f->slices[SIDE_MAIN].profile->is_static_graph || view == VIEW_GRAPH;
+    for (uint32_t row = tree->count; row-- > 1;) {
+        uint8_t *flags = &f->flags[row];
+        bool kept = *flags & ROW_KEPT;
+        if (view == VIEW_OP ? kept : stand_ins && (kept || kept_alone) && !has_sites(f, row))
+            *flags |= ROW_ACCOUNTED | ROW_KEPT;
+        f->flags[tree->parent[row]] |= *flags & ~ROW_ACCOUNTED;
+    }
+    f->flags[0] |= ROW_KEPT;
+}
+
+struct figures *figures_make(const struct result *result, struct error *error)
+{
+    const char *account = result->query.patterns[PATTERN_ACCOUNT];
+    struct pattern *pattern = NULL;
+    if (!pattern_matches_all(account) && !(pattern = pattern_compile(account, error)))
+        return NULL;
+    struct figures *f = xcalloc(1, sizeof *f);
+    f->references = 1;
+    f->tree = result->tree;
+    f->sides = result->sides;
+    memcpy(f->slices, result->slices, sizeof f->slices);
+    f->account = xstrdup(account);
+    f->host_spans = result->query.host_spans;
+    f->flags = xcalloc(f->tree->count, sizeof *f->flags);
+    for (int side = 0; side < f->sides; side++)
+        account_sites(f, side, pattern);
+    account_rows(f, pattern);
+    if (pattern && !pattern_check(pattern, error)) {
+        figures_release(f);
+        f = NULL;
+    }
+    pattern_free(pattern);
+    return f;
+}
+
+bool figures_suit(const struct figures *f, const struct result *result)
+{
+    return f && f->tree == result->tree && f->sides == result->sides &&
+           slice_equal(&f->slices[SIDE_MAIN], &result->slices[SIDE_MAIN]) &&
+           slice_equal(&f->slices[SIDE_BASE], &result->slices[SIDE_BASE]) &&
+           f->host_spans == result->query.host_spans &&
+           !strcmp(f->account, result->query.patterns[PATTERN_ACCOUNT]);
+}
+
+void series_free(struct series *series)
+{
+    free(series->own);
+    free(series->total);
+    *series = (struct series){0};
+}
+
+void figures_release(struct figures *f)
+{
+    if (!f || --f->references)
+        return;
+    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+        series_free(&f->series[SIDE_MAIN][metric]);
+        series_free(&f->series[SIDE_BASE][metric]);
+        free(f->noise[metric]);
+    }
+    free(f->accounted[SIDE_MAIN]);
+    free(f->accounted[SIDE_BASE]);
+    free(f->flags);
+    free(f->account);
+    free(f);
+}
+
+static void add_to(int64_t *sum, int64_t value)
+{
+    *sum = sat_add(*sum, value);
+}
+
+static void total_tree(const struct tree *tree, struct series series)
+{
+    for (uint32_t row = tree->count; row-- > 1;) {
+        add_to(&series.total[row], series.own[row]);
+        add_to(&series.total[tree->parent[row]], series.total[row]);
+    }
+}
+
+/* The flat profile of the tree in which ops ran inside each other. This uses `values` up. */
+static void total_ops(const struct tree *tree, const struct tree_side *side,
+                      const struct profile *p, int64_t *values, struct series series)
+{
+    for (uint32_t row = tree->count; row-- > 1;)
+        add_to(tree->parent[row] ? &series.own[tree->parent[row]] : &series.total[0],
+               series.own[row]);
+    for (size_t site = p->sites.n; site-- > 1;) {
+        uint32_t row = side->site_row[site];
+        add_to(&values[p->sites.v[site].parent], values[site]);
+        if (row == NO_ROW)
+            continue;
+        if (!(side->nested[site] & NESTED_IN_ROW))
+            add_to(&series.total[row], values[site]);
+        if (tree->parent[row] && !(side->nested[site] & NESTED_IN_TYPE))
+            add_to(&series.total[tree->parent[row]], values[site]);
+    }
+}
+
+struct series figures_sum(const struct figures *f, enum side side, const struct slice *slice,
+                          enum metric metric)
+{
+    const struct tree *tree = f->tree;
+    const struct tree_side *places = tree_side(tree, side);
+    struct series series = {xcalloc(tree->count, sizeof *series.own),
+                            xcalloc(tree->count, sizeof *series.total)};
+    if (!(slice->profile->metrics & BIT(metric)))
+        return series;
+    int64_t *values = slice_site_values(slice, metric, tree->key.view);
+    for (size_t site = 1; site < slice->profile->sites.n; site++) {
+        if (values[site] && f->accounted[side][site])
+            add_to(&series.own[places->site_row[site]], values[site]);
+        else if (values[site])
+            values[site] = 0;
+    }
+    if (tree->key.view == VIEW_OP)
+        total_ops(tree, places, slice->profile, values, series);
+    else
+        total_tree(tree, series);
+    free(values);
+    return series;
+}
