@@ -21,6 +21,7 @@ libopscope_a_SOURCES += \
 	src/base/map.h \
 	src/base/outfile.c \
 	src/base/outfile.h \
+	src/base/progress.c \
 	src/base/progress.h \
 	src/base/sort.c \
 	src/base/sort.h \

@@ -46,7 +46,7 @@ static inline void *vec_with_room(void *items, size_t *capacity, size_t wanted, 
 
 /* Declares `item` as a pointer to each item in turn. The vector must not grow meanwhile. */
 #define vec_each(item, vec)                                                                        \
-    for (__typeof__((vec)->v) item = (vec)->v; item && item < (vec)->v + (vec)->n; item++)
+    for (__typeof__(&*(vec)->v) item = (vec)->v; item && item < (vec)->v + (vec)->n; item++)
 
 #define vec_sort(vec, compare)                                                                     \
     ((vec)->n > 1 ? qsort((vec)->v, (vec)->n, sizeof *(vec)->v, compare) : (void)0)

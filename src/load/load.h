@@ -25,8 +25,6 @@ struct load_request {
     struct progress *progress;     /* may be NULL */
 };
 
-extern const char *const load_flag_names[LOAD_FLAGS];
-
 struct profile *load_profile(const struct load_request *request, struct error *error);
 /* The names that `format` takes, by index, and then NULL. */
 const char *load_format_name(size_t index);

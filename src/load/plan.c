@@ -6,8 +6,6 @@
 #include "base/text.h"
 
 #pragma weak reader_checkpoint
-const char *const load_flag_names[] = {"profile_path", "graph_path", "op_log_path",
-                                       "checkpoint_path", "run_meta_path"};
 
 static bool choose_reader(struct planned *file, unsigned stages, int *score, struct error *error)
 {

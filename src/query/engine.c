@@ -1,5 +1,6 @@
 #include "query/engine.h"
 
+#include "load/load.h"
 #include "query/filter.h"
 #include "query/noise.h"
 
@@ -48,17 +49,25 @@ const struct profile *engine_profile(const struct engine *engine)
     return engine->profile;
 }
 
-void engine_add_base(struct engine *engine, const char *path, struct profile *base)
-{
-    vec_push(&engine->bases, (struct base){xstrdup(path), base});
-}
-
-const struct profile *engine_base(const struct engine *engine, const char *path)
+static const struct profile *find_base(const struct engine *engine, const char *path)
 {
     vec_each(base, &engine->bases)
         if (!strcmp(base->path, path))
             return base->profile;
     return NULL;
+}
+
+bool engine_load_base(struct engine *engine, const struct query *query, struct progress *progress,
+                      struct error *error)
+{
+    const char *path = query->base;
+    if (!*path || find_base(engine, path))
+        return true;
+    struct load_request request = {.paths = &path, .path_count = 1, .progress = progress};
+    struct profile *base = load_profile(&request, error);
+    if (base)
+        vec_push(&engine->bases, (struct base){xstrdup(path), base});
+    return base;
 }
 
 bool engine_slices(const struct engine *engine, const struct query *query,
@@ -70,7 +79,7 @@ bool engine_slices(const struct engine *engine, const struct query *query,
         return false;
     if (!query_compares(query))
         return true;
-    const struct profile *base = query->base[0] ? engine_base(engine, query->base) : main->profile;
+    const struct profile *base = query->base[0] ? find_base(engine, query->base) : main->profile;
     if (!base)
         return error_set(error, "%s: the base has not been loaded", query->base);
     bool same_step = query->base_step == STEP_SAME;

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/progress.h"
 #include "query/slice.h"
 #include "query/tree.h"
 
@@ -54,10 +55,9 @@ struct result {
 struct engine *engine_new(const struct profile *profile);
 void engine_free(struct engine *engine);
 const struct profile *engine_profile(const struct engine *engine);
-/* Hands over the profile loaded from `path`, for queries whose `base` is that path. */
-void engine_add_base(struct engine *engine, const char *path, struct profile *base);
-/* NULL if it has not been added. */
-const struct profile *engine_base(const struct engine *engine, const char *path);
+/* Loads the query's base file, unless it has none or that is done. `progress` may be NULL. */
+bool engine_load_base(struct engine *engine, const struct query *query, struct progress *progress,
+                      struct error *error);
 
 /* The parts of the profiles that the query looks at. The base's is zeroed if it does not compare.
  */

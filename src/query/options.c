@@ -132,3 +132,19 @@ const char *option_word(const struct option *option, size_t index)
         return index < METRIC_COUNT ? columns[index].name : orders[index - METRIC_COUNT];
     return option->words ? option->words[index] : NULL;
 }
+
+void query_select_useful(struct query *query, const struct profile *profile)
+{
+    static const uint8_t wanted[] = {METRIC_MICROS, METRIC_ACCELERATOR_MICROS, METRIC_UTILIZATION,
+                                     METRIC_RUN_COUNT, METRIC_BYTES, METRIC_PARAMS, METRIC_FLOAT_OPS};
+    unsigned useful = profile->metrics;
+    if (!(useful & BIT(METRIC_CPU_MICROS)))
+        useful &= ~BIT(METRIC_ACCELERATOR_MICROS); /* it would repeat the total */
+    struct selection *select = &query->select;
+    select->count = 0;
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        if (useful & BIT(wanted[i]))
+            select->columns[select->count++] = wanted[i];
+    if (!select->count)
+        select->columns[select->count++] = METRIC_OCCURRENCE;
+}

@@ -51,3 +51,6 @@ bool query_set(struct query *query, const char *name, const char *value, struct 
 void option_get(const struct option *option, const struct query *query, struct buf *out);
 /* The words that the option takes, by index, and then NULL. */
 const char *option_word(const struct option *option, size_t index);
+
+/* Selects the columns that a person would want to see of this profile. */
+void query_select_useful(struct query *query, const struct profile *profile);

@@ -1,1 +1,13 @@
+libopscope_a_SOURCES += \
+	src/report/cells.c \
+	src/report/cells.h \
+	src/report/data.c \
+	src/report/folded.c \
+	src/report/info.c \
+	src/report/info.h \
+	src/report/report.c \
+	src/report/report.h \
+	src/report/table.c \
+	src/report/timeline.c \
+	src/report/writers.h
 include src/report/tfprof/local.mk

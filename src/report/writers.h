@@ -11,3 +11,6 @@ report_writer write_tfprof, write_tfprof_timeline;
 /* Chrome trace JSON of the real events of the rows shown. */
 report_writer write_timeline;
 report_writer write_pprof;
+
+/* Writes text so that Markdown shows it as it is, in a table's cell too. */
+void report_markdown(FILE *out, const char *text);

@@ -1,0 +1,110 @@
+/* Completion scripts for bash, zsh and fish. */
+#include "base/text.h"
+#include "cli/args.h"
+#include "cli/capture_command.h"
+#include "cli/help.h"
+
+struct entry {
+    const char *name, *help;
+    bool takes_value;
+    struct buf words; /* what it takes, between spaces; empty for a file or anything */
+};
+
+typedef VEC(struct entry) entry_vec;
+
+static entry_vec list_entries(void)
+{
+    entry_vec entries = {0};
+    for (int flag = 0; flag < FLAG_COUNT; flag++)
+        vec_push(&entries, (struct entry){flags[flag].name, flags[flag].help, flags[flag].value_name, {0}});
+    for (size_t i = 0; load_format_name(i); i++)
+        buf_join(&entries.v[FLAG_FORMAT].words, " ", load_format_name(i));
+    buf_puts(&entries.v[FLAG_COMPLETION].words, "bash zsh fish");
+    for (const struct option *option = options; option->name; option++) {
+        vec_push(&entries, (struct entry){option->name, option->help, option->type != OPTION_FLAG, {0}});
+        for (size_t i = 0; option->type != OPTION_FLAG && option_word(option, i); i++)
+            buf_join(&vec_last(&entries).words, " ", option_word(option, i));
+    }
+    for (const struct capture_flag *flag = capture_flags; flag->name; flag++)
+        vec_push(&entries, (struct entry){flag->name, flag->help, flag->value_name, {0}});
+    return entries;
+}
+
+static void put_bash(entry_vec *entries, const char *command_names, FILE *out)
+{
+    fputs("_opscope() {\n"
+          "    local word=${COMP_WORDS[COMP_CWORD]} flag=${COMP_WORDS[COMP_CWORD - 1]} words=\n"
+          "    [[ $flag == = ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}\n"
+          "    [[ $word == = ]] && word=\n"
+          "    case $flag in\n", out);
+    vec_each(entry, entries)
+        if (entry->words.n)
+            fprintf(out, "    --%s) words='%s' ;;\n", entry->name, buf_text(&entry->words));
+    fputs("    esac\n    [[ $word == -* ]] && words='", out);
+    vec_each(entry, entries)
+        fprintf(out, " --%s", entry->name);
+    fprintf(out, "'\n"
+                 "    [[ $COMP_CWORD == 1 && $word != -* ]] && words='%s'\n"
+                 "    local head=${word%%\"${word##*,}\"}\n"
+                 "    mapfile -t COMPREPLY < <(compgen -P \"$head\" -W \"$words\" -- \"${word##*,}\")\n"
+                 "}\ncomplete -o default -F _opscope opscope\n", command_names);
+}
+
+/* Help goes between single quotes, and in zsh between brackets too. */
+static void put_help(const char *help, FILE *out)
+{
+    for (; *help; help++)
+        if (!strchr("'[]\\", *help))
+            fputc(*help, out);
+}
+
+static void put_zsh(entry_vec *entries, const char *command_names, FILE *out)
+{
+    fputs("#compdef opscope\n_arguments \\\n", out);
+    vec_each(entry, entries) {
+        fprintf(out, "    '--%s%s[", entry->name, entry->takes_value ? "=" : "");
+        put_help(entry->help, out);
+        if (entry->words.n)
+            fprintf(out, "]:value:(%s)' \\\n", buf_text(&entry->words));
+        else
+            fprintf(out, "]%s' \\\n", entry->takes_value ? ":value:_files" : "");
+    }
+    fprintf(out, "    '1: :{_alternative \"commands:command:(%s)\" \"files:profile:_files\"}' \\\n"
+                 "    '*:profile:_files'\n", command_names);
+}
+
+static void put_fish(entry_vec *entries, const char *command_names, FILE *out)
+{
+    fprintf(out, "complete -c opscope -n __fish_use_subcommand -a '%s'\n", command_names);
+    vec_each(entry, entries) {
+        fprintf(out, "complete -c opscope -l %s -d '", entry->name);
+        put_help(entry->help, out);
+        if (entry->words.n)
+            fprintf(out, "' -x -a '%s'\n", buf_text(&entry->words));
+        else
+            fprintf(out, "'%s\n", entry->takes_value ? " -r" : "");
+    }
+}
+
+bool help_completion(const char *shell, FILE *out, struct error *error)
+{
+    static const struct {
+        const char *name;
+        void (*put)(entry_vec *, const char *, FILE *);
+    } shells[] = {{"bash", put_bash}, {"zsh", put_zsh}, {"fish", put_fish}};
+    size_t i = 0;
+    while (i < COUNT_OF(shells) && strcmp(shell, shells[i].name) != 0)
+        i++;
+    if (i == COUNT_OF(shells))
+        return error_usage(error, "there is completion for bash, zsh and fish, not for '%s'", shell);
+    entry_vec entries = list_entries();
+    struct buf names = {0};
+    for (int command = 0; command < COMMAND_NONE; command++)
+        buf_join(&names, " ", commands[command].name);
+    shells[i].put(&entries, buf_text(&names), out);
+    vec_each(entry, &entries)
+        buf_free(&entry->words);
+    vec_free(&entries);
+    buf_free(&names);
+    return true;
+}

@@ -1,0 +1,91 @@
+#include "cli/help.h"
+
+#include "base/text.h"
+#include "cli/args.h"
+#include "cli/capture_command.h"
+#include "query/columns.h"
+
+enum { WIDTH = 80, TERM_WIDTH = 30 };
+
+void help_brief(FILE *out)
+{
+    fputs("Examples:\n"
+          "  opscope --demo                      explore the demo profile; ? lists the keys\n"
+          "  opscope trace.json.gz               explore a PyTorch trace, XSpace or folder\n"
+          "  opscope advise logs/                say what to fix first\n"
+          "  opscope op logs/ --output=csv       print a view: scope, code, graph or op\n"
+          "  opscope diff old/ new/              compare two runs\n"
+          "  opscope capture localhost:9012      profile a running TensorFlow or JAX job\n"
+          "\n"
+          "Usage: opscope [COMMAND] [OPTIONS] PATH...\n"
+          "Commands: scope, code, graph, op, advise, info, diff, shell, capture, help\n"
+          "\n"
+          "  --step=N|mean|all, --rank=N         which part of the recording\n"
+          "  --select=micros,bytes,float_ops     the columns; --order_by=COLUMN sorts\n"
+          "  --show_name_regexes=REGEX           filter, also by --min_micros=1ms\n"
+          "  --base=PATH, --base_step=N|median   compare against another run or step\n"
+          "  --fail_over=PERCENT                 exit 3 if the step got slower\n"
+          "  --output=FORMAT[:outfile=FILE]      table, csv, json, markdown, timeline, ...\n"
+          "  --graph_path=F --run_meta_path=F    tfprof's inputs, defaults and reports\n"
+          "\n"
+          "'opscope help' lists every option, and 'man opscope' is the manual.\n",
+          out);
+}
+
+static void put_wrapped(FILE *out, int column, const char *text)
+{
+    while (*text) {
+        size_t length = text_wrap(text, WIDTH - TERM_WIDTH);
+        fprintf(out, "%*s%.*s\n", MAX(TERM_WIDTH - column, 1), "", (int)length, text);
+        text += length + (text[length] == ' ');
+        column = 0;
+    }
+}
+
+static void put_entry(FILE *out, const char *dashes, const char *name, const char *value_name,
+                      const char *help)
+{
+    put_wrapped(out, fprintf(out, "  %s%s%s%s", dashes, name, value_name ? "=" : "",
+                             value_name ? value_name : ""), help);
+}
+
+static void put_options(FILE *out, const char *dashes)
+{
+    fputs("\nOptions:\n", out);
+    for (const struct option *option = options; option->name; option++) {
+        struct buf help = {0};
+        buf_puts(&help, option->help);
+        for (size_t i = 0; option->type != OPTION_FLAG && option->words && option->words[i]; i++)
+            buf_printf(&help, "%s%s%s", i ? ", " : " (", option->words[i], option->words[i + 1] ? "" : ")");
+        put_entry(out, dashes, option->name, NULL, buf_text(&help));
+        buf_free(&help);
+    }
+    fputs("\nColumns, for select and order_by:\n", out);
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        put_entry(out, "", columns[column].name, NULL, columns[column].help);
+}
+
+void help_full(FILE *out)
+{
+    fputs("Usage: opscope [COMMAND] [OPTIONS] PATH...\n"
+          "With no command, opens the explorer; off a terminal, prints a summary.\n\nCommands:\n", out);
+    for (int command = 0; command < COMMAND_NONE; command++)
+        put_entry(out, "", commands[command].name, NULL, commands[command].help);
+    fputs("\nInput and start-up:\n", out);
+    for (int flag = 0; flag < FLAG_COUNT; flag++)
+        put_entry(out, "--", flags[flag].name, flags[flag].value_name, flags[flag].help);
+    put_options(out, "--");
+    fputs("\nFor capture:\n", out);
+    for (const struct capture_flag *flag = capture_flags; flag->name; flag++)
+        put_entry(out, "--", flag->name, flag->value_name, flag->help);
+}
+
+void help_shell(FILE *out)
+{
+    fputs("Usage: COMMAND [-option value]...\nAn empty line lists the settings.\n\nCommands:\n", out);
+    for (int command = 0; command <= COMMAND_INFO; command++)
+        put_entry(out, "", commands[command].name, NULL, commands[command].help);
+    put_entry(out, "", "set", NULL, "Keep these options for later commands");
+    put_entry(out, "", "quit", NULL, "Leave the shell");
+    put_options(out, "-");
+}

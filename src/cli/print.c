@@ -1,0 +1,185 @@
+#include "cli/print.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/outfile.h"
+#include "cli/meter.h"
+#include "report/advice.h"
+#include "report/info.h"
+#include "report/report.h"
+#include "report/tfprof/advice.h"
+
+#pragma weak advise
+#pragma weak advice_free
+#pragma weak write_advice
+#pragma weak write_tfprof_advice
+
+enum { BRIEF_ROWS = 16, BRIEF_WIDTH = 120, LINES_AROUND_TABLE = 5 };
+
+void print_error(const struct error *error)
+{
+    if (error->status != STATUS_REGRESSION)
+        fprintf(stderr, "opscope: %s\n", error->text);
+}
+
+void print_warnings(const struct profile *profile)
+{
+    vec_each(warning, &profile->warnings)
+        fprintf(stderr, "opscope: warning: %s\n", profile_text(profile, *warning));
+}
+
+static bool is_plain_text(const struct output *output)
+{
+    return !output->file[0] && (output->format == OUTPUT_STDOUT || output->format == OUTPUT_TABLE);
+}
+
+/* All zero unless the output is text for a terminal. */
+static struct winsize room_for(const struct output *output)
+{
+    struct winsize size = {0};
+    if (is_plain_text(output))
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size;
+}
+
+static bool load_base(struct engine *engine, const struct query *query, struct error *error)
+{
+    struct slice slices[SIDE_COUNT];
+    if (engine_slices(engine, query, slices, error))
+        return true;
+    struct meter meter;
+    meter_start(&meter);
+    bool ok = engine_load_base(engine, query, &meter.progress, error);
+    meter_stop(&meter);
+    ok = ok && engine_slices(engine, query, slices, error);
+    if (ok)
+        print_warnings(slices[query->swap ? SIDE_MAIN : SIDE_BASE].profile);
+    return ok;
+}
+
+static void print_notes(const struct result *result)
+{
+    struct buf note = {0};
+    if (!result_why_empty(result, &note))
+        result_caveats(result, &note);
+    if (note.n)
+        fprintf(stderr, "opscope: %s\n", buf_text(&note));
+    buf_free(&note);
+}
+
+static bool print_result(const struct result *result, bool brief, struct error *error)
+{
+    const struct query *query = &result->query;
+    bool gated = query->fail_over >= 0 && result->sides > 1, plain = is_plain_text(&query->output);
+    if (gated && (slice_wall(&result->slices[0]) <= 0 || slice_wall(&result->slices[1]) <= 0))
+        return error_set(error, "fail_over needs timed steps on both sides");
+    bool regressed = gated && write_verdict(result->slices, query->fail_over, plain ? stdout : stderr);
+    struct winsize room = room_for(&query->output);
+    struct report report = {.result = result, .width = room.ws_col};
+    if (plain && (brief || gated)) {
+        report.max_rows = BRIEF_ROWS;
+        report.width = room.ws_col ? room.ws_col : BRIEF_WIDTH;
+    } else if (room.ws_row && query->max_depth == INT64_MAX) {
+        report.max_rows = MAX(room.ws_row - LINES_AROUND_TABLE, BRIEF_ROWS);
+    }
+    if (!report_write(&report, &query->output, error))
+        return false;
+    print_notes(result);
+    error->status = STATUS_REGRESSION;
+    return !regressed;
+}
+
+static bool run_and_print(struct engine *engine, const struct query *query, bool brief,
+                          struct error *error)
+{
+    struct result *result = load_base(engine, query, error) ? engine_run(engine, query, NULL, error) : NULL;
+    bool ok = result && print_result(result, brief, error);
+    result_free(result);
+    return ok;
+}
+
+bool print_view(struct engine *engine, const struct query *query, struct error *error)
+{
+    const struct profile *p = engine_profile(engine);
+    bool tfprof = query->dialect == DIALECT_TFPROF;
+    if (tfprof && query->view == VIEW_CODE && !(p->views & BIT(VIEW_CODE)))
+        return error_set(error, "the code view needs code traces: %s", profile_text(p, p->view_hints[VIEW_CODE]));
+    if (!tfprof || query->view != VIEW_GRAPH || query->output.format != OUTPUT_TIMELINE || query->step >= 0)
+        return run_and_print(engine, query, false, error);
+    if (!profile_step_count(p))
+        return error_set(error, "a timeline of the graph view needs RunMetadata");
+    struct query one = *query; /* tfprof writes a file for each step */
+    for (size_t step = 1; step < p->steps.n; step++) {
+        one.step = p->steps.v[step].number;
+        if (!run_and_print(engine, &one, false, error))
+            return false;
+    }
+    return true;
+}
+
+static bool put_advice(struct engine *engine, const struct query *query, FILE *out,
+                       struct error *error)
+{
+    enum output_format format = query->output.format;
+    if (format == OUTPUT_TFPROF || (query->dialect == DIALECT_TFPROF && format != OUTPUT_TABLE &&
+                                    format != OUTPUT_MARKDOWN && format != OUTPUT_JSON))
+        return write_tfprof_advice(engine, out, error);
+    if (format != OUTPUT_MARKDOWN && format != OUTPUT_JSON && format > OUTPUT_TABLE)
+        return error_usage(error, "advise writes table, markdown, json or tfprof");
+    struct advice *advice = advise(engine, query, NULL, error);
+    bool ok = advice && (format == OUTPUT_NONE || write_advice(advice, MAX(format, OUTPUT_TABLE),
+                                                               room_for(&query->output).ws_col, out, error));
+    if (advice)
+        advice_free(advice);
+    return ok;
+}
+
+static bool put_info(struct engine *engine, const struct query *query, FILE *out, struct error *error)
+{
+    enum output_format format = query->output.format;
+    if (format != OUTPUT_JSON && format > OUTPUT_TABLE)
+        return error_usage(error, "info writes table or json");
+    if (format != OUTPUT_NONE)
+        (format == OUTPUT_JSON ? write_info_json : write_info_table)(engine_profile(engine), out);
+    return true;
+}
+
+static bool print_to(const char *path, bool (*put)(struct engine *, const struct query *, FILE *, struct error *),
+                     struct engine *engine, const struct query *query, struct error *error)
+{
+    struct outfile out;
+    if (!outfile_open(&out, path, error))
+        return false;
+    if (put(engine, query, out.stream, error))
+        return outfile_commit(&out, error);
+    outfile_discard(&out);
+    return false;
+}
+
+bool print_advice(struct engine *engine, const struct query *query, struct error *error)
+{
+    enum output_format format = query->output.format;
+    /* tfprof's advice goes to standard output, whatever was set for its views. */
+    bool ignored = query->dialect == DIALECT_TFPROF && (format <= OUTPUT_NONE || format >= OUTPUT_TIMELINE);
+    return load_base(engine, query, error) &&
+           print_to(ignored ? NULL : query->output.file, put_advice, engine, query, error);
+}
+
+bool print_info(struct engine *engine, const struct query *query, struct error *error)
+{
+    return print_to(query->output.file, put_info, engine, query, error);
+}
+
+bool print_summary(struct engine *engine, const struct query *query, struct error *error)
+{
+    struct query top = *query;
+    top.view = engine_profile(engine)->views & BIT(VIEW_OP) ? VIEW_OP : VIEW_SCOPE;
+    if (!load_base(engine, query, error))
+        return false;
+    if (is_plain_text(&query->output)) {
+        write_info_table(engine_profile(engine), stdout);
+        putchar('\n');
+    }
+    return run_and_print(engine, &top, true, error);
+}

@@ -1,0 +1,16 @@
+/* The commands that print, for the command line and the shell alike. */
+#pragma once
+
+#include "query/engine.h"
+
+/* Writes to standard error, after the program's name. */
+void print_error(const struct error *error);
+void print_warnings(const struct profile *profile);
+
+/* Each writes to the query's output. A failed gate is an error of STATUS_REGRESSION, whose verdict
+ * has been printed already. */
+bool print_view(struct engine *engine, const struct query *query, struct error *error);
+bool print_advice(struct engine *engine, const struct query *query, struct error *error);
+bool print_info(struct engine *engine, const struct query *query, struct error *error);
+/* The info, and the top of the op view. */
+bool print_summary(struct engine *engine, const struct query *query, struct error *error);

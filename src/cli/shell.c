@@ -1,0 +1,73 @@
+#include "cli/shell.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/args.h"
+#include "cli/help.h"
+#include "cli/print.h"
+#include "query/language.h"
+
+static const char *const words[] = {"scope", "graph", "code", "op", "advise", "info", "set", "help", "quit"};
+
+static bool run_command(struct engine *engine, struct query *settings, const char *word, char *rest,
+                        struct error *error)
+{
+    int command = args_command(word);
+    if (!strcmp(word, "set"))
+        return language_options(rest, settings, error);
+    if (command == COMMAND_HELP) {
+        help_shell(stdout);
+        return true;
+    }
+    if (command > COMMAND_INFO)
+        return error_usage(error, "unknown command '%s'; the commands are scope, graph, code, op, "
+                                  "advise, info, set, help and quit", word);
+    struct query query = *settings;
+    if (!language_options(rest, &query, error))
+        return false;
+    if (command >= VIEW_COUNT)
+        return (command == COMMAND_ADVISE ? print_advice : print_info)(engine, &query, error);
+    query.view = command;
+    return print_view(engine, &query, error);
+}
+
+bool shell_line(struct engine *engine, struct query *settings, char *line)
+{
+    line += text_skip_bom(line) - line;
+    const char *word = language_word(&line);
+    struct error error;
+    if (!word) {
+        struct buf list = {0};
+        language_settings(settings, &list);
+        fputs(buf_text(&list), stdout);
+        buf_free(&list);
+    } else if (!strcmp(word, "quit") || !strcmp(word, "exit")) {
+        return false;
+    } else if (*word != '#' && !run_command(engine, settings, word, line, &error)) {
+        print_error(&error);
+    }
+    fflush(stdout);
+    return true;
+}
+
+static size_t complete(const char *line, text_vec *candidates)
+{
+    if (strchr(line, ' '))
+        return language_complete(line, candidates);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_starts(words[i], line))
+            vec_push(candidates, xstrdup(words[i]));
+    return 0;
+}
+
+void shell_run(struct engine *engine, struct query *settings)
+{
+    (void)complete;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stdin) >= 0 && shell_line(engine, settings, line))
+        continue;
+    free(line);
+}

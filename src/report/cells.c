@@ -1,0 +1,202 @@
+#include "report/cells.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "load/tf/checkpoint.h"
+#include "query/columns.h"
+#include "query/pattern.h"
+
+enum { LONGEST_SIDE_NAME = 14 };
+
+static struct cell make_cell(enum cell_kind kind, int column, enum figure figure, const char *heading)
+{
+    struct cell cell = {kind, column, figure, SIDE_MAIN, false, ""};
+    snprintf(cell.heading, sizeof cell.heading, "%s", heading);
+    return cell;
+}
+
+/* Two files' names often share a long ending, which then says nothing. */
+static void shorten_side_name(struct buf *name, const char *other)
+{
+    const char *text = buf_text(name);
+    for (const char *dot = text; (dot = strchr(dot + (*dot != '\0'), '.'));) {
+        if (text_ends(other, dot)) {
+            name->n = dot - text;
+            return;
+        }
+    }
+}
+
+static struct cell side_cell(const struct result *result, enum side side)
+{
+    struct buf name = {0}, other = {0}, fitted = {0};
+    result_side_name(result, side, &name);
+    result_side_name(result, !side, &other);
+    shorten_side_name(&name, buf_text(&other));
+    text_fit(&fitted, buf_text(&name), LONGEST_SIDE_NAME, "..");
+    struct cell cell = make_cell(CELL_VALUE, query_metric(&result->query), result_figure(result),
+                                 buf_text(&fitted));
+    cell.side = side;
+    buf_free(&name);
+    buf_free(&other);
+    buf_free(&fitted);
+    return cell;
+}
+
+static int first_metric_cells(const struct result *result, struct cell *cells)
+{
+    static const char *const figure_names[] = {"self", "total"};
+    enum metric metric = query_metric(&result->query);
+    enum figure figure = result_figure(result);
+    int count = 0;
+    if (result->sides > 1) {
+        cells[count++] = side_cell(result, SIDE_BASE);
+        cells[count++] = side_cell(result, SIDE_MAIN);
+        cells[count++] = make_cell(CELL_CHANGE, metric, figure, "change");
+        cells[count++] = make_cell(CELL_CHANGE_SHARE, metric, figure, "%");
+    } else {
+        cells[count++] = make_cell(CELL_VALUE, metric, figure,
+                                   metric == METRIC_MICROS ? figure_names[figure] : columns[metric].heading);
+        if (metric != METRIC_UTILIZATION)
+            cells[count++] = make_cell(CELL_SHARE, metric, figure, "%");
+    }
+    for (int i = 0; i < count; i++)
+        cells[i].essential = true;
+    /* In tfprof's files no op runs inside another, so the op view's two figures are the same. */
+    bool flat = figure == FIGURE_OWN && result->slices[SIDE_MAIN].profile->is_static_graph;
+    if (result->sides == 1 && !flat)
+        cells[count++] = make_cell(CELL_VALUE, metric, !figure, figure_names[!figure]);
+    return count;
+}
+
+int cells_choose(const struct result *result, struct cell cells[MOST_CELLS])
+{
+    const struct query *query = &result->query;
+    int first = query_metric(query), count = first_metric_cells(result, cells);
+    for (int i = 0; i < query->select.count; i++) {
+        int column = query->select.columns[i];
+        if (column == first)
+            continue;
+        enum cell_kind kind = column >= METRIC_COUNT ? CELL_TEXT
+                              : result->sides > 1    ? CELL_CHANGE
+                                                     : CELL_VALUE;
+        cells[count++] = make_cell(kind, column, result_figure(result), columns[column].heading);
+    }
+    return count;
+}
+
+static enum figure figure_of_line(const struct result *result, enum figure figure, uint32_t line)
+{
+    return !line && result->query.view == VIEW_OP ? FIGURE_TOTAL : figure;
+}
+
+double report_weight(const struct result *result, enum side side, uint32_t line)
+{
+    return result_value(result, side, query_metric(&result->query),
+                        figure_of_line(result, result_figure(result), line), result->lines.v[line].row);
+}
+
+double report_growth(const struct result *result, uint32_t line)
+{
+    return report_weight(result, SIDE_MAIN, line) - report_weight(result, SIDE_BASE, line);
+}
+
+static void format_change_share(const struct result *result, uint32_t line, struct buf *out)
+{
+    const char *status = result_status(result, result->lines.v[line].row);
+    bool noise = !strcmp(status, "noise");
+    double share = 100 * ratio(report_growth(result, line), fabs(report_weight(result, SIDE_BASE, line)));
+    if (*status && !noise)
+        buf_puts(out, status);
+    else if (share >= 999.5)
+        buf_printf(out, "%sx%s", noise ? "~" : "", units_format(UNIT_COUNT, round(1 + share / 100)).text);
+    else if (share != 0)
+        buf_printf(out, "%s%+.*f%%", noise ? "~" : "", fabs(share) < 9.95, share);
+}
+
+void cell_format(const struct report *report, const struct cell *cell, uint32_t line,
+                 struct buf *out)
+{
+    const struct result *result = report->result;
+    uint32_t row = result->lines.v[line].row;
+    enum figure figure = figure_of_line(result, cell->figure, line);
+    enum unit unit = columns[cell->column].unit;
+    double value;
+    switch (cell->kind) {
+    case CELL_VALUE:
+        if ((value = result_value(result, cell->side, cell->column, figure, row)) != 0)
+            buf_puts(out, units_format(unit, value).text);
+        break;
+    case CELL_SHARE:
+        value = ratio(report_weight(result, SIDE_MAIN, line), report_weight(result, SIDE_MAIN, report->top));
+        if (value != 0)
+            buf_printf(out, "%.1f", 100 * value);
+        break;
+    case CELL_CHANGE:
+        if ((value = result_change(result, cell->column, figure, row)) != 0)
+            buf_puts(out, units_change(unit, value).text);
+        break;
+    case CELL_CHANGE_SHARE:
+        format_change_share(result, line, out);
+        break;
+    case CELL_TEXT:
+        report_text(result, cell->column, row, out);
+        break;
+    }
+}
+
+const char *report_label(const struct report *report, uint32_t line, struct buf *scratch)
+{
+    const struct line *lines = report->result->lines.v;
+    uint32_t above = line == report->top ? 0 : lines[lines[line].parent].row;
+    return tree_name_below(report->result->tree, above, lines[line].row, scratch);
+}
+
+static void put_tensor(const struct result *result, uint32_t row, struct buf *out)
+{
+    const struct checkpoint *checkpoint = result->slices[SIDE_MAIN].profile->checkpoint;
+    struct buf scratch = {0}, value = {0};
+    struct error error;
+    const char *name = checkpoint ? tree_name(result->tree, row, &scratch) : NULL;
+    if (name && checkpoint_has(checkpoint, name)) {
+        if (!checkpoint_text(checkpoint, name, &value, &error))
+            buf_printf(out, "(%s)", error.text);
+        else
+            vec_each(c, &value)
+                buf_add(out, c, *c != '\n');
+    }
+    buf_free(&scratch);
+    buf_free(&value);
+}
+
+void report_text(const struct result *result, enum column column, uint32_t row, struct buf *out)
+{
+    if (column == COLUMN_TENSOR_VALUE)
+        put_tensor(result, row, out);
+    else
+        result_text(result, column, row, out);
+}
+
+void report_describe(const struct result *result, const char *separator, struct buf *out)
+{
+    const struct slice *slices = result->slices;
+    const char *account = result->query.patterns[PATTERN_ACCOUNT];
+    double wall = slice_wall(&slices[SIDE_MAIN]);
+    slice_describe(&slices[SIDE_MAIN], out);
+    if (result->sides > 1) {
+        buf_puts(out, " vs ");
+        result_side_name(result, SIDE_BASE, out);
+    }
+    if (wall > 0)
+        buf_printf(out, "%s%s wall", separator, units_time(wall).text);
+    if (wall > 0 && result->sides > 1)
+        buf_printf(out, " (%s)", units_change(UNIT_TIME, wall - slice_wall(&slices[SIDE_BASE])).text);
+    if (!pattern_matches_all(account)) {
+        buf_printf(out, "%scounting only ", separator);
+        account += *account == PATTERN_ANYWHERE;
+        text_clean(out, account, strlen(account));
+    }
+    if (result->recounted)
+        buf_printf(out, "%stotals of shown rows", separator);
+}

@@ -1,0 +1,39 @@
+/* The columns of a result as people see them, in a table, in Markdown and on screen. */
+#pragma once
+
+#include "report/report.h"
+
+enum cell_kind {
+    CELL_VALUE,
+    CELL_SHARE, /* of the top row's figure */
+    CELL_CHANGE,
+    CELL_CHANGE_SHARE, /* of the base's figure; or "new" or "gone" */
+    CELL_TEXT,
+};
+
+struct cell {
+    enum cell_kind kind;
+    int column; /* an enum column or enum metric */
+    enum figure figure;
+    enum side side;
+    bool essential; /* the last to go when room is short */
+    char heading[64];
+};
+
+enum { MOST_CELLS = COLUMN_COUNT + 4 };
+
+/* Returns how many there are. */
+int cells_choose(const struct result *result, struct cell cells[MOST_CELLS]);
+/* Appends the cell of a line, which is nothing if its figure is absent. */
+void cell_format(const struct report *report, const struct cell *cell, uint32_t line,
+                 struct buf *out);
+
+/* The figure by which a line is ranked and drawn. The root of the op view has only a total. */
+double report_weight(const struct result *result, enum side side, uint32_t line);
+double report_growth(const struct result *result, uint32_t line);
+/* A line's name, less what its shown parent has said. */
+const char *report_label(const struct report *report, uint32_t line, struct buf *scratch);
+/* Appends a text column of a row, on one line. */
+void report_text(const struct result *result, enum column column, uint32_t row, struct buf *out);
+/* Appends what the figures are: "mean of 8 steps, 412 ms wall". */
+void report_describe(const struct result *result, const char *separator, struct buf *out);

@@ -1,0 +1,151 @@
+/* Rows for programs: CSV, and the same keys as a JSON tree. */
+#include "base/text.h"
+#include "query/columns.h"
+#include "report/cells.h"
+#include "report/writers.h"
+
+enum form { FORM_MAIN, FORM_BASE, FORM_DELTA };
+enum { KEY_NAME = COLUMN_COUNT, KEY_DEPTH, KEY_STATUS, KEY_REFERENCE };
+
+struct key {
+    int column;
+    enum form form;
+    enum figure figure;
+    char name[48];
+};
+
+typedef VEC(struct key) key_vec;
+
+static void add_key(key_vec *keys, int column, enum form form, enum figure figure, const char *name)
+{
+    static const char *const prefixes[] = {"", "base_", "delta_"};
+    struct key key = {column, form, figure, ""};
+    snprintf(key.name, sizeof key.name, "%s%s%s", prefixes[form],
+             figure == FIGURE_TOTAL ? "total_" : "", name);
+    vec_push(keys, key);
+}
+
+static void add_column(key_vec *keys, int column, bool compares, unsigned *added)
+{
+    if (*added & BIT(column))
+        return;
+    *added |= BIT(column);
+    bool is_metric = column < METRIC_COUNT;
+    for (int form = FORM_MAIN; form <= (is_metric && compares ? FORM_DELTA : FORM_MAIN); form++)
+        for (int figure = FIGURE_OWN; figure <= (is_metric ? FIGURE_TOTAL : FIGURE_OWN); figure++)
+            add_key(keys, column, form, figure, columns[column].name);
+}
+
+static key_vec choose_keys(const struct result *result)
+{
+    key_vec keys = {0};
+    unsigned added = 0;
+    bool compares = result->sides > 1;
+    add_key(&keys, KEY_NAME, FORM_MAIN, FIGURE_OWN, "name");
+    add_key(&keys, KEY_DEPTH, FORM_MAIN, FIGURE_OWN, "depth");
+    for (int i = 0; i < result->query.select.count; i++) {
+        int column = result->query.select.columns[i];
+        add_column(&keys, column, compares, &added);
+        if (column == METRIC_MICROS) {
+            add_column(&keys, METRIC_ACCELERATOR_MICROS, compares, &added);
+            add_column(&keys, METRIC_CPU_MICROS, compares, &added);
+        }
+    }
+    if (compares)
+        add_key(&keys, KEY_STATUS, FORM_MAIN, FIGURE_OWN, "status");
+    if (result->tree->key.references)
+        add_key(&keys, KEY_REFERENCE, FORM_MAIN, FIGURE_OWN, "reference");
+    return keys;
+}
+
+static bool is_text(const struct key *key)
+{
+    return key->column >= METRIC_COUNT && key->column != KEY_DEPTH && key->column != KEY_REFERENCE;
+}
+
+static const char *value_of(const struct report *report, const struct key *key, uint32_t line,
+                            struct buf *scratch)
+{
+    const struct result *result = report->result;
+    const struct line *lines = result->lines.v;
+    uint32_t row = lines[line].row;
+    scratch->n = 0;
+    if (key->column == KEY_NAME)
+        return tree_name(result->tree, row, scratch);
+    if (key->column == KEY_STATUS)
+        return result_status(result, row);
+    if (key->column == KEY_REFERENCE)
+        return result->tree->marks[row] & MARK_REFERENCE ? "1" : "0";
+    if (key->column == KEY_DEPTH) {
+        buf_printf(scratch, "%u", lines[line].depth - lines[report->top].depth);
+    } else if (key->column >= METRIC_COUNT) {
+        report_text(result, key->column, row, scratch);
+    } else {
+        enum side side = key->form == FORM_BASE ? SIDE_BASE : SIDE_MAIN;
+        double value = key->form == FORM_DELTA ? result_change(result, key->column, key->figure, row)
+                                               : result_value(result, side, key->column, key->figure, row);
+        buf_puts(scratch, units_plain(columns[key->column].unit, value).text);
+    }
+    return buf_text(scratch);
+}
+
+/* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
+static void put_csv_text(FILE *out, const char *text)
+{
+    const char *start = text + strspn(text, " ");
+    bool quoted = strpbrk(text, "\",;"), formula = *start && strchr("=+-@", *start);
+    fputs(quoted ? "\"" : "", out);
+    fputs(formula ? "'" : "", out);
+    for (const char *quote; (quote = strchr(text, '"')); text = quote + 1)
+        fprintf(out, "%.*s\"\"", (int)(quote - text), text);
+    fputs(text, out);
+    fputs(quoted ? "\"" : "", out);
+}
+
+bool write_csv(const struct report *report, FILE *out, struct error *error)
+{
+    (void)error;
+    key_vec keys = choose_keys(report->result);
+    struct buf scratch = {0};
+    vec_each(key, &keys)
+        fprintf(out, "%s%c", key->name, key == &vec_last(&keys) ? '\n' : ',');
+    for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line)) {
+        vec_each(key, &keys) {
+            const char *value = value_of(report, key, line, &scratch);
+            if (is_text(key))
+                put_csv_text(out, value);
+            else
+                fputs(value, out);
+            fputc(key == &vec_last(&keys) ? '\n' : ',', out);
+        }
+    }
+    buf_free(&scratch);
+    vec_free(&keys);
+    return true;
+}
+
+bool write_json(const struct report *report, FILE *out, struct error *error)
+{
+    (void)error;
+    const struct line *lines = report->result->lines.v;
+    key_vec keys = choose_keys(report->result);
+    struct buf scratch = {0}, row = {0};
+    fprintf(out, "{\"view\": \"%s\", \"root\":\n", view_names[report->result->query.view]);
+    for (uint32_t line = report->top, next; line != NO_LINE; line = next) {
+        row.n = 0;
+        vec_each(key, &keys) {
+            buf_printf(&row, "%s\"%s\": ", row.n ? ", " : "{", key->name);
+            (is_text(key) ? text_quote_json : buf_puts)(&row, value_of(report, key, line, &scratch));
+        }
+        fprintf(out, "%s, \"children\": [", buf_text(&row));
+        next = report_next(report, line);
+        uint32_t next_depth = lines[next == NO_LINE ? report->top : next].depth;
+        for (uint32_t depth = next_depth; depth <= lines[line].depth; depth++)
+            fputs("]}", out);
+        fputs(next == NO_LINE ? "}\n" : next_depth <= lines[line].depth ? ",\n" : "\n", out);
+    }
+    buf_free(&scratch);
+    buf_free(&row);
+    vec_free(&keys);
+    return true;
+}

@@ -1,0 +1,108 @@
+#include "report/info.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "query/noise.h"
+
+enum { MOST_STEPS_LISTED = 20 };
+
+static void put_steps(const struct profile *p, FILE *out)
+{
+    size_t count = profile_step_count(p);
+    if (count)
+        fprintf(out, "\n%10s  %9s\n", "step", "wall");
+    for (size_t step = 1; step <= count; step++) {
+        if (step == MOST_STEPS_LISTED && count > MOST_STEPS_LISTED + 1) {
+            fprintf(out, "%10s\n", "...");
+            step = count;
+        }
+        fprintf(out, "%10" PRId64 "  %9s\n", p->steps.v[step].number,
+                units_time((double)p->steps.v[step].wall).text);
+    }
+}
+
+static void put_devices(const struct profile *p, FILE *out)
+{
+    const char *heading = "\n      busy  device\n";
+    for (uint32_t id = 1; id < p->devices.n; id++) {
+        const struct device *device = &p->devices.v[id];
+        if (!device->used)
+            continue;
+        char *name = profile_device_name(p, id);
+        fprintf(out, "%s%10s  %s%s%s\n", heading, units_time((double)device->busy).text, name,
+                device->model ? "  " : "", profile_text(p, device->model));
+        free(name);
+        heading = "";
+    }
+}
+
+void write_info_table(const struct profile *p, FILE *out)
+{
+    size_t steps = profile_step_count(p);
+    fprintf(out, "%s: %s, %s events, %zu step%s", profile_text(p, p->title), p->format,
+            units_grouped((int64_t)p->event_count).text, steps, steps == 1 ? "" : "s");
+    if (p->ranks.n > 1)
+        fprintf(out, ", %zu ranks", p->ranks.n);
+    fputc('\n', out);
+    put_steps(p, out);
+    put_devices(p, out);
+    if (p->lacks.n)
+        fputs("\nNot in this profile:\n", out);
+    vec_each(lack, &p->lacks)
+        fprintf(out, "  %s\n", profile_text(p, *lack));
+}
+
+static void put_list(struct buf *out, const struct profile *p, const char *key, const str_id *texts,
+                     size_t count)
+{
+    buf_printf(out, ",\n \"%s\": [", key);
+    for (size_t i = 0; i < count; i++) {
+        buf_puts(out, i ? ", " : "");
+        text_quote_json(out, profile_text(p, texts[i]));
+    }
+    buf_putc(out, ']');
+}
+
+void write_info_json(const struct profile *p, FILE *stream)
+{
+    struct buf out = {0};
+    buf_printf(&out, "{\"format\": \"%s\", \"events\": %" PRIu64 ",\n \"steps\": [", p->format, p->event_count);
+    for (size_t step = 1; step < p->steps.n; step++)
+        buf_printf(&out, "%s\n  {\"step\": %" PRId64 ", \"micros\": %s}", step > 1 ? "," : "",
+                   p->steps.v[step].number, units_plain(UNIT_TIME, (double)p->steps.v[step].wall).text);
+    buf_puts(&out, "],\n \"devices\": [");
+    for (uint32_t id = 1, listed = 0; id < p->devices.n; id++) {
+        const struct device *device = &p->devices.v[id];
+        if (!device->used)
+            continue;
+        char *name = profile_device_name(p, id);
+        buf_printf(&out, "%s\n  {\"name\": ", listed++ ? "," : "");
+        text_quote_json(&out, name);
+        buf_printf(&out, ", \"kind\": \"%s\", \"busy_micros\": %s}", device_kind_names[device->kind],
+                   units_plain(UNIT_TIME, (double)device->busy).text);
+        free(name);
+    }
+    buf_putc(&out, ']');
+    put_list(&out, p, "lacks", p->lacks.v, p->lacks.n);
+    put_list(&out, p, "warnings", p->warnings.v, p->warnings.n);
+    fprintf(stream, "%s}\n", buf_text(&out));
+    buf_free(&out);
+}
+
+bool write_verdict(const struct slice *slices, double percent, FILE *out)
+{
+    struct step_change change = noise_of_steps(slices);
+    double growth = change.after - change.before;
+    bool over = growth * 100 > percent * change.before, regressed = over && growth > change.noise;
+    fprintf(out, "%s: the step went from %s to %s (%+.1f%%), %s the limit of %g%%",
+            regressed ? "regression" : "ok", units_time(change.before).text,
+            units_time(change.after).text, 100 * ratio(growth, change.before),
+            over ? "over" : "within", percent);
+    if (change.steps[SIDE_MAIN] < 2 && change.steps[SIDE_BASE] < 2)
+        fputs("; with one step a side, noise is not known", out);
+    else if (over)
+        fprintf(out, " %s the noise of %s", regressed ? "and" : "but within", units_time(change.noise).text);
+    fputc('\n', out);
+    return regressed;
+}
