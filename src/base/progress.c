@@ -18,5 +18,6 @@ void progress_describe(const struct progress *progress, double started, struct b
     if (share >= 1)
         buf_puts(out, ", sorting events");
     else if (share > 0)
-        buf_printf(out, ", %.0f s left", ceil((progress_seconds() - started) * (1 - share) / share));
+        buf_printf(out, ", %.0f s left",
+                   ceil((progress_seconds() - started) * (1 - share) / share));
 }

@@ -122,7 +122,8 @@ static bool check_first_word(const struct args *args, struct error *error)
     const char *word = args->command == COMMAND_NONE && args->paths.n ? args->paths.v[0] : NULL;
     for (int command = 0; word && command < COMMAND_NONE; command++)
         if (strlen(word) > 2 && text_resembles(word, commands[command].name) && access(word, F_OK))
-            return error_usage(error, "no file or command '%s'; did you mean %s?", word, commands[command].name);
+            return error_usage(error, "no file or command '%s'; did you mean %s?", word,
+                               commands[command].name);
     return true;
 }
 

@@ -16,12 +16,14 @@ static entry_vec list_entries(void)
 {
     entry_vec entries = {0};
     for (int flag = 0; flag < FLAG_COUNT; flag++)
-        vec_push(&entries, (struct entry){flags[flag].name, flags[flag].help, flags[flag].value_name, {0}});
+        vec_push(&entries,
+                 (struct entry){flags[flag].name, flags[flag].help, flags[flag].value_name, {0}});
     for (size_t i = 0; load_format_name(i); i++)
         buf_join(&entries.v[FLAG_FORMAT].words, " ", load_format_name(i));
     buf_puts(&entries.v[FLAG_COMPLETION].words, "bash zsh fish");
     for (const struct option *option = options; option->name; option++) {
-        vec_push(&entries, (struct entry){option->name, option->help, option->type != OPTION_FLAG, {0}});
+        vec_push(&entries,
+                 (struct entry){option->name, option->help, option->type != OPTION_FLAG, {0}});
         for (size_t i = 0; option->type != OPTION_FLAG && option_word(option, i); i++)
             buf_join(&vec_last(&entries).words, " ", option_word(option, i));
     }
@@ -36,18 +38,21 @@ static void put_bash(entry_vec *entries, const char *command_names, FILE *out)
           "    local word=${COMP_WORDS[COMP_CWORD]} flag=${COMP_WORDS[COMP_CWORD - 1]} words=\n"
           "    [[ $flag == = ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}\n"
           "    [[ $word == = ]] && word=\n"
-          "    case $flag in\n", out);
+          "    case $flag in\n",
+          out);
     vec_each(entry, entries)
         if (entry->words.n)
             fprintf(out, "    --%s) words='%s' ;;\n", entry->name, buf_text(&entry->words));
     fputs("    esac\n    [[ $word == -* ]] && words='", out);
     vec_each(entry, entries)
         fprintf(out, " --%s", entry->name);
-    fprintf(out, "'\n"
-                 "    [[ $COMP_CWORD == 1 && $word != -* ]] && words='%s'\n"
-                 "    local head=${word%%\"${word##*,}\"}\n"
-                 "    mapfile -t COMPREPLY < <(compgen -P \"$head\" -W \"$words\" -- \"${word##*,}\")\n"
-                 "}\ncomplete -o default -F _opscope opscope\n", command_names);
+    fprintf(out,
+            "'\n"
+            "    [[ $COMP_CWORD == 1 && $word != -* ]] && words='%s'\n"
+            "    local head=${word%%\"${word##*,}\"}\n"
+            "    mapfile -t COMPREPLY < <(compgen -P \"$head\" -W \"$words\" -- \"${word##*,}\")\n"
+            "}\ncomplete -o default -F _opscope opscope\n",
+            command_names);
 }
 
 /* Help goes between single quotes, and in zsh between brackets too. */
@@ -69,8 +74,10 @@ static void put_zsh(entry_vec *entries, const char *command_names, FILE *out)
         else
             fprintf(out, "]%s' \\\n", entry->takes_value ? ":value:_files" : "");
     }
-    fprintf(out, "    '1: :{_alternative \"commands:command:(%s)\" \"files:profile:_files\"}' \\\n"
-                 "    '*:profile:_files'\n", command_names);
+    fprintf(out,
+            "    '1: :{_alternative \"commands:command:(%s)\" \"files:profile:_files\"}' \\\n"
+            "    '*:profile:_files'\n",
+            command_names);
 }
 
 static void put_fish(entry_vec *entries, const char *command_names, FILE *out)
@@ -96,7 +103,8 @@ bool help_completion(const char *shell, FILE *out, struct error *error)
     while (i < COUNT_OF(shells) && strcmp(shell, shells[i].name) != 0)
         i++;
     if (i == COUNT_OF(shells))
-        return error_usage(error, "there is completion for bash, zsh and fish, not for '%s'", shell);
+        return error_usage(error, "there is completion for bash, zsh and fish, not for '%s'",
+                           shell);
     entry_vec entries = list_entries();
     struct buf names = {0};
     for (int command = 0; command < COMMAND_NONE; command++)

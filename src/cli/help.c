@@ -45,8 +45,10 @@ static void put_wrapped(FILE *out, int column, const char *text)
 static void put_entry(FILE *out, const char *dashes, const char *name, const char *value_name,
                       const char *help)
 {
-    put_wrapped(out, fprintf(out, "  %s%s%s%s", dashes, name, value_name ? "=" : "",
-                             value_name ? value_name : ""), help);
+    put_wrapped(out,
+                fprintf(out, "  %s%s%s%s", dashes, name, value_name ? "=" : "",
+                        value_name ? value_name : ""),
+                help);
 }
 
 static void put_options(FILE *out, const char *dashes)
@@ -56,7 +58,8 @@ static void put_options(FILE *out, const char *dashes)
         struct buf help = {0};
         buf_puts(&help, option->help);
         for (size_t i = 0; option->type != OPTION_FLAG && option->words && option->words[i]; i++)
-            buf_printf(&help, "%s%s%s", i ? ", " : " (", option->words[i], option->words[i + 1] ? "" : ")");
+            buf_printf(&help, "%s%s%s", i ? ", " : " (", option->words[i],
+                       option->words[i + 1] ? "" : ")");
         put_entry(out, dashes, option->name, NULL, buf_text(&help));
         buf_free(&help);
     }
@@ -68,7 +71,8 @@ static void put_options(FILE *out, const char *dashes)
 void help_full(FILE *out)
 {
     fputs("Usage: opscope [COMMAND] [OPTIONS] PATH...\n"
-          "With no command, opens the explorer; off a terminal, prints a summary.\n\nCommands:\n", out);
+          "With no command, opens the explorer; off a terminal, prints a summary.\n\nCommands:\n",
+          out);
     for (int command = 0; command < COMMAND_NONE; command++)
         put_entry(out, "", commands[command].name, NULL, commands[command].help);
     fputs("\nInput and start-up:\n", out);
@@ -82,7 +86,8 @@ void help_full(FILE *out)
 
 void help_shell(FILE *out)
 {
-    fputs("Usage: COMMAND [-option value]...\nAn empty line lists the settings.\n\nCommands:\n", out);
+    fputs("Usage: COMMAND [-option value]...\nAn empty line lists the settings.\n\nCommands:\n",
+          out);
     for (int command = 0; command <= COMMAND_INFO; command++)
         put_entry(out, "", commands[command].name, NULL, commands[command].help);
     put_entry(out, "", "set", NULL, "Keep these options for later commands");

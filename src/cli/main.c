@@ -34,7 +34,8 @@ static bool wants_explorer(const struct args *args)
     bool opens = args->command == COMMAND_NONE || args->command == COMMAND_DIFF ||
                  args->command == COMMAND_CAPTURE;
     /* tfprof's flags with piped input are a script for the shell. */
-    bool at_terminal = isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || !args_has_input_flags(args));
+    bool at_terminal =
+        isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || !args_has_input_flags(args));
     return opens && (at_terminal || args->flags[FLAG_SCRIPT]) && !args_sets(args, "output") &&
            !args_sets(args, "fail_over");
 }
@@ -117,8 +118,9 @@ static bool run(struct args *args, bool bare, struct error *error)
         help_full(stdout);
     else if (args->flags[FLAG_VERSION])
         puts(PACKAGE_STRING);
-    else if (args->flags[FLAG_COMPLETION] ? !help_completion(args->flags[FLAG_COMPLETION], stdout, error)
-                                          : !open_profile(args, error))
+    else if (args->flags[FLAG_COMPLETION]
+                 ? !help_completion(args->flags[FLAG_COMPLETION], stdout, error)
+                 : !open_profile(args, error))
         return false;
     return (!fflush(stdout) && !ferror(stdout)) || error_system(error, "standard output");
 }

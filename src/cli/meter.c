@@ -31,7 +31,8 @@ static void *show(void *argument)
 void meter_start(struct meter *meter)
 {
     *meter = (struct meter){.wake = {-1, -1}};
-    if (isatty(STDERR_FILENO) && !pipe(meter->wake) && pthread_create(&meter->thread, NULL, show, meter))
+    if (isatty(STDERR_FILENO) && !pipe(meter->wake) &&
+        pthread_create(&meter->thread, NULL, show, meter))
         alloc_failed();
 }
 

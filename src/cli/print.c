@@ -74,7 +74,8 @@ static bool print_result(const struct result *result, bool brief, struct error *
     bool gated = query->fail_over >= 0 && result->sides > 1, plain = is_plain_text(&query->output);
     if (gated && (slice_wall(&result->slices[0]) <= 0 || slice_wall(&result->slices[1]) <= 0))
         return error_set(error, "fail_over needs timed steps on both sides");
-    bool regressed = gated && write_verdict(result->slices, query->fail_over, plain ? stdout : stderr);
+    bool regressed =
+        gated && write_verdict(result->slices, query->fail_over, plain ? stdout : stderr);
     struct winsize room = room_for(&query->output);
     struct report report = {.result = result, .width = room.ws_col};
     if (plain && (brief || gated)) {
@@ -93,7 +94,8 @@ static bool print_result(const struct result *result, bool brief, struct error *
 static bool run_and_print(struct engine *engine, const struct query *query, bool brief,
                           struct error *error)
 {
-    struct result *result = load_base(engine, query, error) ? engine_run(engine, query, NULL, error) : NULL;
+    struct result *result =
+        load_base(engine, query, error) ? engine_run(engine, query, NULL, error) : NULL;
     bool ok = result && print_result(result, brief, error);
     result_free(result);
     return ok;
@@ -104,8 +106,10 @@ bool print_view(struct engine *engine, const struct query *query, struct error *
     const struct profile *p = engine_profile(engine);
     bool tfprof = query->dialect == DIALECT_TFPROF;
     if (tfprof && query->view == VIEW_CODE && !(p->views & BIT(VIEW_CODE)))
-        return error_set(error, "the code view needs code traces: %s", profile_text(p, p->view_hints[VIEW_CODE]));
-    if (!tfprof || query->view != VIEW_GRAPH || query->output.format != OUTPUT_TIMELINE || query->step >= 0)
+        return error_set(error, "the code view needs code traces: %s",
+                         profile_text(p, p->view_hints[VIEW_CODE]));
+    if (!tfprof || query->view != VIEW_GRAPH || query->output.format != OUTPUT_TIMELINE ||
+        query->step >= 0)
         return run_and_print(engine, query, false, error);
     if (!profile_step_count(p))
         return error_set(error, "a timeline of the graph view needs RunMetadata");
@@ -128,14 +132,16 @@ static bool put_advice(struct engine *engine, const struct query *query, FILE *o
     if (format != OUTPUT_MARKDOWN && format != OUTPUT_JSON && format > OUTPUT_TABLE)
         return error_usage(error, "advise writes table, markdown, json or tfprof");
     struct advice *advice = advise(engine, query, NULL, error);
-    bool ok = advice && (format == OUTPUT_NONE || write_advice(advice, MAX(format, OUTPUT_TABLE),
-                                                               room_for(&query->output).ws_col, out, error));
+    bool ok = advice &&
+              (format == OUTPUT_NONE || write_advice(advice, MAX(format, OUTPUT_TABLE),
+                                                     room_for(&query->output).ws_col, out, error));
     if (advice)
         advice_free(advice);
     return ok;
 }
 
-static bool put_info(struct engine *engine, const struct query *query, FILE *out, struct error *error)
+static bool put_info(struct engine *engine, const struct query *query, FILE *out,
+                     struct error *error)
 {
     enum output_format format = query->output.format;
     if (format != OUTPUT_JSON && format > OUTPUT_TABLE)
@@ -145,7 +151,8 @@ static bool put_info(struct engine *engine, const struct query *query, FILE *out
     return true;
 }
 
-static bool print_to(const char *path, bool (*put)(struct engine *, const struct query *, FILE *, struct error *),
+static bool print_to(const char *path,
+                     bool (*put)(struct engine *, const struct query *, FILE *, struct error *),
                      struct engine *engine, const struct query *query, struct error *error)
 {
     struct outfile out;
@@ -161,7 +168,8 @@ bool print_advice(struct engine *engine, const struct query *query, struct error
 {
     enum output_format format = query->output.format;
     /* tfprof's advice goes to standard output, whatever was set for its views. */
-    bool ignored = query->dialect == DIALECT_TFPROF && (format <= OUTPUT_NONE || format >= OUTPUT_TIMELINE);
+    bool ignored =
+        query->dialect == DIALECT_TFPROF && (format <= OUTPUT_NONE || format >= OUTPUT_TIMELINE);
     return load_base(engine, query, error) &&
            print_to(ignored ? NULL : query->output.file, put_advice, engine, query, error);
 }

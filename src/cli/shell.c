@@ -9,7 +9,8 @@
 #include "cli/print.h"
 #include "query/language.h"
 
-static const char *const words[] = {"scope", "graph", "code", "op", "advise", "info", "set", "help", "quit"};
+static const char *const words[] = {"scope", "graph", "code", "op",  "advise",
+                                    "info",  "set",   "help", "quit"};
 
 static bool run_command(struct engine *engine, struct query *settings, const char *word, char *rest,
                         struct error *error)
@@ -22,8 +23,10 @@ static bool run_command(struct engine *engine, struct query *settings, const cha
         return true;
     }
     if (command > COMMAND_INFO)
-        return error_usage(error, "unknown command '%s'; the commands are scope, graph, code, op, "
-                                  "advise, info, set, help and quit", word);
+        return error_usage(error,
+                           "unknown command '%s'; the commands are scope, graph, code, op, "
+                           "advise, info, set, help and quit",
+                           word);
     struct query query = *settings;
     if (!language_options(rest, &query, error))
         return false;

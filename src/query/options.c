@@ -135,8 +135,10 @@ const char *option_word(const struct option *option, size_t index)
 
 void query_select_useful(struct query *query, const struct profile *profile)
 {
-    static const uint8_t wanted[] = {METRIC_MICROS, METRIC_ACCELERATOR_MICROS, METRIC_UTILIZATION,
-                                     METRIC_RUN_COUNT, METRIC_BYTES, METRIC_PARAMS, METRIC_FLOAT_OPS};
+    static const uint8_t wanted[] = {METRIC_MICROS,      METRIC_ACCELERATOR_MICROS,
+                                     METRIC_UTILIZATION, METRIC_RUN_COUNT,
+                                     METRIC_BYTES,       METRIC_PARAMS,
+                                     METRIC_FLOAT_OPS};
     unsigned useful = profile->metrics;
     if (!(useful & BIT(METRIC_CPU_MICROS)))
         useful &= ~BIT(METRIC_ACCELERATOR_MICROS); /* it would repeat the total */

@@ -9,7 +9,8 @@
 
 enum { LONGEST_SIDE_NAME = 14 };
 
-static struct cell make_cell(enum cell_kind kind, int column, enum figure figure, const char *heading)
+static struct cell make_cell(enum cell_kind kind, int column, enum figure figure,
+                             const char *heading)
 {
     struct cell cell = {kind, column, figure, SIDE_MAIN, false, ""};
     snprintf(cell.heading, sizeof cell.heading, "%s", heading);
@@ -56,8 +57,9 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
         cells[count++] = make_cell(CELL_CHANGE, metric, figure, "change");
         cells[count++] = make_cell(CELL_CHANGE_SHARE, metric, figure, "%");
     } else {
-        cells[count++] = make_cell(CELL_VALUE, metric, figure,
-                                   metric == METRIC_MICROS ? figure_names[figure] : columns[metric].heading);
+        cells[count++] =
+            make_cell(CELL_VALUE, metric, figure,
+                      metric == METRIC_MICROS ? figure_names[figure] : columns[metric].heading);
         if (metric != METRIC_UTILIZATION)
             cells[count++] = make_cell(CELL_SHARE, metric, figure, "%");
     }
@@ -94,7 +96,8 @@ static enum figure figure_of_line(const struct result *result, enum figure figur
 double report_weight(const struct result *result, enum side side, uint32_t line)
 {
     return result_value(result, side, query_metric(&result->query),
-                        figure_of_line(result, result_figure(result), line), result->lines.v[line].row);
+                        figure_of_line(result, result_figure(result), line),
+                        result->lines.v[line].row);
 }
 
 double report_growth(const struct result *result, uint32_t line)
@@ -106,11 +109,13 @@ static void format_change_share(const struct result *result, uint32_t line, stru
 {
     const char *status = result_status(result, result->lines.v[line].row);
     bool noise = !strcmp(status, "noise");
-    double share = 100 * ratio(report_growth(result, line), fabs(report_weight(result, SIDE_BASE, line)));
+    double share =
+        100 * ratio(report_growth(result, line), fabs(report_weight(result, SIDE_BASE, line)));
     if (*status && !noise)
         buf_puts(out, status);
     else if (share >= 999.5)
-        buf_printf(out, "%sx%s", noise ? "~" : "", units_format(UNIT_COUNT, round(1 + share / 100)).text);
+        buf_printf(out, "%sx%s", noise ? "~" : "",
+                   units_format(UNIT_COUNT, round(1 + share / 100)).text);
     else if (share != 0)
         buf_printf(out, "%s%+.*f%%", noise ? "~" : "", fabs(share) < 9.95, share);
 }
@@ -129,7 +134,8 @@ void cell_format(const struct report *report, const struct cell *cell, uint32_t 
             buf_puts(out, units_format(unit, value).text);
         break;
     case CELL_SHARE:
-        value = ratio(report_weight(result, SIDE_MAIN, line), report_weight(result, SIDE_MAIN, report->top));
+        value = ratio(report_weight(result, SIDE_MAIN, line),
+                      report_weight(result, SIDE_MAIN, report->top));
         if (value != 0)
             buf_printf(out, "%.1f", 100 * value);
         break;
@@ -191,7 +197,8 @@ void report_describe(const struct result *result, const char *separator, struct 
     if (wall > 0)
         buf_printf(out, "%s%s wall", separator, units_time(wall).text);
     if (wall > 0 && result->sides > 1)
-        buf_printf(out, " (%s)", units_change(UNIT_TIME, wall - slice_wall(&slices[SIDE_BASE])).text);
+        buf_printf(out, " (%s)",
+                   units_change(UNIT_TIME, wall - slice_wall(&slices[SIDE_BASE])).text);
     if (!pattern_matches_all(account)) {
         buf_printf(out, "%scounting only ", separator);
         account += *account == PATTERN_ANYWHERE;

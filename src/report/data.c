@@ -82,8 +82,9 @@ static const char *value_of(const struct report *report, const struct key *key, 
         report_text(result, key->column, row, scratch);
     } else {
         enum side side = key->form == FORM_BASE ? SIDE_BASE : SIDE_MAIN;
-        double value = key->form == FORM_DELTA ? result_change(result, key->column, key->figure, row)
-                                               : result_value(result, side, key->column, key->figure, row);
+        double value = key->form == FORM_DELTA
+                           ? result_change(result, key->column, key->figure, row)
+                           : result_value(result, side, key->column, key->figure, row);
         buf_puts(scratch, units_plain(columns[key->column].unit, value).text);
     }
     return buf_text(scratch);
@@ -135,7 +136,8 @@ bool write_json(const struct report *report, FILE *out, struct error *error)
         row.n = 0;
         vec_each(key, &keys) {
             buf_printf(&row, "%s\"%s\": ", row.n ? ", " : "{", key->name);
-            (is_text(key) ? text_quote_json : buf_puts)(&row, value_of(report, key, line, &scratch));
+            (is_text(key) ? text_quote_json : buf_puts)(&row,
+                                                        value_of(report, key, line, &scratch));
         }
         fprintf(out, "%s, \"children\": [", buf_text(&row));
         next = report_next(report, line);

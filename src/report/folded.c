@@ -41,7 +41,8 @@ bool write_folded(const struct report *report, FILE *out, struct error *error)
     const struct line *lines = report->result->lines.v;
     for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line))
         if (lines[line].depth - lines[report->top].depth > DEEPEST_STACK)
-            return error_usage(error, "folded stacks are limited to %d frames; lower max_depth", DEEPEST_STACK);
+            return error_usage(error, "folded stacks are limited to %d frames; lower max_depth",
+                               DEEPEST_STACK);
     struct buf stack = {0}, scratch = {0};
     size_t *lengths = xcalloc(DEEPEST_STACK + 2, sizeof *lengths);
     for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line)) {

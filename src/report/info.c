@@ -67,10 +67,12 @@ static void put_list(struct buf *out, const struct profile *p, const char *key, 
 void write_info_json(const struct profile *p, FILE *stream)
 {
     struct buf out = {0};
-    buf_printf(&out, "{\"format\": \"%s\", \"events\": %" PRIu64 ",\n \"steps\": [", p->format, p->event_count);
+    buf_printf(&out, "{\"format\": \"%s\", \"events\": %" PRIu64 ",\n \"steps\": [", p->format,
+               p->event_count);
     for (size_t step = 1; step < p->steps.n; step++)
         buf_printf(&out, "%s\n  {\"step\": %" PRId64 ", \"micros\": %s}", step > 1 ? "," : "",
-                   p->steps.v[step].number, units_plain(UNIT_TIME, (double)p->steps.v[step].wall).text);
+                   p->steps.v[step].number,
+                   units_plain(UNIT_TIME, (double)p->steps.v[step].wall).text);
     buf_puts(&out, "],\n \"devices\": [");
     for (uint32_t id = 1, listed = 0; id < p->devices.n; id++) {
         const struct device *device = &p->devices.v[id];
@@ -79,7 +81,8 @@ void write_info_json(const struct profile *p, FILE *stream)
         char *name = profile_device_name(p, id);
         buf_printf(&out, "%s\n  {\"name\": ", listed++ ? "," : "");
         text_quote_json(&out, name);
-        buf_printf(&out, ", \"kind\": \"%s\", \"busy_micros\": %s}", device_kind_names[device->kind],
+        buf_printf(&out, ", \"kind\": \"%s\", \"busy_micros\": %s}",
+                   device_kind_names[device->kind],
                    units_plain(UNIT_TIME, (double)device->busy).text);
         free(name);
     }
@@ -102,7 +105,8 @@ bool write_verdict(const struct slice *slices, double percent, FILE *out)
     if (change.steps[SIDE_MAIN] < 2 && change.steps[SIDE_BASE] < 2)
         fputs("; with one step a side, noise is not known", out);
     else if (over)
-        fprintf(out, " %s the noise of %s", regressed ? "and" : "but within", units_time(change.noise).text);
+        fprintf(out, " %s the noise of %s", regressed ? "and" : "but within",
+                units_time(change.noise).text);
     fputc('\n', out);
     return regressed;
 }

@@ -60,7 +60,8 @@ bool report_write(const struct report *report, const struct output *output, stru
     if (writer != write_tfprof_timeline)
         return write_to(output->file, writer, report, error);
     if (query->view == VIEW_OP)
-        return error_usage(error, "tfprof has no timeline of the op view; use scope, code or graph");
+        return error_usage(error,
+                           "tfprof has no timeline of the op view; use scope, code or graph");
     char *path = xasprintf("%s_%" PRId64, output->file, MAX(query->step, STEP_MEAN));
     bool ok = write_to(path, writer, report, error);
     free(path);

@@ -17,7 +17,8 @@ struct table {
 
 static double importance(const struct result *result, uint32_t line)
 {
-    return fabs(result->sides > 1 ? report_growth(result, line) : report_weight(result, SIDE_MAIN, line));
+    return fabs(result->sides > 1 ? report_growth(result, line)
+                                  : report_weight(result, SIDE_MAIN, line));
 }
 
 static int by_number(const void *a, const void *b)
@@ -38,7 +39,8 @@ static void choose_weightiest(const struct report *report, id_vec *chosen)
             if (importance(result, candidates.v[i]) > importance(result, candidates.v[best]))
                 best = i;
         uint32_t line = candidates.v[best];
-        memmove(candidates.v + best, candidates.v + best + 1, (--candidates.n - best) * sizeof line);
+        memmove(candidates.v + best, candidates.v + best + 1,
+                (--candidates.n - best) * sizeof line);
         vec_push(chosen, line);
         for (uint32_t child = line + 1; child < lines[line].end; child = lines[child].end)
             vec_push(&candidates, child);
@@ -73,7 +75,8 @@ static const char *cell_text(struct table *t, int cell, uint32_t line)
 }
 
 /* A row deeper than the indent can show gets its depth as a number. */
-static void put_indent(const struct table *t, uint32_t line, const char *unit, int most, struct buf *out)
+static void put_indent(const struct table *t, uint32_t line, const char *unit, int most,
+                       struct buf *out)
 {
     const struct line *lines = t->report->result->lines.v;
     uint32_t depth = lines[line].depth - lines[t->report->top].depth;
@@ -136,7 +139,8 @@ bool write_table(const struct report *report, FILE *out, struct error *error)
             put_cell(&t, i, cell_text(&t, i, *line), &row);
         size_t start = row.n;
         put_indent(&t, *line, "  ", MIN(DEEPEST_INDENT, t.name_width / 6), &row);
-        text_fit(&row, report_label(report, *line, &t.scratch), t.name_width - (int)(row.n - start), "...");
+        text_fit(&row, report_label(report, *line, &t.scratch), t.name_width - (int)(row.n - start),
+                 "...");
         fprintf(out, "%s\n", buf_text(&row));
     }
     size_t left_out = report->result->lines.v[report->top].end - report->top - t.lines.n;

@@ -9,10 +9,14 @@
 enum { MOST_LANES = 256 };
 
 static const char *const categories[] = {
-    [EVENT_OP] = "cpu_op",         [EVENT_CALL] = "cuda_runtime",
-    [EVENT_KERNEL] = "kernel",     [EVENT_COPY] = "gpu_memcpy",
-    [EVENT_ANNOTATION] = "user_annotation", [EVENT_STEP] = "user_annotation",
-    [EVENT_FRAME] = "python_function", [EVENT_SPAN] = "span",
+    [EVENT_OP] = "cpu_op",
+    [EVENT_CALL] = "cuda_runtime",
+    [EVENT_KERNEL] = "kernel",
+    [EVENT_COPY] = "gpu_memcpy",
+    [EVENT_ANNOTATION] = "user_annotation",
+    [EVENT_STEP] = "user_annotation",
+    [EVENT_FRAME] = "python_function",
+    [EVENT_SPAN] = "span",
 };
 
 /* A viewer's thread, whose spans must nest. A track whose events overlap takes several. */
@@ -34,7 +38,8 @@ struct exporter {
 static bool is_exported(const struct exporter *x, const struct event *event)
 {
     const struct result *result = x->report->result;
-    if (!result->accounted[SIDE_MAIN][event->site] || !slice_has_step(&result->slices[SIDE_MAIN], event->step))
+    if (!result->accounted[SIDE_MAIN][event->site] ||
+        !slice_has_step(&result->slices[SIDE_MAIN], event->step))
         return false;
     uint32_t line = result->line_of[result->tree->sides[SIDE_MAIN].site_row[event->site]];
     return line >= x->report->top && line < result->lines.v[x->report->top].end;
@@ -45,7 +50,8 @@ static void put_time(struct buf *out, const char *key, int64_t micros, picos tim
     picos fraction = (time % PICOS_PER_MICRO + PICOS_PER_MICRO) % PICOS_PER_MICRO;
     micros = sat_add(micros, time / PICOS_PER_MICRO - (time % PICOS_PER_MICRO < 0));
     if (micros < 0 && fraction) {
-        buf_printf(out, ",\"%s\":-%" PRId64 ".%06" PRId64, key, -(micros + 1), PICOS_PER_MICRO - fraction);
+        buf_printf(out, ",\"%s\":-%" PRId64 ".%06" PRId64, key, -(micros + 1),
+                   PICOS_PER_MICRO - fraction);
         return;
     }
     buf_printf(out, ",\"%s\":%" PRId64, key, micros);
@@ -57,8 +63,9 @@ static void put_time(struct buf *out, const char *key, int64_t micros, picos tim
 
 static void begin(struct exporter *x, char phase, const char *name, uint32_t pid, uint32_t tid)
 {
-    buf_printf(&x->line, "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", x->threads ? "," : "",
-               phase, pid, tid);
+    buf_printf(&x->line,
+               "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", x->threads ? "," : "", phase,
+               pid, tid);
     text_quote_json(&x->line, name);
 }
 
@@ -68,7 +75,8 @@ static void finish(struct exporter *x)
     x->line.n = 0;
 }
 
-static void put_name(struct exporter *x, const char *what, uint32_t pid, uint32_t tid, const char *name)
+static void put_name(struct exporter *x, const char *what, uint32_t pid, uint32_t tid,
+                     const char *name)
 {
     begin(x, 'M', what, pid, tid);
     buf_puts(&x->line, ",\"args\":{\"name\":");
@@ -79,7 +87,8 @@ static void put_name(struct exporter *x, const char *what, uint32_t pid, uint32_
 
 static struct lane *add_lane(struct exporter *x, const struct track *track)
 {
-    put_name(x, "thread_name", track->device, x->threads + 1, profile_text(x->profile, track->name));
+    put_name(x, "thread_name", track->device, x->threads + 1,
+             profile_text(x->profile, track->name));
     vec_push(&x->lanes, (struct lane){.tid = ++x->threads});
     if (!x->named_devices[track->device]) {
         char *name = profile_device_name(x->profile, track->device);
@@ -90,7 +99,8 @@ static struct lane *add_lane(struct exporter *x, const struct track *track)
     return &vec_last(&x->lanes);
 }
 
-static uint32_t choose_lane(struct exporter *x, const struct track *track, const struct event *event)
+static uint32_t choose_lane(struct exporter *x, const struct track *track,
+                            const struct event *event)
 {
     struct lane *found = NULL;
     for (size_t i = 0; i < x->lanes.n && !found; i++) {
@@ -134,7 +144,8 @@ bool write_timeline(const struct report *report, FILE *out, struct error *error)
 {
     const struct profile *p = report->result->slices[SIDE_MAIN].profile;
     if (!p->tracks.n)
-        return error_set(error, "%s holds no timed events for a timeline", profile_text(p, p->title));
+        return error_set(error, "%s holds no timed events for a timeline",
+                         profile_text(p, p->title));
     struct exporter x = {report, p, out, .named_devices = xcalloc(p->devices.n, sizeof(bool))};
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
     vec_each(track, &p->tracks) {
