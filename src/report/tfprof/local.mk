@@ -1,0 +1,19 @@
+protos += proto/pprof.proto
+libopscope_a_SOURCES += \
+	src/report/pprof.c \
+	src/report/pprof_file.c \
+	src/report/pprof_file.h \
+	src/report/tfprof/advice.c \
+	src/report/tfprof/advice.h \
+	src/report/tfprof/chrome.h \
+	src/report/tfprof/memory.c \
+	src/report/tfprof/notation.c \
+	src/report/tfprof/notation.h \
+	src/report/tfprof/op_rows.c \
+	src/report/tfprof/pprof.c \
+	src/report/tfprof/pprof.h \
+	src/report/tfprof/rows.h \
+	src/report/tfprof/text.c \
+	src/report/tfprof/threads.c \
+	src/report/tfprof/timeline.c \
+	src/report/tfprof/tree_rows.c

@@ -1,0 +1,33 @@
+/* tfprof's timelines, in Chrome's trace format. */
+#pragma once
+
+#include "report/report.h"
+
+struct chrome {
+    FILE *out;
+    struct buf event; /* the one being written, which the caller may add members to */
+    uint32_t processes;
+    bool has_events;
+};
+
+/* Declares the process PREFIX + NAME + SUFFIX, and returns its id. */
+uint32_t chrome_process(struct chrome *trace, const char *prefix, const char *name,
+                        const char *suffix);
+void chrome_begin(struct chrome *trace, char phase, const char *category, const char *name,
+                  uint32_t process, uint32_t thread, int64_t micros);
+/* Starts a span, and leaves its "args" open after their "name". */
+void chrome_begin_span(struct chrome *trace, const char *name, uint32_t process, uint32_t thread,
+                       int64_t micros, int64_t length);
+void chrome_end(struct chrome *trace);
+
+/* The graph view's parts. `order` has, for each site, its place from 1 among the rows that are
+ * written, or 0. */
+void chrome_add_threads(struct chrome *trace, const struct slice *slice, const uint32_t *order);
+void chrome_add_memory(struct chrome *trace, const struct slice *slice, const uint32_t *order,
+                       uint32_t device);
+
+/* A time on the clock of the profile's files. */
+static inline int64_t chrome_micros(const struct profile *p, uint32_t device, picos time)
+{
+    return sat_add(p->ranks.v[p->devices.v[device].rank].origin_micros, time / PICOS_PER_MICRO);
+}
