@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "load/trace/kineto.h"
 #include "load/trace/tf_timeline.h"
-// XSPACE
+#include "load/xla/xspace.h"
 
 static int score(const struct head *head)
 {
@@ -176,8 +176,13 @@ static bool apply_rules(struct chrome *c, struct error *error)
                             : "chrome";
     if (is_timeline)
         return tf_timeline_apply(r, &c->tensor_sizes, error);
-    // XAPPLY
-    return kineto_apply(r, !is_kineto, error);
+    if (is_kineto || !is_xspace)
+        return kineto_apply(r, !is_kineto, error);
+    struct xspace x;
+    xspace_init(&x, r);
+    bool ok = xspace_apply(&x, error);
+    xspace_free(&x);
+    return ok;
 }
 
 static bool finish(struct chrome *c, struct error *error)

@@ -78,8 +78,8 @@ static void open_frame(struct frame_walk *walk, struct event *event)
     event->site = *site;
     event->step = steps_at(r, event->start);
     event->link = 0;
-    builder_add(r->b, event->site, event->step, METRIC_RUN_COUNT, 1);
-    nest_open(&walk->nest, event, ALL_VIEWS)->stack =
+    builder_add_in(r->b, BIT(VIEW_CODE), event->site, event->step, METRIC_RUN_COUNT, 1);
+    nest_open(&walk->nest, event, BIT(VIEW_CODE))->stack =
         r->b->profile->sites.v[event->site].place[VIEW_CODE];
 }
 
