@@ -96,7 +96,8 @@ static void add_operands(struct hlo_program *p, size_t index, struct piece messa
                          const struct map *ids)
 {
     struct hlo_instruction *instruction = &p->instructions.v[index];
-    struct numbers operands = {.message = fields_of(message), .field = F_HloInstruction_operand_ids};
+    struct numbers operands = {.message = fields_of(message),
+                               .field = F_HloInstruction_operand_ids};
     instruction->first_operand = p->operands.n;
     for (uint64_t id; next_number(&operands, &id);)
         if (map_get(ids, id))
@@ -202,7 +203,8 @@ uint32_t hlo_stack(struct hlo *hlo, struct hlo_program *program,
                    const struct hlo_instruction *instruction)
 {
     struct piece metadata = instruction->metadata;
-    uint32_t place = stack_place(hlo, program, field_number(metadata, F_HloMetadata_stack_frame_id));
+    uint32_t place =
+        stack_place(hlo, program, field_number(metadata, F_HloMetadata_stack_frame_id));
     struct frame frame = {
         .file = recording_text(hlo->r, field_bytes(metadata, F_HloMetadata_source_file)),
         .line = (int32_t)field_number(metadata, F_HloMetadata_source_line)};
@@ -278,9 +280,10 @@ uint32_t hlo_graph_from_text(struct hlo *hlo, str_id program, struct piece name,
 
 static const char *element_type(struct piece shape)
 {
-    static const char *const names[] = {
-        "",    "pred", "s8",    "s16",    "s32", "s64",  "u8",    "u16",  "u32",    "u64",     "f16",
-        "f32", "f64",  "tuple", "opaque", "c64", "bf16", "token", "c128", "f8e5m2", "f8e4m3fn"};
+    static const char *const names[] = {"",     "pred",   "s8",      "s16", "s32",  "s64",
+                                        "u8",   "u16",    "u32",     "u64", "f16",  "f32",
+                                        "f64",  "tuple",  "opaque",  "c64", "bf16", "token",
+                                        "c128", "f8e5m2", "f8e4m3fn"};
     uint64_t type = field_number(shape, F_HloShape_element_type);
     return type < COUNT_OF(names) ? names[type] : "other";
 }

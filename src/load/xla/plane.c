@@ -25,7 +25,8 @@ void plane_add_field(struct plane *plane, const struct wire_field *field)
         *map_at(&plane->metadata_ids, field_number(entry, F_XMapEntry_key)) = plane->metadata.n;
     } else if (field->number == F_XPlane_stat_metadata) {
         uint64_t id = field_number(entry, F_XMapEntry_key);
-        struct piece name = field_bytes(field_bytes(entry, F_XMapEntry_value), F_XStatMetadata_name);
+        struct piece name =
+            field_bytes(field_bytes(entry, F_XMapEntry_value), F_XStatMetadata_name);
         vec_push(&plane->stats, (struct plane_stat){keep(plane, name), args_key(name)});
         *map_at(&plane->stat_ids, id) = plane->stats.n;
         if (id < COUNT_OF(plane->small_stats))
@@ -83,7 +84,8 @@ static struct piece stat_text(struct plane *plane, enum arg arg, const struct wi
         snprintf(text, sizeof plane->numbers[arg], "%" PRIu64, value->value);
     else
         snprintf(text, sizeof plane->numbers[arg], "%" PRId64,
-                 value->type == WIRE_FIXED64 ? sat_round(wire_double(value)) : (int64_t)value->value);
+                 value->type == WIRE_FIXED64 ? sat_round(wire_double(value))
+                                             : (int64_t)value->value);
     return piece_of(text);
 }
 
@@ -115,7 +117,8 @@ static void take_program(struct plane *plane, struct piece metadata)
     for (struct wire_field field, value; wire_next(&w, &field);)
         if (field.number == F_XEventMetadata_stats &&
             piece_is(find_stat(plane, split_stat(wire_inside(&field), &value)).name, "Hlo Proto"))
-            hlo_add(&plane->x->hlo, field_bytes(metadata, F_XEventMetadata_name), field_piece(&value));
+            hlo_add(&plane->x->hlo, field_bytes(metadata, F_XEventMetadata_name),
+                    field_piece(&value));
 }
 
 void plane_use_tables(struct plane *plane)
@@ -226,7 +229,8 @@ bool plane_add_event(struct plane *plane, struct thread *thread, int64_t line_na
         memory_add(r, thread, start, &plane->args);
         return true;
     }
-    struct event *event = recording_add(r, &thread->events, start, (picos)values[F_XEvent_duration_ps]);
+    struct event *event =
+        recording_add(r, &thread->events, start, (picos)values[F_XEvent_duration_ps]);
     event->link = own.link ? own.link : kind.link;
     event->site = own.has_group || kind.has_group
                       ? recording_grouped(r, kind.detail, own.has_group ? own.group : kind.group)

@@ -54,7 +54,8 @@ static void take_line_field(struct plane *plane, struct line *line, const struct
     }
 }
 
-static void walk_line(struct input *in, struct plane *plane, struct line *line, struct extent extent)
+static void walk_line(struct input *in, struct plane *plane, struct line *line,
+                      struct extent extent)
 {
     line->events = line->damaged = line->thread.events.n = line->thread.instants.n = 0;
     input_seek(in, extent.start);
@@ -64,7 +65,8 @@ static void walk_line(struct input *in, struct plane *plane, struct line *line, 
            (result = wire_stream_hold(in, &field)) == WIRE_FIELD) {
         take_line_field(plane, line, &field);
         /* Whatever else lies whole in the window needs no further reading. */
-        struct wire w = wire_over(in->at, MIN((size_t)(in->end - in->at), extent.end - input_offset(in)));
+        struct wire w =
+            wire_over(in->at, MIN((size_t)(in->end - in->at), extent.end - input_offset(in)));
         for (; wire_next(&w, &field); in->at = w.at)
             take_line_field(plane, line, &field);
     }
@@ -197,7 +199,8 @@ int xplane_score(struct piece head)
         return SCORE_NO;
     struct piece plane = field_of_head(head, F_XSpace_planes);
     struct piece name = field_of_head(plane, F_XPlane_name);
-    if (field_of_head(plane, F_XPlane_id).size || !name.size || !text_is_clean(name.text, name.size))
+    if (field_of_head(plane, F_XPlane_id).size || !name.size ||
+        !text_is_clean(name.text, name.size))
         return SCORE_NO;
     if (piece_find(name, "/host:") == name.text || piece_find(name, "/device:") == name.text ||
         piece_is(name, "Task Environment"))

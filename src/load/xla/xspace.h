@@ -23,7 +23,7 @@ struct xop {
     int64_t step_number;           /* -1 if a marker has none */
     int64_t float_ops, bytes;
     uint32_t last_parent, last_place, last_site; /* what its site was when it last ran */
-    uint32_t last_owner, last_part; /* and that of its kernel, inside which op */
+    uint32_t last_owner, last_part;              /* and that of its kernel, inside which op */
 };
 
 struct xspace {

@@ -51,7 +51,8 @@ static uint32_t source_place(struct recording *r, const struct args *args)
     }
     if (!frames.n && source.file)
         vec_push(&frames, source);
-    bool reversed = frames.n && same_line(frames.v, &source) && !same_line(&vec_last(&frames), &source);
+    bool reversed =
+        frames.n && same_line(frames.v, &source) && !same_line(&vec_last(&frames), &source);
     uint32_t place = 0;
     for (size_t i = 0; i < frames.n; i++) {
         const struct frame *frame = &frames.v[reversed ? frames.n - 1 - i : i];
@@ -269,7 +270,8 @@ struct xop xspace_interpret(struct xspace *x, const struct args *args, enum line
                      .name = recording_text(r, name.size ? name : piece_of("(unnamed)")),
                      .kind = EVENT_SPAN,
                      .step_number = args_number(args, ARG_STEP_NUM, trailing_number(name)),
-                     .float_ops = args_number(args, ARG_FLOPS, args_number(args, ARG_MODEL_FLOPS, 0)),
+                     .float_ops =
+                         args_number(args, ARG_FLOPS, args_number(args, ARG_MODEL_FLOPS, 0)),
                      .bytes = args_number(args, ARG_BYTES_ACCESSED, 0)};
     if (role == LINE_HOST) {
         op.kind = describe_host_event(x, args, name, &op);

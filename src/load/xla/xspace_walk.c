@@ -6,8 +6,8 @@
 struct walk {
     struct xspace *x;
     struct builder *b;
-    bool by_frames;    /* whether Python frames make the code view, as no op has a stack */
-    uint32_t no_stack; /* 0 if the code view is empty */
+    bool by_frames;           /* whether Python frames make the code view, as no op has a stack */
+    uint32_t no_stack;        /* 0 if the code view is empty */
     struct launches launches; /* the id of each correlation's call */
     struct map frame_sites;
     id_vec host_sites; /* where the node of each name ran on the host */
