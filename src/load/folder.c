@@ -1,6 +1,4 @@
-/* Finds the one profile in a folder, as the frameworks leave them. */
-#include <dirent.h>
-
+/* Which of a folder's files make its one profile, as the frameworks leave them. */
 #include "base/text.h"
 #include "load/plan.h"
 
@@ -16,7 +14,7 @@
 #pragma weak reader_tpu_response
 #pragma weak reader_tpu_trace
 #pragma weak reader_op_profile_json
-enum { DEEPEST_SEARCH = 5, MOST_FOLDERS = 2000 };
+enum { MOST_NAMED = 8 };
 
 /* One run in two forms loads once: where a folder has a file of the first reader, those of the
  * second are passed over, or only the one whose name has the same stem. */
@@ -44,92 +42,17 @@ static const struct {
     {&reader_profile, &reader_trace_json, false},
 };
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static char *join_path(const char *folder, const char *name)
-{
-    return xasprintf("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", name);
-}
-
-static bool is_named_as_profile(const char *name)
-{
-    return text_ends(name, ".xplane.pb") || strstr(name, ".trace.json");
-}
-
-struct listing {
-    plan_vec files;
-    text_vec folders;
-    struct error unreadable; /* of a file that is named as a profile; its status is 0 if none */
-};
-
-static void list_entry(struct listing *listing, const char *folder, const char *name)
-{
-    char *path = join_path(folder, name);
-    struct stat info;
-    struct planned file;
-    struct error error;
-    int score;
-    if (stat(path, &info) || strstr(name, ".data-0")) {
-        /* a dangling link, or a checkpoint's shard */
-    } else if (S_ISDIR(info.st_mode)) {
-        vec_push(&listing->folders, xstrdup(path));
-    } else if (S_ISREG(info.st_mode) && plan_probe(&file, path, NULL, ANY_STAGE, &score, &error)) {
-        if (score >= SCORE_LIKELY || is_named_as_profile(name))
-            vec_push(&listing->files, file);
-        else
-            free(file.path);
-    } else if (S_ISREG(info.st_mode) && is_named_as_profile(name)) {
-        listing->unreadable = error;
-    }
-    free(path);
-}
-
-/* In natural order of name. */
-static bool list_folder(struct listing *listing, const char *folder)
-{
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, versionsort);
-    for (int i = 0; i < count; i++) {
-        list_entry(listing, folder, entries[i]->d_name);
-        free(entries[i]);
-    }
-    if (count >= 0)
-        free(entries);
-    return count >= 0;
-}
-
-static void listing_free(struct listing *listing)
-{
-    plan_free(&listing->files);
-    text_vec_free(&listing->folders);
-}
-
-/* The length of a path without .gz and one more extension. */
+/* The length of a path without the endings that differ between the forms of one file. */
 static size_t stem_length(const char *path)
 {
-    size_t length = strlen(path) - (text_ends(path, ".gz") ? 3 : 0);
-    const char *name = text_basename(path), *dot = memrchr(name, '.', path + length - name);
-    return dot ? (size_t)(dot - path) : length;
-}
-
-static bool have_same_stem(const char *a, const char *b)
-{
-    return stem_length(a) == stem_length(b) && !strncmp(a, b, stem_length(a));
-}
-
-static bool outranks(const struct planned *a, const struct planned *b)
-{
-    size_t length = strlen(a->path);
-    if (!strncmp(a->path, b->path, length) && !strcmp(b->path + length, ".gz"))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(preferences); i++)
-        if (a->reader == preferences[i].preferred && b->reader == preferences[i].other &&
-            (!preferences[i].same_stem || have_same_stem(a->path, b->path)))
-            return true;
-    return false;
+    static const char *const endings[] = {".gz", ".pb", ".pbtxt", ".json", ".xplane", ".trace"};
+    size_t length = strlen(path);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        size_t ending = strlen(endings[i]);
+        if (length > ending && !memcmp(path + length - ending, endings[i], ending))
+            length -= ending;
+    }
+    return length;
 }
 
 static size_t count_stage(const plan_vec *files, enum stage stage)
@@ -145,20 +68,101 @@ static void drop_marked(plan_vec *files, const bool *dropped)
     size_t kept = 0;
     for (size_t i = 0; i < files->n; i++) {
         if (dropped[i])
-            free(files->v[i].path);
+            planned_free(&files->v[i]);
         else
             files->v[kept++] = files->v[i];
     }
     files->n = kept;
 }
 
-static void drop_other_forms(plan_vec *files)
+/* The key under which a preference's two files meet. */
+static uint64_t meeting_key(struct strtab *stems, const char *path, size_t preference,
+                            bool in_folder)
+{
+    bool any_stem = in_folder && !preferences[preference].same_stem;
+    return map_pair(preference, any_stem ? 0 : strtab_add(stems, path, stem_length(path)));
+}
+
+/* Outside a folder only files of one stem are taken for the same run. `told` may be NULL. */
+static void drop_other_forms(plan_vec *files, size_t from, bool in_folder, struct builder *told)
 {
     bool *dropped = xcalloc(files->n, sizeof *dropped);
-    for (size_t i = 0; i < files->n; i++)
-        for (size_t j = 0; j < files->n && !dropped[i]; j++)
-            dropped[i] = outranks(&files->v[j], &files->v[i]);
+    struct strtab paths = {0}, stems = {0};
+    struct map preferred = {0};
+    for (const struct planned *file = files->v + from; file < files->v + files->n; file++) {
+        strtab_add(&paths, file->path, strlen(file->path));
+        for (size_t i = 0; i < COUNT_OF(preferences); i++)
+            if (file->reader == preferences[i].preferred)
+                *map_at(&preferred, meeting_key(&stems, file->path, i, in_folder)) = 1;
+    }
+    for (size_t at = from; at < files->n; at++) {
+        const char *path = files->v[at].path;
+        dropped[at] = text_ends(path, ".gz") && strtab_find(&paths, path, strlen(path) - 3);
+        for (size_t i = 0; i < COUNT_OF(preferences); i++)
+            dropped[at] |= files->v[at].reader == preferences[i].other &&
+                           map_get(&preferred, meeting_key(&stems, path, i, in_folder));
+        if (dropped[at] && told)
+            builder_warn(told, "passed over %s: it is another form of a file that is open", path);
+    }
     drop_marked(files, dropped);
+    map_free(&preferred);
+    strtab_free(&paths);
+    strtab_free(&stems);
+    free(dropped);
+}
+
+/* A timeline that was exported beside its profile would count its events again. */
+static void drop_exports(plan_vec *files)
+{
+    bool *dropped = xcalloc(files->n, sizeof *dropped), others = false;
+    for (size_t i = 0; i < files->n; i++)
+        others |= !(dropped[i] = files->v[i].is_export);
+    if (others)
+        drop_marked(files, dropped);
+    free(dropped);
+}
+
+/* PyTorch's tensorboard_trace_handler writes WORKER.TIME.pt.trace.json. Returns the length of the
+ * path up to the worker's end, or 0 for any other name. */
+static size_t worker_length(const char *path)
+{
+    enum { LEAST_TIME_DIGITS = 10 };
+    const char *name = text_basename(path), *end = strstr(name, ".pt.trace.json");
+    const char *dot = end ? memrchr(name, '.', end - name) : NULL;
+    size_t digits = dot ? strspn(dot + 1, "0123456789") : 0;
+    return digits >= LEAST_TIME_DIGITS && dot + 1 + digits == end ? (size_t)(dot - path) : 0;
+}
+
+static int64_t time_in_name(const char *path)
+{
+    return strtoll(path + worker_length(path) + 1, NULL, 10);
+}
+
+/* That handler names a worker by its process, so each run of a script leaves new workers beside
+ * the old. Of each rank, the worker that wrote last is the newest run's. */
+static void drop_earlier_workers(plan_vec *files, const char *folder, struct builder *builder)
+{
+    struct map latest = {0}; /* for each rank, the index of its latest file, plus 1 */
+    for (size_t i = 0; i < files->n; i++) {
+        const char *path = files->v[i].path;
+        uint32_t *known = worker_length(path) ? map_at(&latest, files->v[i].rank) : NULL;
+        if (known && (!*known || time_in_name(path) > time_in_name(files->v[*known - 1].path)))
+            *known = i + 1;
+    }
+    bool *dropped = xcalloc(files->n, sizeof *dropped);
+    size_t count = 0;
+    for (size_t i = 0; i < files->n; i++) {
+        size_t length = worker_length(files->v[i].path);
+        const char *last = length ? files->v[map_get(&latest, files->v[i].rank) - 1].path : NULL;
+        dropped[i] =
+            last && (worker_length(last) != length || memcmp(last, files->v[i].path, length) != 0);
+        count += dropped[i];
+    }
+    if (count)
+        builder_warn(builder, "%s: opened the newest run, and passed over %zu earlier trace%s",
+                     folder, count, count == 1 ? "" : "s");
+    drop_marked(files, dropped);
+    map_free(&latest);
     free(dropped);
 }
 
@@ -188,10 +192,11 @@ static bool check_unambiguous(const plan_vec *files, const char *folder, struct 
         if (count_stage(files, stage) < 2)
             continue;
         struct buf names = {0};
+        size_t named = 0;
         vec_each(file, files)
-            if (file->reader->stage == stage)
-                buf_join(&names, ", ", text_basename(file->path));
-        error_set(error, "%s: holds several %s (%s); name the files to open", folder,
+            if (file->reader->stage == stage && named++ <= MOST_NAMED)
+                buf_join(&names, ", ", named > MOST_NAMED ? "..." : text_basename(file->path));
+        error_set(error, "%s: is ambiguous, with several %s (%s); name the files to open", folder,
                   plurals[stage], buf_text(&names));
         buf_free(&names);
         return false;
@@ -199,88 +204,16 @@ static bool check_unambiguous(const plan_vec *files, const char *folder, struct 
     return true;
 }
 
-/* What a folder offers, to choose between runs: timings over none, and then the newest. */
-struct offer {
-    char *folder;
-    bool timed;
-    struct timespec changed;
-};
-
-static struct offer offer_of(const struct listing *listing)
+bool plan_choose(plan_vec *files, const char *folder, struct builder *builder, struct error *error)
 {
-    struct offer offer = {0};
-    vec_each(file, &listing->files) {
-        offer.timed |= file->reader->stage >= STAGE_STEP || file->reader->stage == STAGE_PROFILE;
-        if (file->info.st_mtim.tv_sec >= offer.changed.tv_sec)
-            offer.changed = file->info.st_mtim;
-    }
-    return offer;
+    drop_exports(files);
+    drop_other_forms(files, 0, true, NULL);
+    drop_bystanders(files);
+    drop_earlier_workers(files, folder, builder);
+    return check_unambiguous(files, folder, error);
 }
 
-/* TensorBoard's runs are named by their time, which survives copying as a file's date does not. */
-static bool is_better(const struct offer *a, const char *folder, const struct offer *b)
+void plan_drop_twins(plan_vec *plan, size_t from, struct builder *builder)
 {
-    const char *name = text_basename(folder);
-    if (!b->folder || a->timed != b->timed)
-        return !b->folder || a->timed;
-    if (text_starts(name, "20") && text_starts(text_basename(b->folder), "20"))
-        return strverscmp(name, text_basename(b->folder)) > 0;
-    return a->changed.tv_sec >= b->changed.tv_sec;
-}
-
-/* Looks for runs below a folder. Returns how many there are, and the best in *best. */
-static int search(const text_vec *folders, int depth, int *budget, struct offer *best)
-{
-    int runs = 0;
-    for (size_t i = 0; i < folders->n && depth < DEEPEST_SEARCH && (*budget)-- > 0; i++) {
-        struct listing listing = {0};
-        list_folder(&listing, folders->v[i]);
-        struct offer offer = offer_of(&listing);
-        if (listing.files.n && is_better(&offer, folders->v[i], best)) {
-            free(best->folder);
-            *best = offer;
-            best->folder = xstrdup(folders->v[i]);
-        }
-        runs += offer.timed ? 1 : search(&listing.folders, depth + 1, budget, best);
-        listing_free(&listing);
-    }
-    return runs;
-}
-
-static bool take_files(plan_vec *plan, struct listing *listing, const char *folder,
-                       struct builder *builder, struct error *error)
-{
-    if (!listing->files.n && listing->unreadable.status)
-        return error_set(error, "%s", listing->unreadable.text);
-    if (!listing->files.n)
-        return error_set(error, "%s: no profile in this folder or below it", folder);
-    if (listing->unreadable.status)
-        builder_warn(builder, "passed over %s", listing->unreadable.text);
-    drop_other_forms(&listing->files);
-    drop_bystanders(&listing->files);
-    if (!check_unambiguous(&listing->files, folder, error))
-        return false;
-    vec_each(file, &listing->files)
-        vec_push(plan, *file);
-    listing->files.n = 0;
-    return true;
-}
-
-bool plan_folder(plan_vec *plan, const char *folder, struct builder *builder, struct error *error)
-{
-    struct listing listing = {0};
-    if (!list_folder(&listing, folder))
-        return error_system(error, folder);
-    struct offer best = {0};
-    int budget = MOST_FOLDERS, runs = 0;
-    if (!offer_of(&listing).timed)
-        runs = search(&listing.folders, 0, &budget, &best);
-    if (runs > 1)
-        builder_warn(builder, "%s holds %d runs; opened the newest, %s", folder, runs, best.folder);
-    bool ok = best.folder && (best.timed || !listing.files.n)
-                  ? plan_folder(plan, best.folder, builder, error)
-                  : take_files(plan, &listing, folder, builder, error);
-    free(best.folder);
-    listing_free(&listing);
-    return ok;
+    drop_other_forms(plan, from, false, builder);
 }

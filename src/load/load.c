@@ -10,11 +10,15 @@
 static str_id make_title(struct builder *b, const struct load_request *request,
                          const plan_vec *plan)
 {
-    char *path = xstrdup(request->path_count ? request->paths[0] : plan->v->path);
+    const char *given = request->path_count ? request->paths[0] : plan->v->path;
+    char *path = *given == '.' && !given[strspn(given, "./")] ? realpath(given, NULL) : NULL;
+    path = path ? path : xstrdup(given);
     for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
         path[--length] = '\0';
     struct buf title = {0};
-    buf_puts(&title, strcmp(path, "-") ? text_basename(path) : "standard input");
+    buf_puts(&title, !strcmp(path, "-")              ? "standard input"
+                     : text_starts(path, "/dev/fd/") ? path
+                                                     : text_basename(path));
     if (request->path_count > 1)
         buf_printf(&title, " +%zu", request->path_count - 1);
     str_id id = builder_bytes(b, title.v, title.n);
@@ -35,19 +39,43 @@ static bool read_file(struct load *load, struct planned *file, struct progress *
     return ok;
 }
 
-/* Files that claim one rank are recordings of different times. --rank must still tell them apart.
- */
+static bool is_unnamed(const struct profile *p, const struct rank *rank)
+{
+    int64_t index;
+    const char *name = profile_text(p, rank->name);
+    return text_starts(name, "file") && text_to_int(name + strlen("file"), &index);
+}
+
+/* Whether two files hold the same step of one rank, or of no known rank. */
+static bool repeats_step(const struct profile *p, bool unnamed)
+{
+    struct map holders = {0};
+    bool repeats = false;
+    vec_each(window, &p->windows) {
+        const struct rank *rank = &p->ranks.v[window->rank];
+        if (is_unnamed(p, rank) != unnamed)
+            continue;
+        uint32_t *holder = map_at(&holders, map_pair(unnamed ? 0 : rank->number, window->step));
+        repeats |= *holder && *holder != window->rank + 1;
+        *holder = window->rank + 1;
+    }
+    map_free(&holders);
+    return repeats;
+}
+
+/* Files that claim one rank share its number if they are its recordings of different steps.
+ * Otherwise they are different runs, and --rank must still tell them apart. */
 static void number_ranks(struct builder *b)
 {
     struct profile *p = b->profile;
-    struct map seen = {0};
-    bool clash = false;
+    size_t unnamed = 0;
     vec_each(rank, &p->ranks)
-        clash |= (*map_at(&seen, rank->number))++ > 0;
-    map_free(&seen);
-    if (!clash)
+        unnamed += is_unnamed(p, rank);
+    if (repeats_step(p, true) || repeats_step(p, false))
+        builder_warn(b, "several files hold the same steps and are not known to be different "
+                        "ranks; they are added up (--rank=N picks one, and diff compares two)");
+    if (!repeats_step(p, false) && (!unnamed || unnamed == p->ranks.n))
         return;
-    builder_warn(b, "several files have the same rank; they are added up, and numbered in order");
     for (size_t i = 0; i < p->ranks.n; i++) {
         char name[32];
         snprintf(name, sizeof name, "file%zu", i);

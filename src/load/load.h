@@ -6,6 +6,9 @@
 #include "base/progress.h"
 #include "model/profile.h"
 
+/* How a timeline that opscope exported starts. */
+#define LOAD_EXPORT_START "{\"exportedBy\":\"opscope\","
+
 /* tfprof's input flags, in the order in which their files are read. */
 enum load_flag {
     LOAD_PROFILE,

@@ -6,7 +6,8 @@ libopscope_a_SOURCES += \
 	src/load/plan.h \
 	src/load/reader.h \
 	src/load/readers.c \
-	src/load/readers.h
+	src/load/readers.h \
+	src/load/runs.c
 include src/load/tf/local.mk
 include src/load/trace/local.mk
 include src/load/xla/local.mk

@@ -1,11 +1,21 @@
 #include "load/plan.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/outfile.h"
 #include "base/sort.h"
 #include "base/text.h"
 
 #pragma weak reader_checkpoint
+
+struct planner {
+    plan_vec *plan;
+    const struct reader *reader; /* the request's format, or NULL */
+    struct progress *progress;
+    struct builder *builder;
+    struct error *error;
+};
 
 static bool choose_reader(struct planned *file, unsigned stages, int *score, struct error *error)
 {
@@ -15,10 +25,10 @@ static bool choose_reader(struct planned *file, unsigned stages, int *score, str
         return error_set(error, "%s: %s", in->path, input_fault(in));
     /* An empty protobuf is a valid one, so a flag that names its kind may bring one. */
     if (!head.size && stages == ANY_STAGE)
-        return error_set(error,
-                         "%s: the file is empty; a capture beyond protobuf's 2 GB limit "
-                         "leaves such a file, so try recording for less time",
-                         in->path);
+        return error_set(error, "%s: is empty%s", in->path,
+                         text_ends(in->path, ".pb") ? "; a capture beyond protobuf's 2 GB limit "
+                                                      "leaves such a file, so record for less time"
+                                                    : "");
     if (file->reader)
         return true;
     file->reader = readers_best(&head, stages, score);
@@ -41,39 +51,63 @@ static bool choose_reader(struct planned *file, unsigned stages, int *score, str
                      in->path, other->name);
 }
 
-static void planned_free(struct planned *file)
+void planned_free(struct planned *file)
 {
     input_close(&file->input);
     free(file->path);
     *file = (struct planned){0};
 }
 
-bool plan_probe(struct planned *file, const char *path, const struct reader *reader,
-                unsigned stages, int *score, struct error *error)
+static int64_t claimed_rank(const char *head)
 {
-    *file = (struct planned){.path = xstrdup(path), .reader = reader};
-    *score = SCORE_SURE;
-    bool reopens =
-        strcmp(path, "-") != 0 && !stat(path, &file->info) && S_ISREG(file->info.st_mode);
-    if (!input_open(&file->input, file->path, NULL, error) ||
-        !choose_reader(file, stages, score, error)) {
+    const char *info = strstr(head, "\"distributedInfo\"");
+    const char *key = info ? strstr(info, "\"rank\"") : NULL;
+    const char *colon = key ? strchr(key, ':') : NULL;
+    return colon ? strtoll(colon + 1, NULL, 10) : -1;
+}
+
+/* The start is read aside: opening an input would keep an export from replacing even a file that
+ * is no profile. */
+bool plan_peek(struct planned *file, const char *path, int least, struct error *error)
+{
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return error_system(error, path);
+    char *start = xmalloc(HEAD_SIZE, 2); /* enough to inflate to a whole head */
+    *file = (struct planned){.path = xstrdup(path)};
+    input_open_memory(&file->input, file->path, start,
+                      fread(start, 1, 2 * (size_t)HEAD_SIZE, stream));
+    int score;
+    bool ok = choose_reader(file, ANY_STAGE, &score, error) &&
+              (score >= least || error_set(error, "%s: is not a profile", path)) &&
+              (!fstat(fileno(stream), &file->info) || error_system(error, path));
+    file->is_export = text_starts((const char *)file->input.at, LOAD_EXPORT_START);
+    file->rank = claimed_rank((const char *)file->input.at);
+    if (ok && !file->is_export)
+        outfile_protect(fileno(stream));
+    input_close(&file->input);
+    if (!ok)
         planned_free(file);
-        *score = SCORE_NO;
+    free(start);
+    fclose(stream);
+    return ok;
+}
+
+/* `reader`, if not NULL, is taken whatever the file looks like. */
+static bool add_file(struct planner *p, const char *path, const struct reader *reader,
+                     unsigned stages)
+{
+    struct planned file = {.path = xstrdup(path), .reader = reader};
+    bool reopens = strcmp(path, "-") != 0 && !stat(path, &file.info) && S_ISREG(file.info.st_mode);
+    int score;
+    if (!input_open(&file.input, file.path, reopens ? NULL : p->progress, p->error) ||
+        !choose_reader(&file, stages, &score, p->error)) {
+        planned_free(&file);
         return false;
     }
     if (reopens)
-        input_close(&file->input);
-    return true;
-}
-
-static bool add_file(plan_vec *plan, const char *path, const struct reader *reader, unsigned stages,
-                     struct error *error)
-{
-    struct planned file;
-    int score;
-    if (!plan_probe(&file, path, reader, stages, &score, error))
-        return false;
-    vec_push(plan, file);
+        input_close(&file.input);
+    vec_push(p->plan, file);
     return true;
 }
 
@@ -89,20 +123,18 @@ static char *checkpoint_index(const char *path)
     return NULL;
 }
 
-static bool add_path(plan_vec *plan, const char *path, const struct reader *reader,
-                     struct builder *builder, struct error *error)
+static bool add_path(struct planner *p, const char *path)
 {
     struct stat info;
     if (!stat(path, &info) && S_ISDIR(info.st_mode))
-        return plan_folder(plan, path, builder, error);
+        return plan_folder(p->plan, path, p->builder, p->error);
     char *index = checkpoint_index(path);
-    bool ok =
-        add_file(plan, index ? index : path, index ? &reader_checkpoint : reader, ANY_STAGE, error);
+    bool ok = add_file(p, index ? index : path, index ? &reader_checkpoint : p->reader, ANY_STAGE);
     free(index);
     return ok;
 }
 
-static bool add_flag(plan_vec *plan, enum load_flag flag, const char *value, struct error *error)
+static bool add_flag(struct planner *p, enum load_flag flag, const char *value)
 {
     char *copy = flag == LOAD_CHECKPOINT && !text_ends(value, ".index")
                      ? xasprintf("%s.index", value)
@@ -111,18 +143,17 @@ static bool add_flag(plan_vec *plan, enum load_flag flag, const char *value, str
     bool ok = true;
     /* The flags are in the order of the stages that they name. */
     for (char *path; ok && (path = strsep(&rest, flag == LOAD_RUN_META ? "," : ""));)
-        ok = !*path || add_file(plan, path, NULL, BIT(flag), error);
+        ok = !*path || add_file(p, path, NULL, BIT(flag));
     free(copy);
     return ok;
 }
 
-static bool add_memory(plan_vec *plan, const struct embedded *memory, const struct reader *reader,
-                       struct error *error)
+static bool add_memory(struct planner *p, const struct embedded *memory)
 {
-    vec_push(plan, (struct planned){.path = xstrdup(memory->name), .reader = reader});
-    input_open_memory(&vec_last(plan).input, memory->name, memory->data, memory->size);
-    int score = SCORE_SURE;
-    return choose_reader(&vec_last(plan), ANY_STAGE, &score, error);
+    vec_push(p->plan, (struct planned){.path = xstrdup(memory->name), .reader = p->reader});
+    input_open_memory(&vec_last(p->plan).input, memory->name, memory->data, memory->size);
+    int score;
+    return choose_reader(&vec_last(p->plan), ANY_STAGE, &score, p->error);
 }
 
 /* Drops a file that is named twice, as by a folder and by itself. */
@@ -191,22 +222,23 @@ static bool check_mixture(const plan_vec *plan, struct error *error)
 bool plan_make(plan_vec *plan, const struct load_request *request, struct builder *builder,
                struct error *error)
 {
-    const struct reader *reader = NULL;
-    if (request->format && !(reader = readers_find(request->format, error)))
+    struct planner p = {plan, NULL, request->progress, builder, error};
+    if (request->format && !(p.reader = readers_find(request->format, error)))
         return false;
     for (int flag = 0; flag < LOAD_FLAGS; flag++)
         if (request->flags[flag] && *request->flags[flag] &&
-            !add_flag(plan, flag, request->flags[flag], error))
+            !add_flag(&p, flag, request->flags[flag]))
             return false;
     size_t flagged = plan->n;
     for (size_t i = 0; i < request->path_count; i++)
-        if (!add_path(plan, request->paths[i], reader, builder, error))
+        if (!add_path(&p, request->paths[i]))
             return false;
-    if (request->memory && !add_memory(plan, request->memory, reader, error))
+    if (request->memory && !add_memory(&p, request->memory))
         return false;
     if (!plan->n)
         return error_usage(error, "no input; name a file or folder, or try --demo");
     drop_repeats(plan, flagged);
+    plan_drop_twins(plan, flagged, builder);
     sort_by_stage(plan);
     return check_mixture(plan, error);
 }

@@ -11,6 +11,9 @@ struct planned {
     const struct reader *reader;
     struct input input; /* stays open only if it cannot be opened again, like a pipe */
     struct stat info;
+    /* These are known only of a folder's files. */
+    bool is_export; /* a timeline that opscope wrote */
+    int64_t rank;   /* what the start of a PyTorch trace claims, or -1 */
 };
 
 typedef VEC(struct planned) plan_vec;
@@ -19,10 +22,14 @@ typedef VEC(struct planned) plan_vec;
 bool plan_make(plan_vec *plan, const struct load_request *request, struct builder *builder,
                struct error *error);
 void plan_free(plan_vec *plan);
+void planned_free(struct planned *file);
 
-/* Opens a file to see what it is. `reader`, if not NULL, decides instead. An error says why it is
- * no profile; *score is then SCORE_NO. */
-bool plan_probe(struct planned *file, const char *path, const struct reader *reader,
-                unsigned stages, int *score, struct error *error);
-/* Adds the profile that a folder holds. */
+/* Looks at a regular file that nobody named. False, with the reason, unless a reader gives it at
+ * least that score. */
+bool plan_peek(struct planned *file, const char *path, int least, struct error *error);
+/* Adds the profile that a folder holds: runs.c. */
 bool plan_folder(plan_vec *plan, const char *folder, struct builder *builder, struct error *error);
+/* Leaves, of a folder's files, those that make its one profile: folder.c. */
+bool plan_choose(plan_vec *files, const char *folder, struct builder *builder, struct error *error);
+/* Drops each file, from that index on, that is named beside a better form of itself. */
+void plan_drop_twins(plan_vec *plan, size_t from, struct builder *builder);

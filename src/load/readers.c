@@ -4,8 +4,6 @@
 #include "base/wire.h"
 #include "load/load.h"
 
-enum { HEAD_SIZE = 64 << 10 };
-
 #pragma weak reader_profile
 #pragma weak reader_graph
 #pragma weak reader_graph_text
@@ -52,6 +50,10 @@ static const struct {
      "is a Riegeli file; convert its XSpace to a plain .xplane.pb with XProf"},
     {MAGIC("\xff\xfe"), "is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"},
     {MAGIC("\xfe\xff"), "is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"},
+    {MAGIC("\x80\x04\x95"),
+     "is a Python pickle, such as a CUDA memory snapshot; record a trace with "
+     "torch.profiler and export_chrome_trace"},
+    {MAGIC("PERFILE2"), "is Linux perf's data; open it with perf report"},
     {MAGIC("version https://git-lfs"), "is a Git LFS pointer; fetch the file with git lfs pull"},
 };
 

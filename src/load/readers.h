@@ -5,6 +5,8 @@
 
 #define ANY_STAGE (~0u)
 
+enum { HEAD_SIZE = 64 << 10 };
+
 struct head head_of(struct input *in);
 /* The reader of one of the `stages` (a set of bits) that is surest of the file, or NULL. */
 const struct reader *readers_best(const struct head *head, unsigned stages, int *score);

@@ -14,7 +14,7 @@ static picos *walls_by_step(const struct slice *slice)
     for (size_t step = 0; step < p->steps.n; step++)
         walls[step] = slice->rank == RANK_ALL && step ? p->steps.v[step].wall : -1;
     vec_each(window, &p->windows)
-        if (window->step && (int32_t)window->rank == slice->rank)
+        if (window->step && slice->rank != RANK_ALL && slice_has_rank(slice, window->rank))
             walls[window->step] = MAX(walls[window->step], sat_sub(window->end, window->start));
     return walls;
 }
@@ -39,6 +39,8 @@ static bool refuse_number(const char *what, int64_t wanted, const int64_t *first
 {
     struct buf list = {0};
     for (size_t i = 0; i < count; i++) {
+        if (i && first[i * stride / sizeof *first] == first[(i - 1) * stride / sizeof *first])
+            continue;
         if (i == MOST_LISTED && count > MOST_LISTED + 1) {
             buf_puts(&list, ", ...");
             i = count - 1;

@@ -27,9 +27,11 @@ static inline bool slice_has_step(const struct slice *slice, uint32_t step)
            (!step || step != slice->skipped_step);
 }
 
+/* Several recordings of one rank share its number. */
 static inline bool slice_has_rank(const struct slice *slice, uint32_t rank)
 {
-    return slice->rank == RANK_ALL || (uint32_t)slice->rank == rank;
+    const struct rank *ranks = slice->profile->ranks.v;
+    return slice->rank == RANK_ALL || ranks[slice->rank].number == ranks[rank].number;
 }
 
 /* What sums must be divided by. It is 1 for tfprof's files, whose means round down per site. */
