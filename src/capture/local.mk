@@ -1,4 +1,4 @@
-protos += proto/profiler_service.proto
+protos += proto/op_profile_json.proto proto/profiler_service.proto
 libopscope_a_SOURCES += \
 	src/capture/address.c \
 	src/capture/address.h \
@@ -16,5 +16,12 @@ libopscope_a_SOURCES += \
 	src/capture/response.h \
 	src/capture/run_folder.c \
 	src/capture/run_folder.h \
+	src/capture/tpu_json.c \
+	src/capture/tpu_json.h \
 	src/cli/capture_command.c \
 	src/cli/capture_command.h
+
+check_PROGRAMS += tests/unit/capture_test
+tests_unit_capture_test_LDADD = $(TEST_LIBS)
+script_tests += tests/cli/capture_test.py
+EXTRA_DIST += tests/fixtures/grpc_stand_in.py

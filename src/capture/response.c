@@ -2,6 +2,7 @@
 
 #include "base/outfile.h"
 #include "base/vec.h"
+#include "capture/tpu_json.h"
 #include "proto/profiler_service.fields.h"
 
 enum { TOOL_NAME_BYTES = 100 };
@@ -53,7 +54,7 @@ void response_make_plain(char *name)
         *name++ = '_';
 }
 
-/* Writes a part in some form. False if the part is damaged. */
+/* Writes a part in some form. False if it could not. */
 typedef bool (*part_writer)(const struct wire_field *part, FILE *out);
 
 static bool write_unchanged(const struct wire_field *part, FILE *out)
@@ -72,7 +73,7 @@ static bool save(const struct wire_field *part, part_writer write, const char *s
         ok = outfile_commit(&out, error);
     } else if (ok) {
         outfile_discard(&out);
-        ok = error_set(error, "the answer's data for %s is damaged", name);
+        ok = error_set(error, "cannot write %s: the answer is damaged, or the disk is full", path);
     }
     free(path);
     return ok;
@@ -102,6 +103,8 @@ bool response_save(const struct response *response, const char *stem, struct err
         const char *name;
     } files[] = {
         {&response->xspace, write_unchanged, "xplane.pb"},
+        {&response->trace, tpu_json_write_trace, "trace.json.gz"},
+        {&response->op_profile, tpu_json_write_op_profile, "op_profile.json"},
         {&response->trace, write_unchanged, "trace"},
     };
     /* The tools come first, so that none of their names can displace the profile. */
