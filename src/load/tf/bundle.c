@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "load/tf/nodes.h"
 #include "load/tf/table.h"
+#include "load/tf/tensor_names.h"
 #include "proto/tf_bundle.fields.h"
 #include "proto/tf_graph.fields.h"
 
@@ -66,42 +67,6 @@ static void close_checkpoint(struct checkpoint *checkpoint)
     strtab_free(&checkpoint->names);
     vec_free(&checkpoint->tensor_of_name);
     free(checkpoint);
-}
-
-/* TensorFlow 2's keys are paths through objects, such as "dense/kernel/.ATTRIBUTES/VARIABLE_VALUE"
- * and "dense/kernel/.OPTIMIZER_SLOT/optimizer/m/.ATTRIBUTES/VARIABLE_VALUE". In the parts of a
- * path, ".S" stands for a slash and ".." for a dot. */
-static void readable_name(const char *key, const char *end, struct buf *name)
-{
-    static const char value[] = "/.ATTRIBUTES/VARIABLE_VALUE", slot[] = "/.OPTIMIZER_SLOT";
-    bool is_path =
-        (size_t)(end - key) > strlen(value) && !memcmp(end - strlen(value), value, strlen(value));
-    for (end -= is_path ? strlen(value) : 0; key < end; key++) {
-        if (is_path && text_starts(key, slot))
-            key += strlen(slot) - 1;
-        else if (is_path && *key == '.' && (key[1] == '.' || key[1] == 'S'))
-            buf_putc(name, *++key == 'S' ? '/' : '.');
-        else
-            buf_putc(name, *key);
-    }
-}
-
-/* A name that is taken falls back on the key. Slices and the record of objects get none. */
-static str_id add_name(struct checkpoint *checkpoint, const struct buf *key)
-{
-    struct wire_field whole = {.data = (const uint8_t *)key->v, .size = key->n};
-    if (!key->v[0] || field_is(&whole, "_CHECKPOINTABLE_OBJECT_GRAPH"))
-        return 0;
-    struct buf name = {0};
-    readable_name(key->v, key->v + key->n, &name);
-    str_id id = strtab_add(&checkpoint->names, name.v, name.n);
-    buf_free(&name);
-    if (id <= checkpoint->tensor_of_name.n)
-        id = strtab_add(&checkpoint->names, key->v, key->n);
-    if (id <= checkpoint->tensor_of_name.n)
-        return 0;
-    vec_push(&checkpoint->tensor_of_name, checkpoint->tensors.n);
-    return id;
 }
 
 static void read_sizes(struct index_file *file, const struct wire_field *entry,
@@ -175,7 +140,6 @@ static const char *visit_entry(void *context, const struct buf *key, struct wire
         return "a tensor's entry is damaged";
     if (memo_add(&checkpoint->keys, key->v, key->n) <= checkpoint->tensors.n)
         return "a tensor is listed twice";
-    tensor.name = add_name(checkpoint, key);
     vec_push(&checkpoint->tensors, tensor);
     return NULL;
 }
@@ -207,6 +171,8 @@ static bool read_index(struct load *load, struct input *in, struct error *error)
     file.checkpoint->prefix = xstrndup(in->path, strlen(in->path) - suffix);
     vec_reserve(&file.checkpoint->numbers, 1);
     bool ok = table_read(in, visit_entry, &file, error);
+    if (ok)
+        tensor_names_assign(file.checkpoint);
     if (ok && !file.checkpoint->tensor_of_name.n)
         ok = error_set(error, "%s: this checkpoint has no tensors", in->path);
     if (!ok) {
@@ -223,11 +189,11 @@ static bool read_index(struct load *load, struct input *in, struct error *error)
 static int score_index(const struct head *head)
 {
     const uint8_t *at = head->data;
+    if (head->whole && table_has_footer(at, head->size))
+        return SCORE_SURE;
     if (head->size < 8 || at[0] || at[1] || at[2] < 2 || at[2] > 32 ||
         at[3] != (F_BundleHeader_num_shards << 3 | WIRE_VARINT) || at[2] + 3u > head->size)
         return SCORE_NO;
-    if (head->whole && table_has_footer(at, head->size))
-        return SCORE_SURE;
     struct wire header = wire_over(at + 3, at[2]);
     struct wire_field field;
     while (wire_next(&header, &field))

@@ -113,8 +113,8 @@ bool checkpoint_text(const struct checkpoint *checkpoint, const char *name, stru
     }
     struct cells cells = {tensor->dtype, bundle_sizes(checkpoint, tensor), tensor->rank,
                           .texts = xcalloc(MOST_CELLS, sizeof *cells.texts)};
-    bool ok =
-        tensor_read(checkpoint, tensor, &(struct tensor_visitor){add_cells, &cells, NULL}, error);
+    bool ok = tensor_read(checkpoint, tensor,
+                          &(struct tensor_visitor){.visit = add_cells, .context = &cells}, error);
     if (ok)
         print_cells(&cells, out);
     for (size_t i = 0; i < MOST_CELLS; i++)
@@ -155,7 +155,7 @@ bool checkpoint_summarize(const struct checkpoint *checkpoint, const char *name,
     *summary = (struct tensor_summary){tensor->dtype->name, tensor_elements(checkpoint, tensor),
                                        .numeric = tensor->dtype->size != 0};
     struct tally tally = {tensor->dtype, .min = INFINITY, .max = -INFINITY};
-    struct tensor_visitor visitor = {add_to_tally, &tally, cancel};
+    struct tensor_visitor visitor = {add_to_tally, &tally, .cancel = cancel};
     if (summary->numeric && !tensor_read(checkpoint, tensor, &visitor, error))
         return false;
     summary->nans = tally.nans;

@@ -28,7 +28,7 @@ static void add_input(struct tf_graph *tf, const struct wire_field *field)
     vec_push(&tf->inputs, (struct tf_input){tf->nodes.n - 1, source, control ? -1 : slot});
 }
 
-static void read_node(struct graph_file *file, const struct wire_field *record)
+static HOT void read_node(struct graph_file *file, const struct wire_field *record)
 {
     struct tf_graph *tf = file->tf;
     struct wire_field field;
@@ -74,6 +74,7 @@ static enum wire_result visit_graph(void *context, struct input *in, struct wire
     enum wire_result result = walk_hold_without(in, field, F_NodeDef_attr, &file->tf->spare);
     if (result != WIRE_FIELD)
         return result;
+    tf_prefetch_name(file->tf, in);
     read_node(file, field);
     return tf_verdict(file->tf);
 }
@@ -85,8 +86,7 @@ static void mark_trainable(struct tf_graph *tf, const struct wire_field *collect
         struct wire inside = wire_inside(&variable);
         if (!wire_next(&inside, &name) || name.number != F_VariableDef_variable_name)
             continue;
-        const uint8_t *colon = memchr(name.data, ':', name.size);
-        name.size = colon ? (size_t)(colon - name.data) : name.size;
+        name.size = tf_name_length(&name);
         struct tf_node *node = tf_find_node(tf, tf_string(tf, &name));
         if (node)
             tf_add_type(tf, node, builder_text(tf->builder, "_trainable_variables"));

@@ -29,9 +29,16 @@ libopscope_a_SOURCES += \
 	src/load/tf/table.h \
 	src/load/tf/tensor.c \
 	src/load/tf/tensor.h \
+	src/load/tf/tensor_names.c \
+	src/load/tf/tensor_names.h \
 	src/load/tf/textproto.c \
 	src/load/tf/textproto.h \
 	src/load/tf/traces.c \
 	src/load/tf/traces.h \
 	src/load/tf/walk.c \
 	src/load/tf/walk.h
+
+check_PROGRAMS += tests/unit/textproto_test
+tests_unit_textproto_test_LDADD = $(TEST_LIBS)
+script_tests += tests/cli/checkpoint_test.py tests/cli/tf_readers_test.py
+EXTRA_DIST += tests/fixtures/tf_checkpoint.py tests/fixtures/tf_files.py

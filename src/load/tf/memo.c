@@ -23,6 +23,7 @@ uint32_t memo_add(struct memo *memo, const void *data, size_t size)
     if (number)
         return number;
     uint8_t *copy = memcpy(arena_alloc(&memo->arena, size + 1), data, size);
+    copy[size] = '\0';
     vec_push(&memo->items, (struct memo_item){copy, size});
     hash_insert(&memo->index, hash, memo->items.n);
     return memo->items.n;

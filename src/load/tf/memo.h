@@ -6,7 +6,7 @@
 #include "base/hash.h"
 
 struct memo_item {
-    const uint8_t *data;
+    const uint8_t *data; /* a NUL follows it */
     size_t size;
 };
 

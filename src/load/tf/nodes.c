@@ -43,7 +43,17 @@ void tf_add_type(struct tf_graph *tf, const struct tf_node *node, str_id type)
     site->tags = trie_child(lists, site->tags, type);
 }
 
-struct wire_field tf_field(struct tf_graph *tf, const struct wire_field *outer, uint32_t number)
+HOT void tf_prefetch_name(const struct tf_graph *tf, const struct input *in)
+{
+    const struct hash_index *index = &tf->profile->strings.index;
+    struct wire w = wire_over(in->at, in->end - in->at);
+    struct wire_field record, name;
+    if (index->slots && wire_header(&w, &record) && wire_next(&w, &name))
+        __builtin_prefetch(
+            &index->slots[hash_bytes(name.data, tf_name_length(&name)) & index->mask]);
+}
+
+HOT struct wire_field tf_field(struct tf_graph *tf, const struct wire_field *outer, uint32_t number)
 {
     struct wire_field field, found = {.data = outer->data};
     for (struct wire w = wire_inside(outer); tf_next(tf, &w, &field);)

@@ -5,6 +5,9 @@
 #include "load/tf/memo.h"
 #include "load/tf/walk.h"
 
+/* For a function that reads every record: left alone, compilers make a call for each field. */
+#define HOT __attribute__((flatten))
+
 struct tf_node {
     uint32_t site;
     uint32_t trace;                   /* in tf_graph.traces, from 1 */
@@ -74,8 +77,7 @@ static inline str_id tf_string(struct tf_graph *tf, const struct wire_field *fie
 }
 
 /* wire_next, which also notes damage at any depth of a record, for tf_verdict. */
-static inline __attribute__((always_inline)) bool tf_next(struct tf_graph *tf, struct wire *w,
-                                                          struct wire_field *field)
+static inline bool tf_next(struct tf_graph *tf, struct wire *w, struct wire_field *field)
 {
     if (wire_next(w, field))
         return true;
@@ -88,6 +90,17 @@ static inline enum wire_result tf_verdict(struct tf_graph *tf)
     bool damaged = tf->damaged;
     tf->damaged = false;
     return damaged ? WIRE_DAMAGED : WIRE_FIELD;
+}
+
+/* Looking a name up mostly waits for memory. So while a record is read, this asks for the place of
+ * the name that the input's next record starts with. */
+void tf_prefetch_name(const struct tf_graph *tf, const struct input *in);
+
+/* The length of a name without the ":slot" or ":op" that may follow it. */
+static inline size_t tf_name_length(const struct wire_field *name)
+{
+    const uint8_t *colon = memchr(name->data, ':', name->size);
+    return colon ? (size_t)(colon - name->data) : name->size;
 }
 
 /* The last field with this number inside `outer`, or an empty field. */

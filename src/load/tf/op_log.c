@@ -10,7 +10,7 @@ struct log_file {
     size_t entries, matched;
 };
 
-static void read_entry(struct log_file *log, const struct wire_field *entry)
+static HOT void read_entry(struct log_file *log, const struct wire_field *entry)
 {
     struct tf_graph *tf = log->tf;
     struct wire_field field = tf_field(tf, entry, F_LoggedOp_name);
@@ -33,6 +33,7 @@ static enum wire_result visit_log(void *context, struct input *in, struct wire_f
     enum wire_result result = wire_stream_hold(in, field);
     if (result != WIRE_FIELD)
         return result;
+    tf_prefetch_name(log->tf, in);
     if (field->number == F_OpLog_log_entries)
         read_entry(log, field);
     else if (field->number == F_OpLog_id_to_string)

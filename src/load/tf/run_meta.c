@@ -35,7 +35,8 @@ static struct record read_record_head(struct tf_graph *tf, const struct wire_fie
 
 static bool field_has(const struct wire_field *field, const char *text)
 {
-    return memmem(field->data, field->size, text, strlen(text));
+    const uint8_t *first = memchr(field->data, *text, field->size);
+    return first && memmem(first, field->data + field->size - first, text, strlen(text));
 }
 
 static int64_t output_bytes(struct tf_graph *tf, const struct wire_field *output)
@@ -147,8 +148,7 @@ static struct tf_node *find_node(const struct step_file *file, const struct reco
 {
     struct tf_graph *tf = file->tf;
     struct wire_field cut = record->name;
-    const uint8_t *colon = memchr(cut.data, ':', cut.size);
-    cut.size = colon ? (size_t)(colon - cut.data) : cut.size;
+    cut.size = tf_name_length(&cut);
     str_id name = tf_string(tf, &cut);
     struct tf_node *node = tf_find_node(tf, name);
     if (node || !name || field_is(&cut, "_SOURCE"))
@@ -164,7 +164,7 @@ static struct tf_node *find_node(const struct step_file *file, const struct reco
     return NULL;
 }
 
-static void read_record(const struct step_file *file, const struct wire_field *whole)
+static HOT void read_record(const struct step_file *file, const struct wire_field *whole)
 {
     struct tf_graph *tf = file->tf;
     struct lane *lane = file->lane;
@@ -212,6 +212,7 @@ static enum wire_result visit_device(void *context, struct input *in, struct wir
     enum wire_result result = wire_stream_hold(in, field);
     if (result != WIRE_FIELD)
         return result;
+    tf_prefetch_name(file->tf, in);
     if (field->number == F_DeviceStepStats_device)
         file->lane = lanes_find(file->tf, field);
     else if (field->number == F_DeviceStepStats_node_stats)

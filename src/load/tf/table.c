@@ -32,7 +32,8 @@ static const char *open_block(struct table *table, struct wire *handle, struct w
     if (crc32c_mask(crc32c_extend(0, block, size + 1)) != wire_little_endian(block + size + 1, 4))
         return "a block of the index fails its checksum";
     if (block[size])
-        return "the index is compressed with Snappy, which opscope does not read; restore the "
+        return "the file is compressed with Snappy, as old checkpoints are, and opscope does not "
+               "read those; restore the "
                "checkpoint and save it again with a current TensorFlow";
     uint64_t restarts = wire_little_endian(block + size - RESTART_BYTES, RESTART_BYTES) + 1;
     if (restarts > size / RESTART_BYTES)

@@ -70,11 +70,12 @@ static const char *read_length(struct stream *s, uint64_t *length)
     return NULL;
 }
 
-static const char *skip(struct stream *s, uint64_t size)
+static const char *pass(struct stream *s, uint64_t size, bool visiting)
 {
     const char *fault = NULL;
     for (; !fault && size; size -= MIN(size, CHUNK))
-        fault = read_chunk(s, MIN(size, CHUNK));
+        if (!(fault = read_chunk(s, MIN(size, CHUNK))) && visiting)
+            s->visitor->visit(s->visitor->context, &s->run);
     return fault;
 }
 
@@ -86,16 +87,16 @@ static const char *read_strings(struct stream *s, int64_t count)
     for (uint64_t length; !fault && count--;)
         if (!(fault = read_length(s, &length)) && lengths.n < TENSOR_MOST_STRINGS)
             vec_push(&lengths, length);
-    fault = fault ? fault : skip(s, 4);
+    fault = fault ? fault : pass(s, 4, false);
     for (size_t i = 0; !fault && i < lengths.n; i++, s->run.first++) {
         size_t shown = MIN(lengths.v[i], TENSOR_MOST_STRING_BYTES);
         if ((fault = read_chunk(s, shown)))
             break;
         s->visitor->visit(s->visitor->context, &s->run);
-        fault = skip(s, lengths.v[i] - shown);
+        fault = pass(s, lengths.v[i] - shown, s->visitor->whole_strings);
     }
     vec_free(&lengths);
-    return fault ? fault : skip(s, s->left);
+    return fault ? fault : pass(s, s->left, false);
 }
 
 static int64_t product(const int64_t *sizes, uint32_t rank)

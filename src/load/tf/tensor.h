@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "load/tf/bundle.h"
 
-/* Only so many of a tensor's strings are visited, and only so much of each. */
+/* Only so many of a tensor's strings are visited, and normally only so much of each. */
 enum { TENSOR_MOST_STRINGS = 10000, TENSOR_MOST_STRING_BYTES = 10000 };
 
 /* Consecutive elements of one slice. A tensor that is not partitioned is its own one slice. */
@@ -21,6 +21,7 @@ struct tensor_visitor {
     void (*visit)(void *context, const struct tensor_run *run);
     void *context;
     const atomic_bool *cancel; /* may be NULL */
+    bool whole_strings;        /* visit the rest of each string too, in further runs */
 };
 
 int64_t tensor_elements(const struct checkpoint *checkpoint, const struct tensor *tensor);
