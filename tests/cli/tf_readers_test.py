@@ -141,7 +141,7 @@ class Forms(harness.Case):
         ]:
             said = self.refused("scope", self.write("m", content))
             self.assertIn(f"m: this {kind} keeps its ops in function bodies (2 nodes)", said)
-        self.assertIn("function bodies", self.refused("scope", self.write("m", functions)))
+        self.assertIn("function bodies", self.refused("scope", "--graph_path=-", stdin=functions))
         self.assertNotIn("relu", self.rows("scope", self.write("m", tf.GRAPH + functions)))
 
     def test_other_files_are_no_profile(self):
@@ -154,7 +154,7 @@ class Forms(harness.Case):
             ("a", 'node { name: "a"\n op: 7 }', "a: line 2: expected a string"),
             ("b", tf.GRAPH[:-3], "b: byte [0-9]+: the file is cut short"),
             ("c", tf.step(0)[:-3], "c: byte [0-9]+: the file is cut short"),
-            ("d", tf.GRAPH + field(1, field(1, "n"), field(2, "Op"), b"\x2a\x7f"), "d: byte .*damag"),
+            ("d", tf.GRAPH + field(1, field(1, "n"), b"\x2a\x7f"), "d: byte [0-9]+: damaged"),
         ]:
             self.assertRegex(self.refused("scope", self.write(name, content)), expected)
         said = self.refused("scope", "--run_meta_path=" + self.write("e", field(3, tf.GRAPH)))

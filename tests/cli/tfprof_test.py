@@ -70,7 +70,8 @@ class Reports(Model):
                 "Sum".ljust(25) + "600us (22.39%, 22.17%)".rjust(30) + ",        0|1",
             ],
         )
-        self.assertIn("(22.22%, 22.22%)", self.report("op", *options, "--account_displayed_op_only")[2])
+        recounted = self.report("op", *options, "--account_displayed_op_only")
+        self.assertIn("(22.22%, 22.22%)", recounted[2])
 
     def test_op_input_shapes(self):
         self.assertEqual(
@@ -97,7 +98,8 @@ class Reports(Model):
     def test_a_trace(self):
         event = {"ph": "X", "cat": "cpu_op", "name": "aten::mm", "pid": 1, "tid": 1, "dur": 750.3}
         self.write("t.json", {"traceEvents": [dict(event, ts=0), dict(event, ts=900)]})
-        rows = self.report("op", "--select=cpu_micros,run_count", "--output=tfprof", flags=["t.json"])
+        options = "--select=cpu_micros,run_count", "--output=tfprof"
+        rows = self.report("op", *options, flags=["t.json"])
         self.assertEqual(rows[0], "cpu execution time | run count")
         self.assertRegex(rows[1], r"^aten::mm +1.50ms \(100.00%, 100.00%\), +2 ")
 
@@ -137,7 +139,8 @@ class Shell(Model):
         return self.opscope("shell", *self.flags, stdin=script)
 
     def test_only_set_keeps_options(self):
-        done = self.shell("set -max_depth 3 -select params,bytes\nop -min_bytes 5 -output none\n \n")
+        script = "set -max_depth 3 -select params,bytes\nop -min_bytes 5 -output none\n \n"
+        done = self.shell(script)
         settings = dict(line.partition(" ")[::2] for line in done.stdout.splitlines())
         self.assertEqual(
             [settings[name].strip() for name in ("-max_depth", "-min_bytes", "-select", "-output")],

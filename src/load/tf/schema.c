@@ -6,6 +6,8 @@
 
 /* Writers put names first, so a message that is cut after this many bytes has shown them. */
 enum { ENOUGH_TO_JUDGE = 4096 };
+/* Two nodes' names and ops. */
+enum { ENOUGH_NAMES = 4 };
 
 struct evidence {
     size_t names, texts, garbled;
@@ -43,32 +45,39 @@ static void weigh_string(const ProtobufCFieldDescriptor *known, const struct wir
     evidence->garbled += !clean;
 }
 
-/* No message in proto/ holds itself, so the schema bounds this recursion. */
+static bool fits(struct wire w, bool cut, const ProtobufCMessageDescriptor *type,
+                 struct evidence *evidence);
+
+static bool field_fits(const ProtobufCFieldDescriptor *known, const struct wire_field *field,
+                       bool cut, struct evidence *evidence)
+{
+    if (!has_wire_type(known, field->type))
+        return false;
+    if (known->type == PROTOBUF_C_TYPE_STRING)
+        weigh_string(known, field, evidence);
+    return known->type != PROTOBUF_C_TYPE_MESSAGE ||
+           fits(wire_inside(field), cut, known->descriptor, evidence);
+}
+
+/* No message in proto/ holds itself, so the schema bounds this recursion. Damage that follows good
+ * records does not count against a file: the reader will report it, with its place. */
 static bool fits(struct wire w, bool cut, const ProtobufCMessageDescriptor *type,
                  struct evidence *evidence)
 {
     bool judged = !cut || w.end - w.at > ENOUGH_TO_JUDGE;
+    size_t names_before = evidence->names;
     unsigned seen = 0;
     for (struct wire_field field; wire_header(&w, &field); w.at += field.size) {
+        bool proven = evidence->names >= names_before + ENOUGH_NAMES;
         bool field_cut = field.size > (size_t)(w.end - w.at);
-        if (field_cut && !cut)
-            return false;
         field.size = MIN(field.size, (size_t)(w.end - w.at));
         const ProtobufCFieldDescriptor *known =
             protobuf_c_message_descriptor_get_field(type, field.number);
-        if (!known)
-            continue;
-        seen |= BIT(known - type->fields);
-        if (!has_wire_type(known, field.type))
-            return false;
-        if (known->type == PROTOBUF_C_TYPE_STRING)
-            weigh_string(known, &field, evidence);
-        if (known->type == PROTOBUF_C_TYPE_MESSAGE &&
-            !fits(wire_inside(&field), field_cut, known->descriptor, evidence))
-            return false;
+        if ((field_cut && !cut) || (known && !field_fits(known, &field, field_cut, evidence)))
+            return proven;
+        seen |= known ? BIT(known - type->fields) : 0;
     }
-    /* Damage that follows good records is for the reader to report, with its place. */
-    if (w.bad && !(cut && (evidence->names || w.end - w.at < 8)))
+    if (w.bad && !(cut && (evidence->names || w.at == w.end)))
         return false;
     return !judged || has_required(type, seen);
 }
