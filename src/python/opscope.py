@@ -1,0 +1,433 @@
+"""tfprof's Python API, and the explorer, on top of the opscope program.
+
+    profiler = opscope.Profiler(session.graph)
+    profiler.add_step(step, run_metadata)
+    print(profiler.profile_name_scope(opscope.FLOAT_OPS_OPTIONS).total_float_ops)
+    opscope.explore(profiler)
+
+A graph, a RunMetadata or an op log may also be given as a message, as its bytes, or as a path.
+TensorFlow is imported only for a live graph. All figures come from the program.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Dict, Iterator, Mapping
+
+__all__ = [
+    "ALL_ADVICE",
+    "FLOAT_OPS_OPTIONS",
+    "PRINT_ALL_TIMING_MEMORY",
+    "TRAINABLE_VARS_PARAMS_STAT_OPTIONS",
+    "Advice",
+    "Checker",
+    "Error",
+    "Node",
+    "Profiler",
+    "advise",
+    "explore",
+    "profile",
+    "write_op_log",
+]
+
+Options = Mapping[str, Any]
+
+
+def _preset(**changes: Any) -> Dict[str, Any]:
+    return {
+        "max_depth": 10000,
+        "min_bytes": 0,
+        "min_micros": 0,
+        "min_params": 0,
+        "min_float_ops": 0,
+        "min_occurrence": 0,
+        "order_by": "name",
+        "account_type_regexes": [".*"],
+        "start_name_regexes": [".*"],
+        "trim_name_regexes": [],
+        "show_name_regexes": [".*"],
+        "hide_name_regexes": [],
+        "account_displayed_op_only": True,
+        "step": -1,
+        "output": "stdout",
+        **changes,
+    }
+
+
+TRAINABLE_VARS_PARAMS_STAT_OPTIONS = _preset(
+    account_type_regexes=["_trainable_variables"], select=["params"]
+)
+FLOAT_OPS_OPTIONS = _preset(min_float_ops=1, order_by="float_ops", select=["float_ops"])
+PRINT_ALL_TIMING_MEMORY = _preset(min_bytes=1, min_micros=1, select=["micros", "bytes"])
+ALL_ADVICE: Dict[str, Dict[str, str]] = {
+    "ExpensiveOperationChecker": {},
+    "AcceleratorUtilizationChecker": {},
+    "JobChecker": {},
+    "OperationChecker": {},
+}
+
+# In tfprof's Python API, unlike its command line, a list that is left out is empty.
+_EMPTY_LISTS: Options = {"select": [], **{key: [] for key in _preset() if key.endswith("_regexes")}}
+# The program's metrics, and tfprof's fields for them.
+_FIELDS = {
+    "micros": "exec_micros",
+    "accelerator_micros": "accelerator_exec_micros",
+    "cpu_micros": "cpu_exec_micros",
+    "bytes": "requested_bytes",
+    "peak_bytes": "peak_bytes",
+    "residual_bytes": "residual_bytes",
+    "output_bytes": "output_bytes",
+    "params": "parameters",
+    "float_ops": "float_ops",
+    "run_count": "run_count",
+    "occurrence": "definition_count",
+}
+_OP_LOG = "tfprof_log"
+
+
+class Error(RuntimeError):
+    """The program is missing, or it failed and this is what it said."""
+
+
+@dataclass(eq=False)
+class Node:
+    """A row, with the fields of tfprof's GraphNodeProto and MultiGraphNodeProto."""
+
+    name: str
+    exec_micros: int
+    accelerator_exec_micros: int
+    cpu_exec_micros: int
+    requested_bytes: int
+    peak_bytes: int
+    residual_bytes: int
+    output_bytes: int
+    parameters: int
+    float_ops: int
+    run_count: int
+    definition_count: int
+    total_exec_micros: int
+    total_accelerator_exec_micros: int
+    total_cpu_exec_micros: int
+    total_requested_bytes: int
+    total_peak_bytes: int
+    total_residual_bytes: int
+    total_output_bytes: int
+    total_parameters: int
+    total_float_ops: int
+    total_run_count: int
+    total_definition_count: int
+    devices: list[str]
+    op_types: list[str]
+    children: list[Node] = field(default_factory=list, repr=False)
+
+    def walk(self) -> Iterator[Node]:
+        """This row and all below it, in printed order."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(reversed(node.children))
+
+
+@dataclass
+class Checker:
+    reports: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Advice:
+    """tfprof's AdviceProto."""
+
+    checkers: dict[str, Checker] = field(default_factory=dict)
+
+
+def _program() -> str:
+    """$OPSCOPE, or the program that was built or installed with this module, or the one on PATH."""
+    here = Path(__file__).resolve().parent
+    places = [os.environ.get("PATH", os.defpath)]
+    if here.match("src/python"):
+        places.insert(0, str(here.parents[1]))
+    elif here.match("lib*/python*/*-packages"):
+        places.insert(0, str(here.parents[2] / "bin"))
+    name = os.environ.get("OPSCOPE") or "opscope"
+    found = shutil.which(name, path=os.pathsep.join(places))
+    if not found:
+        raise Error(f"cannot find the program {name}; put it on PATH, or its path in $OPSCOPE")
+    return found
+
+
+def _run(*arguments: str) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        [_program(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+    )
+    if done.returncode:
+        raise Error(done.stderr.strip() or f"opscope ended with status {done.returncode}")
+    return done
+
+
+def _show(done: subprocess.CompletedProcess[str]) -> None:
+    """Prints through Python, so that a notebook shows it."""
+    sys.stderr.write(done.stderr)
+    sys.stdout.write(done.stdout)
+
+
+def _flags(options: Options) -> list[str]:
+    def text(value: Any) -> str:
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, (list, tuple, set)):
+            return ",".join(_without_commas(item) for item in value)
+        return str(value)
+
+    return [f"--{name}={text(value)}" for name, value in options.items()]
+
+
+def _without_commas(regex: str) -> str:
+    """Spells commas by their code, since the program splits its lists at them."""
+    if re.search(r"(?<!\\)\{\d+,\d*\}", regex):
+        raise ValueError(f"{regex}: a list cannot hold the repeat {{M,N}}; use ?, * or +")
+    return re.sub(r"\\.|,", lambda found: r"\x2c" if "," in found[0] else found[0], regex)
+
+
+def _tree(table: str) -> Node:
+    """Builds the rows from CSV, which unlike JSON can be read at any depth."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(table)))
+    path: list[Node] = []
+    for row in csv.DictReader(io.StringIO(table)):
+        figures = {
+            prefix + name: int(row[prefix + metric].partition(".")[0])
+            for metric, name in _FIELDS.items()
+            for prefix in ("", "total_")
+        }
+        devices, types = ([*filter(None, row[key].split("|"))] for key in ("device", "op_types"))
+        node = Node(row["name"], **figures, devices=devices, op_types=types, children=[])
+        del path[int(row["depth"]) :]
+        if path:
+            path[-1].children.append(node)
+        path.append(node)
+    return path[0]
+
+
+def _rows(command: list[str], settings: Options) -> Node:
+    everything = {**settings, "select": [*_FIELDS, "device", "op_types"], "output": "csv"}
+    return _tree(_run(*command, *_flags(everything)).stdout)
+
+
+def _chain(root: Node, command: list[str], settings: Options) -> None:
+    """Gives the op view tfprof's shape, in which an op's totals include all the ops after it."""
+    shown = accounted = root.children
+    if not settings.get("account_displayed_op_only"):
+        kept = {key: settings[key] for key in settings if not key.startswith("min_")}
+        unfiltered = {key: value for key, value in _preset().items() if "_name_" in key}
+        accounted = _rows(command, {**kept, **unfiltered, "max_depth": 10**9}).children
+    by_name, rest = {op.name: op for op in shown}, dict.fromkeys(_FIELDS.values(), 0)
+    for op in reversed(accounted):
+        for name in rest:
+            rest[name] += getattr(op, name)
+            setattr(by_name.get(op.name, op), f"total_{name}", rest[name])
+    for index, row in enumerate([root, *shown]):
+        row.children = shown[index : index + 1]
+
+
+def _reports(checker: str, lines: list[str]) -> list[str]:
+    """Each line is a report, except that tfprof makes one of each list of expensive things."""
+    if checker != "ExpensiveOperationChecker":
+        return lines
+    lists: dict[str, list[str]] = {"operation type": [], "graph node": [], "code": []}
+    for line in lines:
+        top = re.match(r"top \d+ (operation type|graph node): ", line)
+        lists[top[1] if top else "code"].append(line)
+    return ["\n".join(lines) for lines in lists.values()]
+
+
+def _serialized(source: Any) -> bytes:
+    if isinstance(source, (str, os.PathLike)):
+        return Path(source).read_bytes()
+    return source if isinstance(source, bytes) else bytes(source.SerializeToString())
+
+
+def _or_default(graph: Any) -> Any:
+    tf = sys.modules.get("tensorflow")
+    if graph is None and tf and not tf.executing_eagerly():
+        return tf.compat.v1.get_default_graph()
+    return graph
+
+
+def _is_live(graph: Any) -> bool:
+    return hasattr(graph, "as_graph_def")
+
+
+def write_op_log(
+    graph: Any, log_dir: Any, op_log: Any = None, run_meta: Any = None, add_trace: bool = True
+) -> None:
+    """Writes LOG_DIR/tfprof_log: op_log, with the graph's flops, trainables and code traces.
+
+    run_meta completes the graph's shapes. Only a live graph has anything to add.
+    """
+    graph = _or_default(graph)
+    if not _is_live(graph):
+        Path(log_dir, _OP_LOG).write_bytes(b"" if op_log is None else _serialized(op_log))
+        return
+    tf = import_module("tensorflow").compat.v1
+    if op_log is not None:  # a copy, since TensorFlow adds to it
+        op_log = tf.profiler.OpLogProto.FromString(_serialized(op_log))
+    if run_meta is not None and not isinstance(run_meta, tf.RunMetadata):
+        run_meta = tf.RunMetadata.FromString(_serialized(run_meta))
+    tf.profiler.write_op_log(graph, os.fspath(log_dir), op_log, run_meta, add_trace)
+
+
+class Profiler:
+    """Gathers steps of one graph. Any number of profilers may exist at once."""
+
+    def __init__(self, graph: Any = None, op_log: Any = None) -> None:
+        self._folder = Path(tempfile.mkdtemp(prefix="opscope-"))
+        weakref.finalize(self, _remove, self._folder, os.getpid())
+        self._graph = _or_default(graph)
+        self._op_log = None if op_log is None else _serialized(op_log)
+        self._steps: set[int] = set()
+
+    def _write_graph(self, run_meta: Any) -> None:
+        write_op_log(self._graph, self._folder, self._op_log, run_meta)
+        graph = self._graph.as_graph_def(add_shapes=True) if _is_live(self._graph) else self._graph
+        (self._folder / "graph").write_bytes(b"" if graph is None else _serialized(graph))
+
+    def add_step(self, step: int, run_meta: Any) -> None:
+        """Adds a session run. Runs that share a number make one step."""
+        data = _serialized(run_meta)
+        self._write_graph(run_meta)
+        with open(self._folder / f"step_{step}", "ab") as file:  # joined messages merge
+            file.write(data)
+        self._steps.add(step)
+
+    def profile_name_scope(self, options: Options) -> Node:
+        return self._profile("scope", options)
+
+    def profile_python(self, options: Options) -> Node:
+        return self._profile("code", options)
+
+    def profile_graph(self, options: Options) -> Node:
+        return self._profile("graph", options)
+
+    def profile_operations(self, options: Options) -> Node:
+        """As in tfprof, each op is the only child of the one before it."""
+        return self._profile("op", options)
+
+    def advise(self, options: Options | None = None) -> Advice:
+        """Prints and returns the findings of the checkers that are keys of `options`."""
+        advice = Advice()
+        done = _run("advise", *self._input_flags())
+        sys.stderr.write(done.stderr)
+        _, *parts = re.split(r"^(\w+Checker):$", done.stdout, flags=re.MULTILINE)
+        for checker, text in zip(parts[::2], parts[1::2]):
+            if checker in (ALL_ADVICE if options is None else options):
+                lines = [line for line in text.split("\n") if line]
+                advice.checkers[checker] = Checker(_reports(checker, lines))
+                print(f"\n{checker}:", *lines, sep="\n")
+        return advice
+
+    def _inputs(self) -> dict[str, list[str]]:
+        """The files that hold anything, by the program's flags for them."""
+        if not self._steps:
+            self._write_graph(None)
+        names = {"graph_path": "graph", "op_log_path": _OP_LOG}
+        paths = {flag: self._folder / name for flag, name in names.items()}
+        inputs = {flag: [str(path)] for flag, path in paths.items() if path.stat().st_size}
+        if self._steps:
+            inputs["run_meta_path"] = [f"{self._folder}/step_{n}" for n in sorted(self._steps)]
+        if not inputs:
+            raise Error("there is nothing to profile; give a graph or add a step")
+        return inputs
+
+    def _input_flags(self) -> list[str]:
+        return [f"--{flag}={','.join(paths)}" for flag, paths in self._inputs().items()]
+
+    def _profile(self, view: str, options: Options) -> Node:
+        settings = {**_EMPTY_LISTS, **options}
+        output, dump = settings.pop("output", "stdout"), settings.pop("dump_to_file", "")
+        step, steps = settings.get("step", -1), sorted(self._steps)
+        if step >= 0 and step not in steps:
+            raise Error(f"step {step} was not added; the steps are {steps}")
+        settings["step"] = steps.index(step) if step >= 0 else -1  # the program counts from 0
+        command = [view, *self._input_flags()]
+        self._report(command + _flags(settings), f"file:outfile={dump}" if dump else output)
+
+        root = _rows(command, settings)
+        if view == "op":
+            _chain(root, command, settings)
+        return root
+
+    def _report(self, command: list[str], output: str) -> None:
+        prefix = "timeline:outfile="
+        if output.startswith(prefix):
+            with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+                _run(*command, f"--output={prefix}{folder}/")
+                for path in Path(folder).iterdir():
+                    index = int(path.name.lstrip("_"))
+                    step = sorted(self._steps)[index] if index >= 0 else index
+                    shutil.move(str(path), f"{output[len(prefix):]}_{step}")
+        elif output != "none":
+            _show(_run(*command, f"--output={output}"))
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # not in a forked worker
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _one_step(graph: Any, run_meta: Any, op_log: Any) -> Profiler:
+    profiler = Profiler(graph, op_log)
+    if run_meta is not None:
+        profiler.add_step(0, run_meta)
+    return profiler
+
+
+def profile(
+    graph: Any = None,
+    run_meta: Any = None,
+    op_log: Any = None,
+    cmd: str = "scope",
+    options: Options | None = None,
+) -> Node:
+    """Prints and returns one view: scope, code, graph or op. By default, the parameters."""
+    if cmd not in ("scope", "code", "graph", "op"):
+        raise ValueError(f"cmd is scope, code, graph or op, not {cmd!r}")
+    chosen = TRAINABLE_VARS_PARAMS_STAT_OPTIONS if options is None else options
+    return _one_step(graph, run_meta, op_log)._profile(cmd, chosen)
+
+
+def advise(graph: Any = None, run_meta: Any = None, options: Options | None = None) -> Advice:
+    """Prints and returns the findings of tfprof's checkers."""
+    return _one_step(graph, run_meta, None).advise(options)
+
+
+def explore(source: Any, *arguments: str) -> None:
+    """Opens the explorer on a path, a finished torch.profiler.profile or a Profiler.
+
+    Further arguments go to the program. Off a terminal, as in a notebook, it prints a summary.
+    """
+    with tempfile.TemporaryDirectory(prefix="opscope-") as folder:
+        if isinstance(source, Profiler):
+            paths = [path for paths in source._inputs().values() for path in paths]
+        elif hasattr(source, "export_chrome_trace"):
+            paths = [os.path.join(folder, "trace.json")]
+            source.export_chrome_trace(paths[0])
+        else:
+            paths = [os.path.join(os.curdir, source)]  # so that it is no flag and no command
+        if sys.stdout.isatty():
+            sys.stdout.flush()
+            status = subprocess.call([_program(), *arguments, *paths])
+            if status:
+                raise Error(f"opscope ended with status {status}")
+        else:
+            _show(_run(*arguments, *paths))
