@@ -54,19 +54,22 @@ static str_id node_name(struct recording *r, const struct args *args)
     return recording_text(r, colon ? piece_between(name.text, colon) : name);
 }
 
+void tf_timeline_add_input(struct recording *r, uint32_t node, struct piece tensor)
+{
+    struct edge edge = {.consumer = node};
+    str_id source = recording_text(r, node_of(tensor, &edge.slot));
+    if (source) {
+        edge.source = builder_node(r->b, source);
+        vec_push(&r->b->profile->edges, edge);
+    }
+}
+
 static void add_inputs(struct timeline *t, uint32_t node, struct piece inputs)
 {
-    struct builder *b = t->r->b;
     if (!inputs.size || node < t->first_node || (*map_at(&t->wired, node))++)
         return;
-    for (const char *at = inputs.text, *end; (end = strchr(at, '\n')); at = end + 1) {
-        struct edge edge = {.consumer = node};
-        str_id source = recording_text(t->r, node_of(piece_between(at, end), &edge.slot));
-        if (source) {
-            edge.source = builder_node(b, source);
-            vec_push(&b->profile->edges, edge);
-        }
-    }
+    for (const char *at = inputs.text, *end; (end = strchr(at, '\n')); at = end + 1)
+        tf_timeline_add_input(t->r, node, piece_between(at, end));
 }
 
 static void read_nodes(struct timeline *t)

@@ -2,8 +2,14 @@ libopscope_a_SOURCES += \
 	src/load/xla/fields.h \
 	src/load/xla/hlo.c \
 	src/load/xla/hlo.h \
+	src/load/xla/op_profile.c \
+	src/load/xla/op_profile.h \
+	src/load/xla/op_profile_json.c \
 	src/load/xla/plane.c \
 	src/load/xla/plane.h \
+	src/load/xla/tpu_response.c \
+	src/load/xla/tpu_trace.c \
+	src/load/xla/tpu_trace.h \
 	src/load/xla/xplane.c \
 	src/load/xla/xspace.c \
 	src/load/xla/xspace.h \
