@@ -204,7 +204,7 @@ bool chrome_read_events(struct chrome *c)
                 return true;
         } else if (next == '{' && json_hold(&c->json, in, parse_event, c)) {
             take_event(c);
-        } else if (next == '[' && json_hold_value(&c->json, in, &other)) {
+        } else if ((next == '[' || next == '"') && json_hold_value(&c->json, in, &other)) {
             chrome_note_damage(c);
         } else if (c->json.fault > JSON_BROKEN || !skip_damage(c)) {
             return false;

@@ -253,6 +253,8 @@ bool json_member(struct json *j, struct piece *key)
     const char *colon = past_space(j->at);
     if (*colon != ':')
         return fail(j, colon);
+    if (j->wary && piece_find(name.raw, ", \"")) /* it lost its colon, and ran into the next */
+        return refuse(j, JSON_BROKEN);
     j->at = past_space(colon + 1);
     *key = name.raw;
     return true;

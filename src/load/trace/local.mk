@@ -25,3 +25,8 @@ libopscope_a_SOURCES += \
 	src/load/trace/steps.c \
 	src/load/trace/tf_timeline.c \
 	src/load/trace/tf_timeline.h
+
+check_PROGRAMS += tests/unit/json_test
+tests_unit_json_test_LDADD = $(TEST_LIBS)
+script_tests += tests/cli/kineto_test.py tests/cli/trace_damage_test.py
+EXTRA_DIST += tests/fixtures/kineto.py tests/fixtures/recordings.py

@@ -200,6 +200,10 @@ size_t op_profile_apply(struct op_profile *profile, struct recording *r,
         for (int figure = 0; figure < OWN_COUNT; figure++)
             builder_add(r->b, shares[i].site, step, own_metrics[figure],
                         sat_round(shares[i].own[figure]));
+        /* A group is a row of the op view even if its children leave it no time of its own. */
+        if (shares[i].has_children && i)
+            vec_push(&p->steps.v[step].samples[METRIC_ACCELERATOR_MICROS],
+                     (struct sample){shares[i].site, ALL_VIEWS, 0});
         if (!shares[i].has_children)
             builder_add(r->b, shares[i].site, step, METRIC_RUN_COUNT,
                         sat_round(sane(node->figures[FIGURE_RUNS])));
