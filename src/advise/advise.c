@@ -1,0 +1,165 @@
+#include "advise/advise.h"
+
+#include "advise/checkers.h"
+#include "base/sort.h"
+
+#define CHECKER_ROW(name, needs) {#name, check_##name, needs},
+
+static const struct checker {
+    const char *name;
+    void (*check)(struct review *r);
+    unsigned needs;
+} checkers[] = {CHECKERS(CHECKER_ROW)};
+
+/* What to record, in any format and then where it differs. */
+static const struct remedy {
+    enum need need;
+    const char *any, *kineto, *tfprof;
+} remedies[] = {
+    {NEED_TIMES, "No times: record a step.",
+     .tfprof = "No times: run a step with RunOptions(trace_level=FULL_TRACE), and open its "
+               "RunMetadata with the graph."},
+    {NEED_ACCELERATOR, "No accelerator work: if the job has a GPU or TPU, turn device tracing on.",
+     .kineto = "No GPU work: if the job has a GPU, record with ProfilerActivity.CUDA."},
+    {NEED_STEPS,
+     "Under 3 steps: record more, each inside a StepTraceAnnotation or a Trace with "
+     "step_num.",
+     .kineto = "Under 3 steps: give the profiler a schedule with active=3 or more, and call its "
+               "step().",
+     .tfprof = "Under 3 steps: save the RunMetadata of more steps, and open them together."},
+    {NEED_STACKS, "No Python stacks: record with python_tracer_level=1.",
+     .kineto = "No Python stacks: record with with_stack=True.",
+     .tfprof = "No Python stacks: write an op log, and open it with the graph."},
+    {NEED_SHAPES, .any = "No shapes or types: record with record_shapes=True."},
+    {NEED_MEMORY,
+     "No allocations: TensorFlow records them at host_tracer_level=2, and JAX does not.",
+     .kineto = "No allocations: record with profile_memory=True.",
+     .tfprof = "No allocations over time: RunMetadata holds them only for a GPU."},
+    {NEED_GRAPH,
+     "No dataflow graph: open a GraphDef with its RunMetadata, or the xplane.pb of an "
+     "XLA program.",
+     .kineto = "No dataflow graph: a PyTorch trace cannot hold one."},
+    {NEED_PEAKS, .any = "No peak FLOP rate and bandwidth: only a TPU's xplane.pb holds them."},
+};
+
+const char *advise_checker_name(size_t index)
+{
+    return index < COUNT_OF(checkers) ? checkers[index].name : NULL;
+}
+
+static bool is_format(const struct profile *p, const char *format)
+{
+    return p->format && !strcmp(p->format, format);
+}
+
+static unsigned find_evidence(const struct review *r)
+{
+    const struct profile *p = r->profile;
+    unsigned has = (r->slices[SIDE_BASE].profile ? FOR_COMPARISON : 0) |
+                   (is_format(p, "kineto") ? FOR_TORCH : 0) |
+                   (p->is_static_graph ? FOR_GRAPH_DEF : 0) | (r->wall > 0 ? NEED_TIMES : 0) |
+                   (r->accelerators.n ? NEED_ACCELERATOR : 0) |
+                   (profile_step_count(p) >= 3 ? NEED_STEPS : 0) | (p->edges.n ? NEED_GRAPH : 0);
+    vec_each(frame, &p->frames)
+        has |= frame->file ? NEED_STACKS : 0;
+    vec_each(site, &p->sites)
+        has |= site->inputs ? NEED_SHAPES : 0;
+    vec_each(pool, &p->pools)
+        has |= pool->allocations.n ? NEED_MEMORY : 0;
+    vec_each(device, &p->devices)
+        has |= device->peak_flops > 0 && device->peak_bandwidth > 0 ? NEED_PEAKS : 0;
+    return has;
+}
+
+static void skip(struct review *r, unsigned missing)
+{
+    if (missing & (FOR_COMPARISON | FOR_TORCH | FOR_GRAPH_DEF))
+        return;
+    const struct remedy *remedy = remedies;
+    while (!(missing & remedy->need))
+        remedy++;
+    const char *own = is_format(r->profile, "kineto") ? remedy->kineto
+                      : r->profile->is_static_graph   ? remedy->tfprof
+                                                      : NULL;
+    review_lack(r, own ? own : remedy->any);
+}
+
+static int by_stake(const void *context, uint32_t left, uint32_t right)
+{
+    const struct finding *findings = context, *a = &findings[left], *b = &findings[right];
+    return a->stake != b->stake ? COMPARE(b->stake, a->stake) : COMPARE(b->severity, a->severity);
+}
+
+static void sort_findings(struct advice *advice)
+{
+    size_t count = advice->findings.n;
+    uint32_t *order = xmalloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    sort_ids(order, count, by_stake, advice->findings.v);
+    struct finding *sorted = xmalloc(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = advice->findings.v[order[i]];
+    free(advice->findings.v);
+    free(order);
+    advice->findings.v = sorted;
+    advice->findings.capacity = count;
+}
+
+/* Advice is about one step, so the whole recording is taken as its mean. */
+static bool choose_slices(const struct engine *engine, const struct query *query,
+                          struct slice slices[SIDE_COUNT], struct error *error)
+{
+    if (!engine_slices(engine, query, slices, error))
+        return false;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (slices[side].profile && !slices[side].first_step) {
+            slices[side].first_step = 1;
+            slices[side].mean = true;
+        }
+    }
+    return true;
+}
+
+struct advice *advise(struct engine *engine, const struct query *query, const atomic_bool *cancel,
+                      struct error *error)
+{
+    struct slice slices[SIDE_COUNT];
+    if (!choose_slices(engine, query, slices, error))
+        return NULL;
+    struct review r;
+    review_open(&r, slices, cancel);
+    struct advice *advice = r.advice = xcalloc(1, sizeof *advice);
+    unsigned evidence = find_evidence(&r);
+    for (size_t i = 0; i < COUNT_OF(checkers) && !review_cancelled(&r); i++) {
+        r.checker = checkers[i].name;
+        if (checkers[i].needs & ~evidence)
+            skip(&r, checkers[i].needs & ~evidence);
+        else
+            checkers[i].check(&r);
+    }
+    bool cancelled = review_cancelled(&r);
+    review_close(&r);
+    if (cancelled) {
+        advice_free(advice);
+        error_set(error, "cancelled");
+        return NULL;
+    }
+    sort_findings(advice);
+    return advice;
+}
+
+void advice_free(struct advice *advice)
+{
+    if (!advice)
+        return;
+    vec_each(finding, &advice->findings) {
+        free(finding->message);
+        free(finding->row);
+    }
+    vec_each(skipped, &advice->skipped)
+        free(skipped->message);
+    vec_free(&advice->findings);
+    vec_free(&advice->skipped);
+    free(advice);
+}

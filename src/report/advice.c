@@ -1,0 +1,174 @@
+#include "report/advice.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/writers.h"
+
+enum { MARGIN = 10, LEAST_ROOM = 20, LONGEST_ROW = 100 };
+
+static const char *const severity_names[] = {"info", "moderate", "high"};
+
+static void put_json_text(FILE *out, const char *before, const char *text)
+{
+    struct buf quoted = {0};
+    if (text)
+        text_quote_json(&quoted, text);
+    fprintf(out, "%s%s", before, text ? buf_text(&quoted) : "null");
+    buf_free(&quoted);
+}
+
+static void put_json(const struct advice *advice, FILE *out)
+{
+    fputs("{\"findings\": [", out);
+    vec_each(f, &advice->findings) {
+        put_json_text(
+            out, f == advice->findings.v ? "\n{\"checker\": " : ",\n{\"checker\": ", f->checker);
+        put_json_text(out, ", \"severity\": ", severity_names[f->severity]);
+        put_json_text(out, ", \"message\": ", f->message);
+        fprintf(out, ", \"micros_at_stake\": %s", units_plain(UNIT_TIME, f->stake).text);
+        put_json_text(out, ", \"view\": ", f->row ? view_names[f->view] : NULL);
+        put_json_text(out, ", \"row\": ", f->row);
+        if (f->step != STEP_MEAN || f->target == TARGET_STEP)
+            fprintf(out, ", \"step\": %" PRId64 "}", f->step);
+        else
+            fputs(", \"step\": null}", out);
+    }
+    fputs("],\n\"skipped\": [", out);
+    vec_each(s, &advice->skipped) {
+        put_json_text(
+            out, s == advice->skipped.v ? "\n{\"checker\": " : ",\n{\"checker\": ", s->checker);
+        put_json_text(out, ", \"message\": ", s->message);
+        fputc('}', out);
+    }
+    fputs("]}\n", out);
+}
+
+/* Appends where to look, with a row's name in at most `room` cells. */
+static void describe_target(const struct finding *f, int room, struct buf *out)
+{
+    if (f->step != STEP_MEAN || f->target == TARGET_STEP)
+        buf_printf(out, "step %" PRId64, f->step);
+    if (f->row) {
+        buf_printf(out, "%s%s view, ", out->n ? ", " : "", view_names[f->view]);
+        text_fit(out, f->row, MAX(room - (int)out->n, LEAST_ROOM), "...");
+    } else if (f->target == TARGET_MOMENT) {
+        buf_join(out, ", ", "the explorer's timeline");
+    }
+}
+
+/* Appends the checkers that were skipped for the same reason as `first`, and the reason. Appends
+ * nothing unless it is the first of them. */
+static void describe_skipped(const struct advice *advice, const struct skipped *first,
+                             struct buf *out)
+{
+    vec_each(other, &advice->skipped) {
+        if (strcmp(other->message, first->message) != 0)
+            continue;
+        if (other < first)
+            return;
+        if (other == first)
+            buf_printf(out, "%s (%s", first->message, first->checker);
+        else
+            buf_printf(out, ", %s", other->checker);
+    }
+    buf_putc(out, ')');
+}
+
+static const char *verdict(const struct advice *advice)
+{
+    if (!advice->findings.n)
+        return "No findings.";
+    return advice->findings.v->severity == SEVERITY_INFO ? "No alarms." : NULL;
+}
+
+static void put_wrapped(FILE *out, const char *lead, const char *text, int width)
+{
+    for (int margin = (int)strlen(lead); *text; lead = "") {
+        size_t length = width ? text_wrap(text, MAX(width - margin, LEAST_ROOM)) : strlen(text);
+        fprintf(out, "%*s%.*s\n", margin, lead, (int)length, text);
+        text += length + strspn(text + length, " ");
+    }
+}
+
+static void put_finding(const struct finding *f, int width, FILE *out)
+{
+    static const char margin[MARGIN + 1] = "          ", see[] = "          See: ";
+    fprintf(out, "%*s  %-9s %s\n", MARGIN - 2, f->stake > 0 ? units_time(f->stake).text : "-",
+            severity_names[f->severity], f->checker);
+    put_wrapped(out, margin, f->message, width);
+    struct buf target = {0};
+    describe_target(f, width ? width - (int)strlen(see) : LONGEST_ROW, &target);
+    put_wrapped(out, see, buf_text(&target), width);
+    buf_free(&target);
+}
+
+static void put_table(const struct advice *advice, int width, FILE *out)
+{
+    if (verdict(advice))
+        fprintf(out, "%s\n%s", verdict(advice), advice->findings.n ? "\n" : "");
+    if (advice->findings.n)
+        fputs("at stake  severity  checker\n", out);
+    vec_each(finding, &advice->findings) {
+        fputs(finding == advice->findings.v ? "" : "\n", out);
+        put_finding(finding, width, out);
+    }
+    fputs(advice->skipped.n ? "\nNot checked:\n" : "", out);
+    vec_each(skipped, &advice->skipped) {
+        struct buf text = {0};
+        describe_skipped(advice, skipped, &text);
+        put_wrapped(out, "- ", buf_text(&text), width);
+        buf_free(&text);
+    }
+}
+
+static void put_markdown_row(const struct finding *f, FILE *out)
+{
+    struct buf target = {0};
+    describe_target(f, LONGEST_ROW, &target);
+    const char *cells[] = {severity_names[f->severity], f->checker, f->message, buf_text(&target)};
+    fprintf(out, "| %s", f->stake > 0 ? units_time(f->stake).text : "");
+    for (size_t i = 0; i < COUNT_OF(cells); i++) {
+        fputs(" | ", out);
+        report_markdown(out, cells[i]);
+    }
+    fputs(" |\n", out);
+    buf_free(&target);
+}
+
+static void put_markdown(const struct advice *advice, FILE *out)
+{
+    if (verdict(advice))
+        fprintf(out, "%s\n%s", verdict(advice), advice->findings.n ? "\n" : "");
+    if (advice->findings.n)
+        fputs("| at stake | severity | checker | finding | see |\n"
+              "| ---: | --- | --- | --- | --- |\n",
+              out);
+    vec_each(finding, &advice->findings)
+        put_markdown_row(finding, out);
+    fputs(advice->skipped.n ? "\nNot checked:\n\n" : "", out);
+    vec_each(skipped, &advice->skipped) {
+        struct buf text = {0};
+        describe_skipped(advice, skipped, &text);
+        if (text.n) {
+            fputs("- ", out);
+            report_markdown(out, buf_text(&text));
+            fputc('\n', out);
+        }
+        buf_free(&text);
+    }
+}
+
+bool write_advice(const struct advice *advice, enum output_format format, int width, FILE *out,
+                  struct error *error)
+{
+    if (format == OUTPUT_JSON)
+        put_json(advice, out);
+    else if (format == OUTPUT_MARKDOWN)
+        put_markdown(advice, out);
+    else if (format <= OUTPUT_TABLE)
+        put_table(advice, width, out);
+    else
+        return error_usage(error, "advice is written as table, markdown or json");
+    return true;
+}
