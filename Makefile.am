@@ -8,7 +8,7 @@ embedded =
 script_tests =
 dist_man_MANS =
 EXTRA_DIST = README.md build-aux/proto-fields.awk build-aux/embed $(protos) $(script_tests)
-CLEANFILES = $(generated_c) $(generated_h)
+CLEANFILES = $(embedded) $(protos:.proto=.fields.h)
 
 ARFLAGS = cr
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(NCURSES_CFLAGS) $(PROTOBUF_C_CFLAGS) \
@@ -32,16 +32,19 @@ include src/demo/local.mk
 include src/python/local.mk
 include tests/local.mk
 include build-aux/local.mk
+include build-aux/targets.mk
 
-generated_c = $(protos:.proto=.pb-c.c) $(embedded)
+# What protoc-c makes goes into the tarball, which then builds without it.
+libopscope_a_SOURCES += $(protos:.proto=.pb-c.c) $(protos:.proto=.pb-c.h)
+MAINTAINERCLEANFILES = $(protos:.proto=.pb-c.c) $(protos:.proto=.pb-c.h)
+nodist_libopscope_a_SOURCES = $(embedded)
 generated_h = $(protos:.proto=.pb-c.h) $(protos:.proto=.fields.h)
-nodist_libopscope_a_SOURCES = $(generated_c)
 BUILT_SOURCES = $(generated_h)
 $(opscope_OBJECTS) $(libopscope_a_OBJECTS): | $(generated_h)
 
 proto/%.pb-c.c proto/%.pb-c.h: proto/%.proto
 	@$(MKDIR_P) proto
-	$(AM_V_GEN)$(PROTOC_C) -I$(srcdir) --c_out=. $(srcdir)/proto/$*.proto
+	$(AM_V_GEN)$(or $(PROTOC_C),protoc-c) -I$(srcdir) --c_out=. $(srcdir)/proto/$*.proto
 
 proto/%.fields.h: proto/%.proto build-aux/proto-fields.awk
 	@$(MKDIR_P) proto

@@ -13,17 +13,22 @@ PKG_PROG_PKG_CONFIG
 
 # Every missing dependency is named in one message, with its Debian package.
 missing=
-m4_define([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [missing="$missing
-  $2 (Debian and Ubuntu: $3)"])])
-NEED([NCURSES], [ncursesw], [libncurses-dev])
-NEED([PROTOBUF_C], [libprotobuf-c], [libprotobuf-c-dev])
-NEED([PCRE2], [libpcre2-8], [libpcre2-dev])
-NEED([TERMKEY], [termkey], [libtermkey-dev])
-NEED([ZLIB], [zlib], [zlib1g-dev])
-NEED([NGHTTP2], [libnghttp2], [libnghttp2-dev])
+lacks() {
+    package=`$AWK -v sign="$1:$2" '$3 == sign { print $2 }' "$srcdir/build-aux/packages"`
+    missing="$missing
+  $2 (Debian and Ubuntu: $package)"
+}
+AS_IF([test -z "$PKG_CONFIG"], [lacks command pkg-config])
+m4_define([NEED], [PKG_CHECK_MODULES([$1], [$2], [], [lacks library $2])])
+NEED([NCURSES], [ncursesw])
+NEED([PROTOBUF_C], [libprotobuf-c])
+NEED([PCRE2], [libpcre2-8])
+NEED([TERMKEY], [termkey])
+NEED([ZLIB], [zlib])
+NEED([NGHTTP2], [libnghttp2])
+# The tarball holds the files that protoc-c makes.
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
-AS_IF([test -z "$PROTOC_C"], [missing="$missing
-  protoc-c (Debian and Ubuntu: protobuf-c-compiler)"])
+AS_IF([test -z "$PROTOC_C" && test ! -f "$srcdir/proto/tf_graph.pb-c.c"], [lacks command protoc-c])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are needed to build opscope:$missing])])
 
 AC_ARG_WITH([isal], [AS_HELP_STRING([--without-isal], [inflate with zlib even if ISA-L is found])])
@@ -32,7 +37,7 @@ AS_IF([test "x$with_isal" != xno],
                          [AC_DEFINE([HAVE_ISAL], [1], [ISA-L inflates gzip input.])], [:])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
-                  [AC_MSG_WARN([make check needs cmocka (Debian and Ubuntu: libcmocka-dev)])])
+                  [lacks library cmocka; AC_MSG_NOTICE([make check will need:$missing])])
 # The system's Python comes first: the tests import modules from its packages.
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 

@@ -2,7 +2,7 @@
 TESTS = $(check_PROGRAMS) $(script_tests)
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON) -B
-AM_TESTS_ENVIRONMENT = OPSCOPE=$(abs_builddir)/opscope PYTHONPATH=$(abs_srcdir)/tests; \
+AM_TESTS_ENVIRONMENT = OPSCOPE='$(abs_builddir)/opscope' PYTHONPATH='$(abs_srcdir)/tests'; \
 	export OPSCOPE PYTHONPATH;
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
@@ -10,3 +10,6 @@ EXTRA_DIST += tests/harness.py tests/fixtures/wire.py tests/unit/unit.h
 
 check_PROGRAMS += tests/unit/base_test
 tests_unit_base_test_LDADD = $(TEST_LIBS)
+script_tests += tests/layers_test.py
+
+include tests/fuzz/local.mk

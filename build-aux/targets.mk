@@ -1,0 +1,61 @@
+# Shell completion, linting, builds with other flags, and the Debian package.
+EXTRA_DIST += quickstart build-aux/deb build-aux/install-packages build-aux/layers.awk \
+	build-aux/lint build-aux/packages
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+bashcompletion_DATA = completion/bash/opscope
+zshcompletion_DATA = completion/zsh/_opscope
+fishcompletion_DATA = completion/fish/opscope.fish
+completions = $(bashcompletion_DATA) $(zshcompletion_DATA) $(fishcompletion_DATA)
+CLEANFILES += $(completions)
+
+$(completions): opscope$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && ./opscope --completion=$(notdir $(@D)) >$@.tmp && mv $@.tmp $@
+
+lint: $(generated_h)
+	@cd $(srcdir) && build-aux/lint -std=c11 -DHAVE_CONFIG_H -I'$(abs_builddir)' -Isrc $(AM_CPPFLAGS)
+
+format:
+	cd $(srcdir) && git ls-files --cached --others --exclude-standard '*.[ch]' | xargs clang-format -i
+
+# Each variant is configured in _build/NAME, from a copy of the sources in _build/source.
+variants = warnings asan tsan fuzz deb
+ASAN = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+variant_warnings = CFLAGS='-O2 -Werror'
+variant_asan = CC=clang CFLAGS='$(ASAN)'
+variant_tsan = CC=clang CFLAGS='-O1 -g -fsanitize=thread' --without-isal # so that zlib's path is tested too
+variant_fuzz = CC=clang CFLAGS='$(ASAN) -fsanitize=fuzzer-no-link'
+variant_deb = --prefix=/usr $(shell dpkg-buildflags --export=cmdline)
+
+copy-source:
+	@$(MKDIR_P) _build
+	@$(MAKE) -s distdir distdir=_build/source
+
+$(variants:%=configure-%): configure-%: copy-source
+	@$(MKDIR_P) _build/$*
+	@cd _build/$* && { test -f Makefile || ../source/configure -q $(variant_$*); }
+
+check-warnings: configure-warnings
+	$(MAKE) -C _build/warnings check TESTS=
+
+# A report must not pass for the status of bad input. The sanitizers' runtimes can fail to start
+# where addresses are very random, which setarch prevents.
+SANITIZED = ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	TSAN_OPTIONS=exitcode=99:halt_on_error=1 setarch -R
+
+check-asan check-tsan: check-%: configure-%
+	$(SANITIZED) $(MAKE) -C _build/$* check VERBOSE=1
+
+deb: configure-deb
+	rm -rf _build/deb/stage
+	$(MAKE) -C _build/deb install-strip DESTDIR='$(abs_builddir)/_build/deb/stage' \
+		pythondir=/usr/lib/python3/dist-packages zshcompletiondir=/usr/share/zsh/vendor-completions
+	$(srcdir)/build-aux/deb $(VERSION) _build/deb/stage
+
+distclean-local:
+	rm -rf _build quickstart.log
+
+.PHONY: lint format copy-source $(variants:%=configure-%) check-warnings check-asan check-tsan \
+	deb fuzz

@@ -1,0 +1,122 @@
+/* What is done with a profile that loaded. */
+#include "fuzz.h"
+
+#include "advise/breakdown.h"
+#include "query/language.h"
+#include "report/advice.h"
+#include "report/info.h"
+#include "report/tfprof/advice.h"
+#include "report/writers.h"
+
+#pragma weak advise
+#pragma weak advice_free
+#pragma weak write_advice
+#pragma weak breakdown_steps
+
+#define ALL_COLUMNS                                                                                \
+    "-select micros,bytes,peak_bytes,residual_bytes,output_bytes,params,float_ops,occurrence,"     \
+    "run_count,device,op_types,input_shapes,tensor_value "
+
+static const char *const settings[] = {
+    "",
+    ALL_COLUMNS "-max_depth all",
+    ALL_COLUMNS "-step all -op_detail nodes -host_spans -references -order_by name",
+    "-step median -op_detail shapes -fold_library -consumers -select bytes -reverse",
+    "-step 0 -rank 0 -op_detail kernels -min_micros 1% -account_displayed_op_only",
+    "-step 1 -base_step median -select micros,float_ops",
+    "-step all -base_step mean -swap -hide_name_regexes .*a.* -account_displayed_op_only",
+    "-rank 1 -base_rank 0",
+};
+
+bool fuzz_thorough;
+
+static report_writer *writer_of(const struct query *query)
+{
+    static report_writer *const writers[OUTPUT_COUNT] = {
+        [OUTPUT_TFPROF] = write_tfprof,     [OUTPUT_MARKDOWN] = write_markdown,
+        [OUTPUT_CSV] = write_csv,           [OUTPUT_JSON] = write_json,
+        [OUTPUT_TIMELINE] = write_timeline, [OUTPUT_PPROF] = write_pprof,
+        [OUTPUT_FOLDED] = write_folded,
+    };
+    report_writer *writer = writers[query->output.format];
+    if (writer == write_timeline && query->dialect == DIALECT_TFPROF && query->view != VIEW_OP)
+        writer = write_tfprof_timeline;
+    return !writer || (writer == write_tfprof && query_compares(query)) ? write_table : writer;
+}
+
+void fuzz_query(struct engine *engine, const struct query *query)
+{
+    struct error error = {0};
+    struct result *result = engine_run(engine, query, NULL, &error);
+    if (!result) {
+        fuzz_check_error(&error);
+        return;
+    }
+    struct report report = {.result = result, .width = result->lines.n % 2 ? 80 : 0};
+    if (!writer_of(query)(&report, fuzz_sink, &error))
+        fuzz_check_error(&error);
+    if (result->sides > 1 && slice_wall(&result->slices[0]) > 0 &&
+        slice_wall(&result->slices[1]) > 0)
+        write_verdict(result->slices, 5, fuzz_sink);
+    struct buf note = {0};
+    if (!result_why_empty(result, &note))
+        result_caveats(result, &note);
+    buf_free(&note);
+    result_free(result);
+}
+
+void fuzz_advise(struct engine *engine, const struct query *query)
+{
+    struct error error = {0};
+    if (!advise)
+        return;
+    struct advice *advice = advise(engine, query, NULL, &error);
+    if (!advice) {
+        fuzz_check_error(&error);
+        return;
+    }
+    if (write_advice) {
+        write_advice(advice, OUTPUT_TABLE, 80, fuzz_sink, &error);
+        write_advice(advice, OUTPUT_JSON, 0, fuzz_sink, &error);
+    }
+    advice_free(advice);
+}
+
+/* Each number below VARIANTS stands for one of the settings, a dialect and a writer. */
+enum { WRITERS = OUTPUT_COUNT - OUTPUT_TFPROF, VARIANTS = COUNT_OF(settings) * 2 * WRITERS };
+
+static void run_variant(struct engine *engine, uint32_t variant)
+{
+    struct query query;
+    struct error error;
+    query_init(&query, variant % 2 ? DIALECT_TFPROF : DIALECT_NATIVE);
+    query.output.format = OUTPUT_TFPROF + variant / 2 % WRITERS;
+    char *line = xstrdup(settings[variant / 2 / WRITERS]);
+    if (!language_options(line, &query, &error))
+        fuzz_require(false, error.text);
+    free(line);
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        query.view = view;
+        fuzz_query(engine, &query);
+    }
+    if (!fuzz_thorough || variant % (2 * WRITERS) == 0)
+        fuzz_advise(engine, &query);
+}
+
+void fuzz_exercise(struct profile *profile, uint32_t dice)
+{
+    struct engine *engine = engine_new(profile);
+    struct error error;
+    write_info_table(profile, fuzz_sink);
+    write_info_json(profile, fuzz_sink);
+    write_tfprof_advice(engine, fuzz_sink, &error);
+    if (breakdown_steps) {
+        breakdown_vec steps = breakdown_steps(profile);
+        vec_free(&steps);
+    }
+    for (uint32_t variant = 0; variant < VARIANTS; variant++)
+        if (fuzz_thorough || variant == dice % VARIANTS)
+            run_variant(engine, variant);
+    engine_free(engine);
+    profile_free(profile);
+}

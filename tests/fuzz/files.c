@@ -1,0 +1,114 @@
+/* Targets for the readers. */
+#include "fuzz.h"
+
+#include "base/wire.h"
+#include "load/load.h"
+#include "load/tf/bundle.h"
+#include "load/tf/checkpoint.h"
+#include "load/tf/crc32c.h"
+
+static bool load_and_exercise(const struct load_request *request, struct bytes input)
+{
+    struct error error = {0};
+    struct profile *profile = load_profile(request, &error);
+    if (profile)
+        fuzz_exercise(profile, hash_bytes(input.data, input.size));
+    else
+        fuzz_check_error(&error);
+    return profile;
+}
+
+void fuzz_open(const char *path, struct bytes input)
+{
+    load_and_exercise(&(struct load_request){.paths = &path, .path_count = 1}, input);
+}
+
+void fuzz_files(const struct fuzz_target *target, struct bytes input)
+{
+    static const char *const paths[] = {"part1", "part2", "part3", "part4"};
+    struct bytes rest = input, part;
+    fuzz_next_part(&rest, &part);
+    struct embedded first = {"part0", (const char *)part.data, part.size};
+    struct load_request request = {.paths = paths, .memory = &first};
+    while (request.path_count < COUNT_OF(paths) && fuzz_next_part(&rest, &part))
+        fuzz_write(paths[request.path_count++], part);
+    size_t formats = 1;
+    while (target->formats[formats])
+        formats++;
+    if (load_and_exercise(&request, input))
+        return;
+    request.format = target->formats[input.size % formats];
+    load_and_exercise(&request, input);
+}
+
+enum { FOOTER_BYTES = 48, TRAILER_BYTES = 5, CHECKSUM_BYTES = 4 };
+
+/* Corrects the checksum of the block that a handle names, and returns the block. */
+static struct wire seal_block(uint8_t *index, size_t room, struct wire *handle)
+{
+    uint64_t offset, size;
+    if (!wire_varint(handle, &offset) || !wire_varint(handle, &size) || offset > room ||
+        size > room || offset + size + TRAILER_BYTES > room)
+        return wire_over(index, 0);
+    uint32_t checksum = crc32c_mask(crc32c_extend(0, index + offset, size + 1));
+    for (int i = 0; i < CHECKSUM_BYTES; i++)
+        index[offset + size + 1 + i] = checksum >> 8 * i;
+    return wire_over(index + offset, size);
+}
+
+/* Without this, hardly any changed index would get past its checksums. */
+static void seal_index(uint8_t *index, size_t room)
+{
+    if (room < FOOTER_BYTES)
+        return;
+    struct wire footer = wire_over(index + room - FOOTER_BYTES, FOOTER_BYTES);
+    uint64_t unused; /* the handle of the filters' block comes first */
+    wire_varint(&footer, &unused);
+    wire_varint(&footer, &unused);
+    struct wire handles = seal_block(index, room, &footer);
+    for (uint64_t shared, key, size; wire_varint(&handles, &shared) &&
+                                     wire_varint(&handles, &key) && wire_varint(&handles, &size) &&
+                                     key < (size_t)(handles.end - handles.at);) {
+        handles.at += key;
+        seal_block(index, room, &handles);
+    }
+}
+
+static void read_tensors(const struct checkpoint *checkpoint)
+{
+    for (str_id id = 1; id < strtab_count(&checkpoint->names); id++) {
+        const char *name = strtab_text(&checkpoint->names, id);
+        struct buf text = {0};
+        struct tensor_summary summary;
+        struct error error = {0};
+        if (!checkpoint_text(checkpoint, name, &text, &error))
+            fuzz_check_error(&error);
+        if (!checkpoint_summarize(checkpoint, name, NULL, &summary, &error))
+            fuzz_check_error(&error);
+        buf_free(&text);
+    }
+}
+
+/* The parts are an index and its data. */
+void fuzz_checkpoint(const struct fuzz_target *target, struct bytes input)
+{
+    (void)target;
+    struct bytes rest = input, index, data = {input.data, 0};
+    fuzz_next_part(&rest, &index);
+    fuzz_next_part(&rest, &data);
+    uint8_t *sealed = memcpy(xmalloc(index.size, 1), index.data, index.size);
+    seal_index(sealed, index.size);
+    fuzz_write("model.index", (struct bytes){sealed, index.size});
+    fuzz_write("model.data-00000-of-00001", data);
+    free(sealed);
+    struct error error = {0};
+    struct profile *profile =
+        load_profile(&(struct load_request){.flags[LOAD_CHECKPOINT] = "model"}, &error);
+    if (!profile) {
+        fuzz_check_error(&error);
+        return;
+    }
+    if (profile->checkpoint)
+        read_tensors(profile->checkpoint);
+    fuzz_exercise(profile, hash_bytes(input.data, input.size));
+}

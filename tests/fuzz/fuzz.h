@@ -1,0 +1,51 @@
+/* What the fuzz targets share. They work in the current folder, which seeds.py has laid out. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct engine;
+struct profile;
+struct query;
+
+struct bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
+struct fuzz_target {
+    const char *name;
+    void (*run)(const struct fuzz_target *target, struct bytes input);
+    const char *formats[6]; /* one of them is forced on an input that fails to load */
+};
+
+/* Also readies the process. Exits if there is no such target. */
+const struct fuzz_target *fuzz_start(const char *name);
+
+/* Takes everything that is written. */
+extern FILE *fuzz_sink;
+
+/* An input holds several files, with a marker line between them. Splits off the next. */
+bool fuzz_next_part(struct bytes *input, struct bytes *part);
+void fuzz_write(const char *path, struct bytes content);
+/* Aborts, so that the fuzzer keeps the input. */
+void fuzz_require(bool holds, const char *what);
+void fuzz_check_error(const struct error *error);
+
+/* Loads and exercises a file or folder that was made from the input. */
+void fuzz_open(const char *path, struct bytes input);
+
+void fuzz_files(const struct fuzz_target *target, struct bytes input);
+void fuzz_checkpoint(const struct fuzz_target *target, struct bytes input);
+void fuzz_grpc(const struct fuzz_target *target, struct bytes input);
+void fuzz_language(const struct fuzz_target *target, struct bytes input);
+
+/* Whether fuzz_exercise tries all its options and writers, or a few that `dice` picks. */
+extern bool fuzz_thorough;
+/* Runs the views, the writers and the advisor on a profile, and frees it. */
+void fuzz_exercise(struct profile *profile, uint32_t dice);
+/* Runs one query and writes it in its format, to the sink. */
+void fuzz_query(struct engine *engine, const struct query *query);
+void fuzz_advise(struct engine *engine, const struct query *query);

@@ -1,0 +1,55 @@
+/* The target for a server's answer, from its gRPC frame to the files that it is saved as. */
+#include "fuzz.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/frame.h"
+#include "capture/response.h"
+
+#define FOLDER "answer"
+#define STEM FOLDER "/host"
+
+static void remove_saved(void)
+{
+    glob_t found;
+    if (!glob(STEM ".*", 0, NULL, &found))
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            unlink(found.gl_pathv[i]);
+    globfree(&found);
+    fuzz_require(!rmdir(FOLDER), "every saved file is named after the host");
+}
+
+static void save_and_open(struct bytes message)
+{
+    struct response response;
+    struct error error = {0};
+    mkdir(FOLDER, S_IRWXU);
+    if (response_parse(&response, message.data, message.size, &error) &&
+        response_save(&response, STEM, &error))
+        fuzz_open(FOLDER, message);
+    else
+        fuzz_check_error(&error);
+    remove_saved();
+}
+
+void fuzz_grpc(const struct fuzz_target *target, struct bytes input)
+{
+    (void)target;
+    char *message;
+    size_t size;
+    struct frame frame = {.out = open_memstream(&message, &size)};
+    struct error error;
+    bool ok = true;
+    for (size_t at = 0, piece = 1; ok && at < input.size; at += piece, piece *= 3)
+        ok = frame_feed(&frame, input.data + at, MIN(piece, input.size - at), &error);
+    fclose(frame.out);
+    if (ok && frame_is_whole(&frame))
+        fuzz_require(size + FRAME_HEADER == input.size &&
+                         !memcmp(message, input.data + FRAME_HEADER, size),
+                     "a frame gives its message unchanged");
+    free(message);
+    if (input.size >= FRAME_HEADER) /* whatever the header says, or few changes would get here */
+        save_and_open((struct bytes){input.data + FRAME_HEADER, input.size - FRAME_HEADER});
+}

@@ -1,0 +1,24 @@
+fuzz_sources = \
+	tests/fuzz/exercise.c \
+	tests/fuzz/files.c \
+	tests/fuzz/fuzz.h \
+	tests/fuzz/grpc.c \
+	tests/fuzz/language.c \
+	tests/fuzz/targets.c
+EXTRA_PROGRAMS = tests/fuzz/fuzzer tests/fuzz/replay
+tests_fuzz_fuzzer_SOURCES = $(fuzz_sources) tests/fuzz/libfuzzer.c
+tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
+tests_fuzz_replay_SOURCES = $(fuzz_sources) tests/fuzz/replay.c
+$(tests_fuzz_fuzzer_OBJECTS) $(tests_fuzz_replay_OBJECTS): | $(generated_h)
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+check_DATA = tests/fuzz/replay$(EXEEXT)
+script_tests += tests/fuzz/replay_test.py
+EXTRA_DIST += tests/fuzz/campaign.py $(wildcard $(srcdir)/tests/fuzz/found) tests/fuzz/seeds.py
+
+# make fuzz [FUZZ_SECONDS=N] [FUZZ_TARGETS='trace text']
+FUZZ_SECONDS = 600
+fuzz: configure-fuzz
+	$(MAKE) -C _build/fuzz tests/fuzz/fuzzer
+	cd _build/fuzz && PYTHONPATH='$(abs_srcdir)/tests' $(SANITIZED) $(PYTHON) -B \
+		'$(abs_srcdir)/tests/fuzz/campaign.py' tests/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)

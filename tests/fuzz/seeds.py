@@ -1,0 +1,181 @@
+"""The inputs that each fuzz target starts from, and the profiles that commands are tried on."""
+
+import gzip
+import json
+import struct
+from pathlib import Path
+
+from fixtures import kineto, tf_checkpoint, tf_files, tpu, xspace
+from fixtures.wire import field
+
+FOUND = Path(__file__).resolve().parent / "found"
+MARKER = b"\n--next file--\n"  # between the files of one input; see targets.c
+
+GRAPH_TEXT = r"""# A comment.
+node { name: "fc/w" op: 'VariableV2'
+  attr { key: "shape" value { shape { dim { size: 2 } dim: < size: 0x3 > } } }
+  attr { key: "dtype" value { type: DT_FLOAT } } }
+node { name: "fc/" "M\141t\x4dul" op: "MatMul" input: ["fc/w", "^x"];
+  attr { key: "_output_shapes" value { list { shape { dim { size: -1 } } i: [1, 2] } } }
+  attr { key: "f" value { f: -1.5e-3f } } attr { key: "b" value { b: true } }
+  attr { key: "\u00e9" value { tensor { float_val: [inf, nan] } } } [a.b/c] { x: 1 } }
+library { function { signature { name: "f" } node_def { name: "n" } } }
+"""
+STEP_TEXT = """step_stats { dev_stats { device: "%s" node_stats {
+  node_name: "fc/MatMul" all_start_micros: 100 op_end_rel_micros: 20
+  memory { allocator_name: "GPU_0_bfc" total_bytes: 4 allocation_records { alloc_bytes: -4 } }
+  output { tensor_description { allocation_description { requested_bytes: 4 } } } } } }
+"""
+
+
+def encode(part):
+    if isinstance(part, bytes):
+        return part
+    return (part if isinstance(part, str) else json.dumps(part, separators=",:")).encode()
+
+
+def files(*parts):
+    return MARKER.join(map(encode, parts))
+
+
+def tfprof_inputs():
+    tf = tf_files
+    runs = (tf.profile_run(step, tf.GPU, 100 * step, 20, 64, 8) for step in (0, 1))
+    saved = tf.profile_node(0, "fc/w", "VariableV2", field(4, 6)) + tf.profile_node(
+        1, "fc/MatMul", "MatMul", field(2, field(1, 0), field(2, 0)), *runs
+    )
+    meta = tf.meta_graph(tf.GRAPH + tf.library("f", "Add"), ["fc/w"])
+    return [
+        *(tf.GRAPH, tf.LOG, tf.step(0), gzip.compress(tf.GRAPH), tf.saved_model(meta)),
+        files(tf.GRAPH, tf.LOG, tf.step(0), tf.step(1)),
+        files(meta, tf.step(0)),
+        files(saved + field(3, 0) + field(3, 1), tf.LOG),
+    ]
+
+
+def text_inputs():
+    step = STEP_TEXT % tf_files.GPU
+    windows = "\ufeff" + GRAPH_TEXT.replace("\n", "\r\n")
+    return [GRAPH_TEXT, step, files(windows, step, STEP_TEXT % tf_files.STREAM)]
+
+
+def chrome_process(pid, name, *events):
+    named = {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}
+    return [named] + [kineto.event(*event, pid=pid) for event in events]
+
+
+def trace_inputs():
+    node = ("Op", "MatMul", 5, 9, {"name": "fc/MatMul", "op": "MatMul", "input0": "x:1"})
+    fusion = ("", "fusion.1", 5, 9, {"tf_op": "fc/MatMul:MatMul", "flops": "9", "group_id": "0"})
+    convolution = {"Input Dims": [[1, 3, 8, 8], [4, 3, 3, 3]], "Call stack": "a.py(1): f;"}
+    more = [
+        kineto.op("aten::conv2d", 82, 5, convolution),
+        kineto.call(9, 88, 9, "cudaStreamSynchronize"),
+        kineto.kernel("ncclKernel_AllReduce", 7, 60, 9),
+        kineto.kernel("Memcpy HtoD", 8, 70, 3, category="gpu_memcpy"),
+    ]
+    return [
+        kineto.trace(kineto.training(3)),
+        gzip.compress(encode(kineto.trace(kineto.training(1) + more))),
+        files(kineto.trace(kineto.training(1) + more, 0), kineto.trace(kineto.training(1), 1)),
+        chrome_process(1, tf_files.GPU + " Compute", node),
+        chrome_process(1, "/device:TPU:0", fusion)
+        + chrome_process(2, "/host:CPU", ("", "train", 0, 50, {"step_num": "1"})),
+        r'[{"ph":"B","name":"\u00e9\ud83d\ude00\n","pid":"p","ts":1e3},{"ph":"E","ts":"1002.5"},',
+    ]
+
+
+def space():
+    event = xspace.event
+    hlo = {"hlo_op": "dot.2", "hlo_module": "jit_f", "program_id": 7}
+    instructions = [
+        xspace.instruction("parameter.1", 1),
+        xspace.instruction("dot.2", 2, [1], "jit(f)/fc/dot", 2),
+    ]
+    program = xspace.program(instructions, [("a.py", "main", 1, 0), ("b.py", "f", 2, 1)])
+    python = [event("train", 100 * n, 90, step_num=n) for n in (0, 1)] + [
+        event("$a.py:3 f", 1, 50),
+        event("fc/MatMul:MatMul", 5, 20, shape="(float[2,3])"),
+        event("MemoryAllocation", 6, 0, allocator_name="GPU_0_bfc", requested_bytes=8, addr=1),
+        event("cuLaunchKernel", 8, 2, correlation_id=1),
+    ]
+    kernels = [event("gemm", 30, 9, correlation_id=1), event("dot", 130, 9, **hlo)]
+    on_tpu = [("XLA Ops", [event("%dot.2 = f32[8]", 5, 9, "dot.2", flops=9, **hlo)])]
+    return [
+        xspace.host(python, [event("dot.2", 110, 5, **hlo)]),
+        xspace.plane("/device:GPU:0", [("Stream #1", kernels)], {"clock_rate": 1.5}),
+        xspace.plane("/host:metadata", [], programs={"jit_f(7)": program}),
+        xspace.plane("/device:TPU:0", on_tpu + [("Steps", [event("0", 0, 50)])]),
+    ]
+
+
+def tpu_trace():
+    return tpu.trace({"XLA Ops": [("fusion.2", 5, 9)], "Steps": [("0", 0, 50)]})
+
+
+def responses():
+    graph = tpu.graph({"net/Conv2D": ["Conv2D", "x"], "x": ["Placeholder"]})
+    return [
+        tpu.response(graph, tpu_trace(), tpu.op_tree(), tpu.metadata({"net/Conv2D": 7})),
+        tpu.response(tree=tpu.op_tree()),
+        tpu.response(xspace=space()[0]),
+    ]
+
+
+def xla_inputs():
+    host, gpu, programs, on_tpu = space()
+    others = [files(host, host + gpu), tpu_trace(), {"byCategory": tpu.op_tree()}]
+    return [host + gpu + programs, on_tpu + programs, *others, *responses()]
+
+
+def grpc_inputs():
+    tool = field(6, field(1, "overview_page.json"), field(2, "[1]"))
+    return [struct.pack(">BI", 0, len(one)) + one for one in (*responses(), tool, field(7, 1))]
+
+
+class Written(list):
+    def write(self, name, content):
+        self.append(content)
+
+
+def checkpoint_inputs():
+    checkpoint, written = tf_checkpoint.Checkpoint(), Written()
+    checkpoint.add("fc/w", tf_checkpoint.FLOAT, [2, 2], tf_checkpoint.floats(1, 2, 3, 4))
+    checkpoint.add_strings("names", [2], b"a", b"bc").add_columns("parts", 2, [1, 2]).write(written)
+    return [files(*written)]
+
+
+def language_inputs():
+    return [
+        "scope -max_depth 3 -select micros,bytes,device -order_by name -min_micros 5ms\n",
+        "op --step=1 -base_step median -output csv -op_detail nodes\nadvise -fail_over 5\n",
+        "set -show_name_regexes 'fc/.*,(x|y)+' -account_displayed_op_only -min_bytes 1%\n"
+        "code -output timeline:outfile=x -account_type_regexes .*gpu.*\r\n"
+        "graph -references true -trim_name_regexes x -start_name_regexes l.* -rank 0\n",
+    ]
+
+
+SEEDS = {
+    "tfprof": tfprof_inputs,
+    "text": text_inputs,
+    "trace": trace_inputs,
+    "xla": xla_inputs,
+    "checkpoint": checkpoint_inputs,
+    "grpc": grpc_inputs,
+    "language": language_inputs,
+}
+
+
+def write(folder, contents):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, content in enumerate(contents):
+        (folder / str(number)).write_bytes(encode(content))
+
+
+def lay_out(folder, target):
+    """Readies a folder for the target to run in, and returns the folders of its inputs."""
+    tf = tf_files
+    write(folder / "samples/tfprof", [tf.GRAPH, tf.LOG, tf.step(0), tf.step(1)])
+    write(folder / "samples/trace", [kineto.trace(kineto.training(4), rank) for rank in (0, 1)])
+    write(folder / "seeds", SEEDS[target]())
+    return [path for path in (folder / "seeds", FOUND / target) if path.is_dir()]

@@ -1,0 +1,65 @@
+#include "fuzz.h"
+
+#include <locale.h>
+
+#include "base/text.h"
+
+#define MARKER "\n--next file--\n"
+
+static const struct fuzz_target targets[] = {
+    {"tfprof", fuzz_files, {"graph", "meta_graph", "run_meta", "op_log", "profile"}},
+    {"text", fuzz_files, {"graph_text", "run_meta_text"}},
+    {"trace", fuzz_files, {"trace"}},
+    {"xla", fuzz_files, {"xspace", "tpu_response", "tpu_trace", "op_profile"}},
+    {"checkpoint", fuzz_checkpoint, {0}},
+    {"grpc", fuzz_grpc, {0}},
+    {"language", fuzz_language, {0}},
+};
+
+FILE *fuzz_sink;
+
+const struct fuzz_target *fuzz_start(const char *name)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    fuzz_sink = fopen("/dev/null", "we");
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        if (name && !strcmp(name, targets[i].name))
+            return &targets[i];
+    fputs("name one of these targets:", stderr);
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        fprintf(stderr, " %s", targets[i].name);
+    fputc('\n', stderr);
+    exit(STATUS_USAGE);
+}
+
+bool fuzz_next_part(struct bytes *input, struct bytes *part)
+{
+    if (!input->data)
+        return false;
+    const uint8_t *marker = memmem(input->data, input->size, MARKER, strlen(MARKER));
+    *part = (struct bytes){input->data, marker ? (size_t)(marker - input->data) : input->size};
+    input->data = marker ? marker + strlen(MARKER) : NULL;
+    input->size = marker ? input->size - part->size - strlen(MARKER) : 0;
+    return true;
+}
+
+void fuzz_write(const char *path, struct bytes content)
+{
+    FILE *out = fopen(path, "we");
+    fuzz_require(out && fwrite(content.data, 1, content.size, out) == content.size && !fclose(out),
+                 "a scratch file can be written");
+}
+
+void fuzz_require(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "it does not hold that %s\n", what);
+    abort();
+}
+
+void fuzz_check_error(const struct error *error)
+{
+    fuzz_require(error->text[0] && text_is_clean(error->text, strlen(error->text)),
+                 "an error is one clean line");
+}
