@@ -23,9 +23,45 @@ enum need {
 };
 
 #define CHECKERS(X)                                                                                \
+    X(regression, FOR_COMPARISON | NEED_TIMES)                                                     \
     X(costliest_ops, NEED_TIMES)                                                                   \
     X(costliest_lines, NEED_TIMES | NEED_STACKS)                                                   \
-    X(costliest_nodes, NEED_TIMES)
+    X(costliest_nodes, NEED_TIMES)                                                                 \
+    X(input_wait, NEED_TIMES)                                                                      \
+    X(compilation, NEED_TIMES)                                                                     \
+    X(warm_up, NEED_TIMES)                                                                         \
+    X(slow_step, NEED_TIMES | NEED_STEPS)                                                          \
+    X(debug_output, NEED_TIMES)                                                                    \
+    X(data_shuffling, NEED_TIMES)                                                                  \
+    X(barrier_wait, NEED_TIMES)                                                                    \
+    X(straggler, NEED_TIMES)                                                                       \
+    X(exposed_communication, NEED_TIMES)                                                           \
+    X(communication, NEED_TIMES)                                                                   \
+    X(transfers, NEED_TIMES)                                                                       \
+    X(low_utilization, NEED_TIMES | NEED_ACCELERATOR)                                              \
+    X(launch_overhead, NEED_TIMES | NEED_ACCELERATOR)                                              \
+    X(idle_between_ops, NEED_TIMES | NEED_ACCELERATOR | NEED_PEAKS)                                \
+    X(synchronization, NEED_TIMES | NEED_ACCELERATOR)                                              \
+    X(idle_gaps, NEED_TIMES | NEED_ACCELERATOR)                                                    \
+    X(slow_launch, NEED_TIMES | NEED_ACCELERATOR)                                                  \
+    X(host_copies, NEED_TIMES | NEED_ACCELERATOR)                                                  \
+    X(tf32_off, FOR_TORCH | NEED_ACCELERATOR)                                                      \
+    X(mixed_precision, NEED_TIMES | NEED_ACCELERATOR)                                              \
+    X(roofline, NEED_TIMES | NEED_ACCELERATOR | NEED_PEAKS)                                        \
+    X(layout_changes, NEED_TIMES | NEED_ACCELERATOR)                                               \
+    X(memory_full, NEED_ACCELERATOR | NEED_MEMORY)                                                 \
+    X(peak_memory, NEED_MEMORY)                                                                    \
+    X(critical_path, NEED_TIMES | NEED_GRAPH)                                                      \
+    X(nhwc_on_gpu, FOR_GRAPH_DEF)                                                                  \
+    X(unfused_batch_norm, 0)                                                                       \
+    X(serial_loader, FOR_TORCH)                                                                    \
+    X(single_tensor_optimizer, FOR_TORCH | NEED_STACKS)                                            \
+    X(indexing_loop, FOR_TORCH)                                                                    \
+    X(unaligned_matmul, FOR_TORCH | NEED_ACCELERATOR | NEED_SHAPES)                                \
+    X(host_fill, FOR_TORCH | NEED_ACCELERATOR)                                                     \
+    X(gradients_zeroed, FOR_TORCH)                                                                 \
+    X(bias_before_norm, FOR_TORCH | NEED_SHAPES)                                                   \
+    X(data_parallel, FOR_TORCH | NEED_ACCELERATOR)
 
 #define DECLARE_CHECKER(name, needs) void check_##name(struct review *r);
 CHECKERS(DECLARE_CHECKER)

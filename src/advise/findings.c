@@ -34,6 +34,13 @@ struct finding *review_add(struct review *r, enum severity severity, double stak
     return &vec_last(&r->advice->findings);
 }
 
+void review_extend(struct finding *finding, const char *sentence)
+{
+    char *longer = xasprintf("%s %s", finding->message, sentence);
+    free(finding->message);
+    finding->message = longer;
+}
+
 void review_lack(struct review *r, const char *message)
 {
     vec_push(&r->advice->skipped, (struct skipped){r->checker, xstrdup(message)});
@@ -61,6 +68,14 @@ void review_point_at_type(struct review *r, struct finding *finding, uint32_t id
     const struct site *site = &r->profile->sites.v[id];
     if (site_in_view(site, VIEW_OP))
         point_at_row(finding, VIEW_OP, id, profile_text(r->profile, site->type));
+}
+
+void review_point_at_node(struct review *r, struct finding *finding, uint32_t site)
+{
+    const struct profile *p = r->profile;
+    uint32_t node = p->sites.v[site].place[VIEW_GRAPH];
+    if (node)
+        point_at_row(finding, VIEW_GRAPH, site, profile_text(p, p->nodes.v[node]));
 }
 
 void review_point_at_line(struct review *r, struct finding *finding, uint32_t site, uint32_t place)

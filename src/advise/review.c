@@ -144,6 +144,17 @@ double review_exposed(struct review *r, unsigned roles, unsigned hiding)
     return r->ledger.roles & roles ? review_time(r, roles | hiding) - review_time(r, hiding) : 0;
 }
 
+double review_stall(struct review *r, unsigned roles)
+{
+    unsigned hiding = ROLE_COMPUTE | (roles & ROLES_COMMUNICATION ? 0 : ROLES_COMMUNICATION);
+    return review_exposed(r, roles, hiding);
+}
+
+bool review_is_type(const struct review *r, uint32_t site, const char *type)
+{
+    return !strcmp(profile_text(r->profile, r->profile->sites.v[site].type), type);
+}
+
 bool review_is_op(const struct review *r, uint32_t site)
 {
     const unsigned work = BIT(EVENT_OP) | BIT(EVENT_KERNEL) | BIT(EVENT_COPY);

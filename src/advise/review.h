@@ -24,6 +24,7 @@ struct review {
     double *total_time;              /* both, with those of the ops inside it */
     unsigned *inner_roles;           /* its roles, with those of the ops inside it */
 
+    double idle_claimed;   /* accelerators' idle time that findings have explained so far */
     uint32_t *user_places; /* see review_user_place */
     text_vec texts;
     const char *checker; /* the one that is running */
@@ -61,6 +62,8 @@ double review_mean(const struct review *r, const picos *times);
 double review_time(struct review *r, unsigned roles);
 /* The part of that time which no event with one of the `hiding` roles covers. */
 double review_exposed(struct review *r, unsigned roles, unsigned hiding);
+/* The part of it in which nothing computes, nor communicates unless that is what the roles do. */
+double review_stall(struct review *r, unsigned roles);
 /* Each site's figure. The caller frees the array. */
 double *review_site_values(const struct slice *slice, enum metric metric);
 /* Whether the site is an op, and not a marker, annotation, runtime call or frame. */
@@ -73,6 +76,8 @@ uint32_t review_called_op(const struct review *r, uint32_t site);
 const struct event *review_longest(const struct review *r, unsigned roles, uint32_t *track);
 /* Appends the indexes of the track's ops under review that ran inside no other op. */
 void review_outer_ops(const struct review *r, const struct track *track, id_vec *ops);
+/* Whether the site's type is exactly this. */
+bool review_is_type(const struct review *r, uint32_t site, const char *type);
 
 /* Words: words.c. The review owns the texts. */
 
@@ -104,6 +109,8 @@ enum severity review_grade(double share, double moderate, double high);
 PRINTF(4)
 struct finding *review_add(struct review *r, enum severity severity, double stake,
                            const char *format, ...);
+/* Adds a sentence to a finding whose cause shows in one more way. */
+void review_extend(struct finding *finding, const char *sentence);
 /* A pattern is an alarm only if the time involved is worth the trouble. */
 enum severity review_grade_pattern(const struct review *r, double time);
 /* Says what to record so that the running checker can work. */
@@ -115,6 +122,7 @@ struct finding *review_alarm(const struct review *r, const char *checker);
 void review_point_at_type(struct review *r, struct finding *finding, uint32_t site);
 /* The site's own row, in the scope view if it has one there, else in the code view. */
 void review_point_at_site(struct review *r, struct finding *finding, uint32_t site);
+void review_point_at_node(struct review *r, struct finding *finding, uint32_t site);
 void review_point_at_line(struct review *r, struct finding *finding, uint32_t site, uint32_t place);
 void review_point_at_step(struct review *r, struct finding *finding, uint32_t step);
 void review_point_at_event(struct review *r, struct finding *finding, uint32_t track,

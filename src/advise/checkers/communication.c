@@ -1,0 +1,75 @@
+/* Collectives: those that hold the step up, and those that compute hides. */
+#include "advise/checkers.h"
+#include "advise/idle.h"
+
+static const double MODERATE = 0.03, HIGH = 0.15, EXPOSED = 0.05, LEAST_OVERLAP = 0.7;
+
+/* The part of the mean wait that a straggler's finding already stands for. */
+static double straggling(const struct review *r)
+{
+    const struct finding *straggler = review_alarm(r, "straggler");
+    if (!straggler || r->slices[SIDE_MAIN].rank != RANK_ALL)
+        return 0;
+    return straggler->stake * (1 - 1 / (double)r->profile->ranks.n);
+}
+
+/* The op around a collective's kernel has the name that the user knows. */
+static uint32_t costliest_collective(const struct review *r)
+{
+    uint32_t best = 0;
+    double most = 0;
+    for (uint32_t site = 1; site < r->profile->sites.n; site++) {
+        unsigned roles = r->ledger.site_roles[site];
+        bool on_host = !r->accelerators.n || roles & ROLE_HOST_COLLECTIVE;
+        double time = r->device_time[site] + (on_host ? r->host_time[site] : 0);
+        if (roles & ROLE_COLLECTIVE && time > most) {
+            best = site;
+            most = time;
+        }
+    }
+    return best;
+}
+
+static void report(struct review *r, enum severity severity, double stake, const char *figures,
+                   const char *advice)
+{
+    uint32_t site = costliest_collective(r);
+    const char *most = site ? review_text(r, " Most is %s.", review_type(r, site)) : "";
+    struct finding *finding = review_add(r, severity, stake, "%s%s %s", figures, most, advice);
+    review_point_at_type(r, finding, site);
+    if (!site)
+        review_point_at_longest(r, finding, ROLE_COLLECTIVE);
+}
+
+void check_exposed_communication(struct review *r)
+{
+    double time = review_time(r, ROLE_COLLECTIVE), exposed = review_stall(r, ROLE_COLLECTIVE);
+    double hidden = 1 - ratio(exposed, time), own = exposed - straggling(r);
+    double share = review_share(r, own);
+    if (share <= EXPOSED && (hidden >= LEAST_OVERLAP || share <= 0 ||
+                             review_share(r, time - straggling(r)) <= MODERATE))
+        return;
+    const char *figures = review_text(
+        r,
+        "Communication holds up %s (%s)%s: it takes %s, and compute hides %s of that (aim for "
+        "%g%%).%s",
+        review_portion(r, own), review_limit(r, share, EXPOSED, HIGH),
+        own < exposed ? " besides the straggler" : "", units_time(time).text,
+        hidden > 0 ? review_percent(r, hidden) : "none", 100 * LEAST_OVERLAP,
+        idle_claim(r, exposed));
+    report(r, review_grade(share, 0, HIGH), own, figures,
+           "Overlap it with compute, or accumulate or compress gradients.");
+}
+
+void check_communication(struct review *r)
+{
+    double time = review_time(r, ROLE_COLLECTIVE), exposed = review_stall(r, ROLE_COLLECTIVE);
+    double share = review_share(r, time);
+    if (share <= MODERATE || review_alarm(r, "exposed_communication") || straggling(r) > 0)
+        return;
+    const char *figures = review_text(
+        r, "Communication takes %s (%s), but compute hides %s of it.", review_portion(r, time),
+        review_limit(r, share, MODERATE, HIGH), review_percent(r, 1 - exposed / time));
+    report(r, share > HIGH ? SEVERITY_MODERATE : SEVERITY_INFO, exposed, figures,
+           "It will show once compute gets faster: then accumulate or compress gradients.");
+}

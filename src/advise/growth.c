@@ -1,0 +1,110 @@
+#include "advise/growth.h"
+
+#include <math.h>
+
+#include "advise/tally.h"
+
+enum { LISTED = 3 };
+static const double LEAST_SHARE = 0.05;
+
+/* Each type's time in one slice, by its id in that slice's profile. */
+struct side_times {
+    const struct profile *profile;
+    double *sites;
+    struct tally types;
+};
+
+static struct side_times measure(const struct slice *slice)
+{
+    struct side_times side = {slice->profile, .sites = review_site_values(slice, METRIC_MICROS)};
+    for (uint32_t site = 1; site < side.profile->sites.n; site++)
+        if (side.sites[site] > 0)
+            tally_add(&side.types, side.profile->sites.v[site].type, site, side.sites[site]);
+    return side;
+}
+
+/* The time that `side` has for a type of `other`. */
+static double time_of(const struct side_times *side, const struct side_times *other, str_id type)
+{
+    const char *name = profile_text(other->profile, type);
+    uint32_t number =
+        map_get(&side->types.index, strtab_find(&side->profile->strings, name, strlen(name)));
+    return number ? side->types.entries.v[number - 1].sum : 0;
+}
+
+/* The types that take longer on `side`, or with `only_own` those that the other side lacks. A wait
+ * for the device grows with the kernels, and would say the same thing twice. */
+static struct tally find_gains(const struct side_times *side, const struct side_times *other,
+                               double least, bool only_own)
+{
+    struct tally gains = {0};
+    vec_each(type, &side->types.entries) {
+        double was = time_of(other, side, type->key);
+        if (type->sum - was > least && !(only_own && was > 0) &&
+            !(roles_of_name(profile_text(side->profile, type->key)) & ROLE_SYNC))
+            tally_add(&gains, type->key, type->site, type->sum - was);
+    }
+    tally_rank(&gains, LISTED);
+    return gains;
+}
+
+/* Within one profile, sites can be compared one by one. */
+static uint32_t site_of_gain(const struct side_times *after, const struct side_times *before,
+                             const struct tally_entry *gain)
+{
+    uint32_t best = gain->site;
+    for (uint32_t id = 1; after->profile == before->profile && id < after->profile->sites.n; id++)
+        if (after->profile->sites.v[id].type == gain->key &&
+            after->sites[id] - before->sites[id] > after->sites[best] - before->sites[best])
+            best = id;
+    return best;
+}
+
+static const char *type_label(struct review *r, const struct profile *p, str_id type)
+{
+    const char *name = profile_text(p, type);
+    return strcmp(name, "ProfilerStep*") ? review_name(r, name) : "time outside ops";
+}
+
+static void describe_gains(struct review *r, const struct side_times sides[SIDE_COUNT],
+                           const struct tally *gains, struct growth *growth)
+{
+    vec_each(gain, &gains->entries) {
+        bool first = gain == gains->entries.v;
+        bool is_new = time_of(&sides[SIDE_BASE], &sides[SIDE_MAIN], gain->key) <= 0;
+        const char *where = first ? review_where(r, growth->site) : "";
+        growth->text = review_text(r, "%s%s %s%s (%s%s)%s%s", growth->text,
+                                   first                          ? ""
+                                   : gain == gains->entries.v + 1 ? " Next:"
+                                                                  : ",",
+                                   type_label(r, r->profile, gain->key), first ? " grew most" : "",
+                                   units_change(UNIT_TIME, gain->sum).text, is_new ? ", new" : "",
+                                   where, first || gain == &vec_last(&gains->entries) ? "." : "");
+    }
+}
+
+struct growth growth_explain(struct review *r, const struct slice *after,
+                             const struct slice *before, double change)
+{
+    struct side_times sides[SIDE_COUNT] = {measure(after), measure(before)};
+    double least = LEAST_SHARE * fabs(change);
+    struct tally gains = find_gains(&sides[SIDE_MAIN], &sides[SIDE_BASE], least, false);
+    struct tally gone = find_gains(&sides[SIDE_BASE], &sides[SIDE_MAIN], least, true);
+    struct growth growth = {.text = ""};
+    if (gains.entries.n)
+        growth.site = site_of_gain(&sides[SIDE_MAIN], &sides[SIDE_BASE], gains.entries.v);
+    growth.roles = r->ledger.site_roles[growth.site];
+    describe_gains(r, sides, &gains, &growth);
+    vec_each(type, &gone.entries)
+        growth.text = review_text(
+            r, "%s%s %s (%s)%s", growth.text, type == gone.entries.v ? " Gone:" : ",",
+            type_label(r, before->profile, type->key), units_change(UNIT_TIME, -type->sum).text,
+            type == &vec_last(&gone.entries) ? "." : "");
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        free(sides[side].sites);
+        tally_free(&sides[side].types);
+    }
+    tally_free(&gains);
+    tally_free(&gone);
+    return growth;
+}
