@@ -89,16 +89,16 @@ static void write_signatures(const struct op_list *list, const id_vec *sites)
     const struct profile *p = list->text->profile;
     const struct slice *slice = &list->text->result->slices[SIDE_MAIN];
     VEC(struct signature) signatures = {0};
+    vec_reserve(&signatures, 1);
     struct map known = {0};
     vec_each(id, sites) {
         const struct site *site = &p->sites.v[*id];
         uint32_t *number = map_at(&known, site->inputs);
-        if (!*number) {
-            vec_push(&signatures,
-                     (struct signature){.label = signature_label(profile_text(p, site->inputs))});
-            *number = signatures.n;
-        }
+        *number = *number ? *number : known.entries.n;
+        vec_extend(&signatures, known.entries.n);
         struct signature *signature = &signatures.v[*number - 1];
+        if (!signature->label)
+            signature->label = signature_label(profile_text(p, site->inputs));
         signature->runs = sat_add(signature->runs, list->site_runs[*id]);
         signature->time = sat_add(signature->time, list->site_time[*id]);
         signature->nodes += !(site->flags & SITE_PART);

@@ -9,6 +9,8 @@ static uint32_t *count_rows(const struct result *result)
 {
     const struct tree *tree = result->tree;
     uint32_t *counts = xcalloc(tree->count, sizeof *counts);
+    if (!query_selects(&result->query, METRIC_OCCURRENCE))
+        return counts;
     if (result->query.displayed_only) {
         for (uint32_t line = 0; line < result->lines.n; line++)
             counts[result->lines.v[line].row] = result->lines.v[line].end - line;
@@ -100,8 +102,7 @@ bool write_tree_rows(struct text_report *text, struct error *error)
     const struct report *report = text->report;
     const struct result *result = text->result;
     bool of_code = result->query.view == VIEW_CODE, ok = true;
-    uint32_t *row_counts =
-        query_selects(&result->query, METRIC_OCCURRENCE) ? count_rows(result) : NULL;
+    uint32_t *row_counts = count_rows(result);
     struct buf scratch = {0};
     for (uint32_t line = report->top; ok && line != NO_LINE; line = report_next(report, line)) {
         const struct line *at = &result->lines.v[line];
