@@ -77,10 +77,13 @@ static bool print_result(const struct result *result, bool brief, struct error *
     bool regressed =
         gated && write_verdict(result->slices, query->fail_over, plain ? stdout : stderr);
     struct winsize room = room_for(&query->output);
-    struct report report = {.result = result, .width = room.ws_col};
+    struct report report = {.result = result, .width = room.ws_col, .more = "| less shows all"};
     if (plain && (brief || gated)) {
         report.max_rows = BRIEF_ROWS;
         report.width = room.ws_col ? room.ws_col : BRIEF_WIDTH;
+        report.more = gated                    ? NULL
+                      : query->view == VIEW_OP ? "see opscope op"
+                                               : "see opscope scope";
     } else if (room.ws_row && query->max_depth == INT64_MAX) {
         report.max_rows = MAX(room.ws_row - LINES_AROUND_TABLE, BRIEF_ROWS);
     }
@@ -146,8 +149,13 @@ static bool put_info(struct engine *engine, const struct query *query, FILE *out
     enum output_format format = query->output.format;
     if (format != OUTPUT_JSON && format > OUTPUT_TABLE)
         return error_usage(error, "info writes table or json");
-    if (format != OUTPUT_NONE)
-        (format == OUTPUT_JSON ? write_info_json : write_info_table)(engine_profile(engine), out);
+    struct slice slice;
+    if (!slice_make(&slice, engine_profile(engine), STEP_ALL, query->rank, 0, error))
+        return false;
+    if (format == OUTPUT_JSON)
+        write_info_json(&slice, out);
+    else if (format != OUTPUT_NONE)
+        write_info_table(&slice, room_for(&query->output).ws_col, out);
     return true;
 }
 
@@ -186,7 +194,8 @@ bool print_summary(struct engine *engine, const struct query *query, struct erro
     if (!load_base(engine, query, error))
         return false;
     if (is_plain_text(&query->output)) {
-        write_info_table(engine_profile(engine), stdout);
+        if (!put_info(engine, query, stdout, error))
+            return false;
         putchar('\n');
     }
     return run_and_print(engine, &top, true, error);

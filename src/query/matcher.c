@@ -41,7 +41,12 @@ static void follow_path(struct matcher *m, uint32_t row)
 bool matcher_try(struct matcher *m, uint32_t row)
 {
     bool matches;
-    if (m->tree->key.view == VIEW_SCOPE && row) {
+    if (m->tree->trunk && m->tree->trunk[row]) {
+        follow_path(m, m->tree->trunk[row]);
+        buf_puts(&m->path, m->tree->trunk[m->tree->parent[row]] ? "/.../" : "/");
+        buf_puts(&m->path, m->tree->label[row]);
+        matches = pattern_matches(m->pattern, m->path.v, m->path.n);
+    } else if (m->tree->key.view == VIEW_SCOPE && row) {
         follow_path(m, row);
         matches = pattern_matches(m->pattern, m->path.v, m->path.n);
     } else {

@@ -64,7 +64,8 @@ static int by_string(const void *context, uint32_t a, uint32_t b)
 
 void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out)
 {
-    enum side side = result->tree->marks[row] & MARK_BASE_ONLY ? SIDE_BASE : SIDE_MAIN;
+    bool gone = (result->flags[row] & (ROW_IN_MAIN | ROW_IN_BASE)) == ROW_IN_BASE;
+    enum side side = gone || result->tree->marks[row] & MARK_BASE_ONLY ? SIDE_BASE : SIDE_MAIN;
     const struct profile *p = result->slices[side].profile;
     id_vec sites = {0}, texts = {0};
     result_sites(result, side, row, &sites);
@@ -104,7 +105,7 @@ void result_side_name(const struct result *result, enum side side, struct buf *o
                slice->first_step == other->first_step && slice->end_step == other->end_step) {
         buf_puts(out, slice->rank == RANK_ALL ? "all ranks"
                                               : profile_text(p, p->ranks.v[slice->rank].name));
-    } else if (result->sides > 1 && slice->mean && slice->steps > 1) {
+    } else if (result->sides > 1 && slice->mean && (slice->steps > 1 || slice->skipped_step)) {
         buf_puts(out, slice->skipped_step ? "others" : "mean");
     } else {
         slice_describe(slice, out);
@@ -137,9 +138,9 @@ bool result_why_empty(const struct result *result, struct buf *out)
     } else if (!pattern_matches_all(result->query.patterns[PATTERN_ACCOUNT])) {
         buf_puts(out, "no op has a type or device that account_type_regexes matches");
     } else {
-        buf_puts(out, "nothing ran in the ");
+        buf_puts(out, "nothing ran (");
         slice_describe(slice, out);
-        buf_puts(out, "; step=all shows the whole recording");
+        buf_puts(out, slice->first_step ? "); step=all shows the whole recording" : ")");
     }
     return true;
 }

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
+#include "base/map.h"
 #include "base/sort.h"
 
 enum { MOST_LISTED = 12 };
 
-/* Each step's wall time on the slice's rank, by id; -1 for a step that the rank did not take. */
-static picos *walls_by_step(const struct slice *slice)
+picos *slice_walls_by_step(const struct slice *slice)
 {
     const struct profile *p = slice->profile;
     picos *walls = xmalloc(p->steps.n, sizeof *walls);
@@ -83,7 +83,7 @@ bool slice_make(struct slice *slice, const struct profile *p, int64_t step, int6
     }
     if (slice->mean && profile_step_count(p) > 1)
         slice->skipped_step = others_than;
-    picos *walls = walls_by_step(slice);
+    picos *walls = slice_walls_by_step(slice);
     id_vec steps = steps_taken(slice, walls);
     slice->steps = MAX(steps.n, 1);
     if (step == STEP_MEDIAN && steps.n) {
@@ -100,6 +100,17 @@ bool slice_equal(const struct slice *a, const struct slice *b)
     return a->profile == b->profile && a->first_step == b->first_step &&
            a->end_step == b->end_step && a->skipped_step == b->skipped_step && a->mean == b->mean &&
            a->rank == b->rank;
+}
+
+size_t slice_rank_count(const struct slice *slice)
+{
+    struct map numbers = {0};
+    for (size_t rank = 0; rank < slice->profile->ranks.n; rank++)
+        if (slice_has_rank(slice, rank))
+            map_at(&numbers, slice->profile->ranks.v[rank].number);
+    size_t count = numbers.entries.n;
+    map_free(&numbers);
+    return count;
 }
 
 static void add_samples(int64_t *values, const sample_vec *samples, enum view view, int64_t times)
@@ -161,7 +172,7 @@ bool *slice_site_presence(const struct slice *slice, enum view view)
 
 picos *slice_walls(const struct slice *slice, size_t *count)
 {
-    picos *walls = walls_by_step(slice);
+    picos *walls = slice_walls_by_step(slice);
     id_vec steps = steps_taken(slice, walls);
     for (size_t i = 0; i < steps.n; i++)
         walls[i] = walls[steps.v[i]];

@@ -34,6 +34,9 @@ static inline bool slice_has_rank(const struct slice *slice, uint32_t rank)
     return slice->rank == RANK_ALL || ranks[slice->rank].number == ranks[rank].number;
 }
 
+/* How many different ranks it adds up. */
+size_t slice_rank_count(const struct slice *slice);
+
 /* What sums must be divided by. It is 1 for tfprof's files, whose means round down per site. */
 static inline int64_t slice_divisor(const struct slice *slice)
 {
@@ -46,6 +49,9 @@ int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum v
 /* Which sites did anything in the slice's steps. The caller frees the array. */
 bool *slice_site_presence(const struct slice *slice, enum view view);
 
+/* Every step's wall time on the slice's rank, by id; -1 for a step that the rank did not take. The
+ * caller frees the array. */
+picos *slice_walls_by_step(const struct slice *slice);
 /* The wall time of each step of the slice, in order, on its rank. The caller frees the array. */
 picos *slice_walls(const struct slice *slice, size_t *count);
 /* Their mean, or their sum for the whole recording. */

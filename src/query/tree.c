@@ -137,6 +137,22 @@ static uint8_t *find_nested(const struct tree *tree, const struct profile *p,
     return nested;
 }
 
+static void find_trunks(struct tree *tree)
+{
+    uint32_t open[LONGEST_PATH + 1] = {0}, depth = 0;
+    for (uint32_t row = 1; row < tree->count; row++) {
+        while (tree->end[open[depth]] <= row)
+            depth--;
+        if (depth < LONGEST_PATH) {
+            open[++depth] = row;
+            continue;
+        }
+        if (!tree->trunk)
+            tree->trunk = xcalloc(tree->count, sizeof *tree->trunk);
+        tree->trunk[row] = open[depth];
+    }
+}
+
 struct tree *tree_build(const struct tree_key *key)
 {
     struct tree *tree = xcalloc(1, sizeof *tree);
@@ -144,6 +160,8 @@ struct tree *tree_build(const struct tree_key *key)
     struct outline outline = make_outline(tree);
     lay_out(tree, &outline);
     outline_free(&outline);
+    if (key->view == VIEW_SCOPE)
+        find_trunks(tree);
     for (int i = 0; i < side_count(tree); i++) {
         struct tree_side *side = &tree->sides[i];
         const struct profile *p = key->profiles[i];
@@ -166,6 +184,7 @@ void tree_free(struct tree *tree)
     free(tree->label);
     free(tree->origin);
     free(tree->marks);
+    free(tree->trunk);
     strtab_free(&tree->labels);
     free(tree);
 }
@@ -192,7 +211,14 @@ const char *tree_name_below(const struct tree *tree, uint32_t above, uint32_t ro
     if (tree->key.view != VIEW_SCOPE || tree->parent[row] == above || row == above)
         return tree->label[row];
     scratch->n = 0;
-    put_path(tree, above, row, scratch);
+    uint32_t trunk = tree->trunk ? tree->trunk[row] : 0;
+    if (!trunk || tree->parent[row] == trunk) {
+        put_path(tree, above, row, scratch);
+    } else {
+        put_path(tree, MIN(above, trunk), trunk, scratch);
+        buf_join(scratch, "/", ".../");
+        buf_puts(scratch, tree->label[row]);
+    }
     return buf_text(scratch);
 }
 

@@ -32,6 +32,10 @@ struct tree_side {
     uint8_t *nested;     /* op view: whether each site ran inside another of its type or row */
 };
 
+/* A scope's name has at most so many parts, then "..." and its own; or names would cost the square
+ * of the depth. */
+enum { LONGEST_PATH = 200 };
+
 #define NO_ROW UINT32_MAX
 
 struct tree {
@@ -42,6 +46,8 @@ struct tree {
     const char **label; /* in the scope view, the last part of the name */
     uint32_t *origin;   /* code: the place in profile->stacks that made the row; graph: the node */
     uint8_t *marks;
+    uint32_t
+        *trunk; /* scope: a row's ancestor at LONGEST_PATH if it is deeper, else 0; may be NULL */
     struct tree_side sides[SIDE_COUNT];
     struct strtab labels; /* those that no profile holds */
 };

@@ -1,5 +1,6 @@
 #include "report/cells.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -54,6 +55,10 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
     if (result->sides > 1) {
         cells[count++] = side_cell(result, SIDE_BASE);
         cells[count++] = side_cell(result, SIDE_MAIN);
+        if (!strcmp(cells[0].heading, cells[1].heading)) { /* long names that differ in the cut */
+            snprintf(cells[result->query.swap].heading, sizeof cells->heading, "old");
+            snprintf(cells[!result->query.swap].heading, sizeof cells->heading, "new");
+        }
         cells[count++] = make_cell(CELL_CHANGE, metric, figure, "change");
         cells[count++] = make_cell(CELL_CHANGE_SHARE, metric, figure, "%");
     } else {
@@ -159,6 +164,72 @@ const char *report_label(const struct report *report, uint32_t line, struct buf 
     return tree_name_below(report->result->tree, above, lines[line].row, scratch);
 }
 
+/* The bracket that opens a C++ function's parameters, or NULL. */
+static const char *parameters_of(const char *name)
+{
+    if (!text_ends(name, ")"))
+        return NULL;
+    int depth = 0;
+    for (const char *at = name + strlen(name); --at > name;)
+        if (!(depth += (*at == ')') - (*at == '(')))
+            return at[-1] == ' ' ? NULL : at;
+    return NULL;
+}
+
+/* Leaves of a kernel's signature what tells kernels apart: its name and template arguments. */
+static void put_bare_kernel(struct buf *out, const char *name, const char *end)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    size_t word = out->n;
+    for (const char *at = name + (text_starts(name, "void ") ? strlen("void ") : 0); at < end;
+         at++) {
+        if (text_starts(at, anonymous)) {
+            at += strlen(anonymous) - 1;
+        } else if (text_starts(at, "::") && out->n > word) {
+            out->n = word;
+            at++;
+        } else {
+            buf_putc(out, *at);
+            word = isalnum((unsigned char)*at) || *at == '_' ? word : out->n;
+        }
+    }
+}
+
+static void put_start(struct buf *out, const char *text, int width)
+{
+    const char *end = text + strlen(text), *cut = text;
+    for (const char *at = text; at < end && (width -= text_char_width(text_decode(&at, end))) >= 0;)
+        cut = at;
+    buf_add(out, text, cut - text);
+}
+
+void report_fit_name(struct buf *out, const char *name, int width, const char *ellipsis)
+{
+    bool fits = strlen(name) <= (size_t)width || text_width(name) <= width;
+    const char *end = fits || !strpbrk(name, "<:") ? NULL : parameters_of(name);
+    if (fits) {
+        buf_puts(out, name);
+    } else if (!end || (!text_starts(name, "void ") && !strstr(name, "::"))) {
+        text_fit(out, name, width, ellipsis);
+    } else {
+        struct buf bare = {0};
+        put_bare_kernel(&bare, name, end);
+        bool cut = text_width(buf_text(&bare)) > width && width > text_width(ellipsis);
+        put_start(out, buf_text(&bare), width - (cut ? text_width(ellipsis) : 0));
+        buf_puts(out, cut ? ellipsis : "");
+        buf_free(&bare);
+    }
+}
+
+void report_wrapped(FILE *out, const char *text, int width, int indent)
+{
+    for (int hang = 0; *text; hang = 2) {
+        size_t length = width ? text_wrap(text, MAX(width - indent - hang, 1)) : strlen(text);
+        fprintf(out, "%*s%.*s\n", indent + hang, "", (int)length, text);
+        text += length + (text[length] == ' ');
+    }
+}
+
 static void put_tensor(const struct result *result, uint32_t row, struct buf *out)
 {
     const struct checkpoint *checkpoint = result->slices[SIDE_MAIN].profile->checkpoint;
@@ -184,6 +255,22 @@ void report_text(const struct result *result, enum column column, uint32_t row, 
         result_text(result, column, row, out);
 }
 
+static void describe_base(const struct result *result, struct buf *out)
+{
+    const struct slice *base = &result->slices[SIDE_BASE];
+    const struct query *query = &result->query;
+    bool other_file = base->profile != result->slices[SIDE_MAIN].profile;
+    if (other_file)
+        result_side_name(result, SIDE_BASE, out);
+    if (other_file && query->base_step == STEP_SAME && query->base_rank == RANK_SAME)
+        return;
+    buf_puts(out, other_file ? ", " : "");
+    if (!other_file && query->base_step == STEP_SAME)
+        result_side_name(result, SIDE_BASE, out);
+    else
+        slice_describe(base, out);
+}
+
 void report_describe(const struct result *result, const char *separator, struct buf *out)
 {
     const struct slice *slices = result->slices;
@@ -192,7 +279,9 @@ void report_describe(const struct result *result, const char *separator, struct 
     slice_describe(&slices[SIDE_MAIN], out);
     if (result->sides > 1) {
         buf_puts(out, " vs ");
-        result_side_name(result, SIDE_BASE, out);
+        describe_base(result, out);
+    } else if (slice_rank_count(&slices[SIDE_MAIN]) > 1) {
+        buf_printf(out, "%ssum of %zu ranks", separator, slice_rank_count(&slices[SIDE_MAIN]));
     }
     if (wall > 0)
         buf_printf(out, "%s%s wall", separator, units_time(wall).text);

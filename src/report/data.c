@@ -63,6 +63,46 @@ static bool is_text(const struct key *key)
     return key->column >= METRIC_COUNT && key->column != KEY_DEPTH && key->column != KEY_REFERENCE;
 }
 
+static void put_integer(struct buf *out, int64_t number)
+{
+    char digits[24], *at = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    buf_add(out, "-", number < 0);
+    buf_add(out, at, digits + sizeof digits - at);
+}
+
+/* A whole figure keeps every digit, which a double would not beyond 2^53. */
+static bool whole_figure(const struct result *result, const struct key *key, enum side side,
+                         uint32_t row, int64_t *whole)
+{
+    const struct series *series = &result->series[side][key->column];
+    int64_t sum = (key->figure == FIGURE_OWN ? series->own : series->total)[row];
+    enum unit unit = columns[key->column].unit;
+    int64_t divisor =
+        slice_divisor(&result->slices[side]) * (unit == UNIT_TIME ? PICOS_PER_MICRO : 1);
+    *whole = sum / divisor;
+    return unit != UNIT_PERCENT && sum % divisor == 0;
+}
+
+static void put_figure(const struct result *result, const struct key *key, uint32_t row,
+                       struct buf *out)
+{
+    enum side side = key->form == FORM_BASE ? SIDE_BASE : SIDE_MAIN;
+    bool is_change = key->form == FORM_DELTA;
+    int64_t whole, base = 0;
+    if (whole_figure(result, key, side, row, &whole) &&
+        (!is_change || whole_figure(result, key, SIDE_BASE, row, &base))) {
+        put_integer(out, sat_sub(whole, base));
+        return;
+    }
+    double value = is_change ? result_change(result, key->column, key->figure, row)
+                             : result_value(result, side, key->column, key->figure, row);
+    buf_puts(out, units_plain(columns[key->column].unit, value).text);
+}
+
 static const char *value_of(const struct report *report, const struct key *key, uint32_t line,
                             struct buf *scratch)
 {
@@ -77,15 +117,11 @@ static const char *value_of(const struct report *report, const struct key *key, 
     if (key->column == KEY_REFERENCE)
         return result->tree->marks[row] & MARK_REFERENCE ? "1" : "0";
     if (key->column == KEY_DEPTH) {
-        buf_printf(scratch, "%u", lines[line].depth - lines[report->top].depth);
+        put_integer(scratch, lines[line].depth - lines[report->top].depth);
     } else if (key->column >= METRIC_COUNT) {
         report_text(result, key->column, row, scratch);
     } else {
-        enum side side = key->form == FORM_BASE ? SIDE_BASE : SIDE_MAIN;
-        double value = key->form == FORM_DELTA
-                           ? result_change(result, key->column, key->figure, row)
-                           : result_value(result, side, key->column, key->figure, row);
-        buf_puts(scratch, units_plain(columns[key->column].unit, value).text);
+        put_figure(result, key, row, scratch);
     }
     return buf_text(scratch);
 }

@@ -1,61 +1,77 @@
 /* Folded stacks, as flame graph tools read them. A comparison has two counts a line, the base's
- * first. */
+ * first. Counts are whole numbers, as some of those tools demand; times are microseconds. */
+#include <inttypes.h>
+#include <math.h>
+
 #include "query/columns.h"
 #include "report/cells.h"
 #include "report/writers.h"
 
-/* Each line repeats its whole stack, so the output grows with the square of the depth. */
-enum { DEEPEST_STACK = 2000 };
+/* Each line repeats its whole stack, so the output would grow with the square of the depth. What
+ * lies deeper is one frame, "...". */
+enum { DEEPEST_STACK = 1000 };
 
-/* What the line holds beyond the children that are written under it. */
+struct folder {
+    const struct report *report;
+    struct buf stack;
+    double owed[SIDE_COUNT]; /* what rounding has left over, so that the counts add up */
+    FILE *out;
+};
+
+/* What the line holds beyond its children. */
 static double remainder_of(const struct report *report, enum side side, uint32_t line)
 {
     const struct line *lines = report->result->lines.v;
     double value = report_weight(report->result, side, line);
-    if (!report_is_leaf(report, line))
-        for (uint32_t child = line + 1; child < lines[line].end; child = lines[child].end)
-            value -= report_weight(report->result, side, child);
+    for (uint32_t child = line + 1; child < lines[line].end; child = lines[child].end)
+        value -= report_weight(report->result, side, child);
     return value;
 }
 
-static void put_stack(const struct report *report, uint32_t line, const char *stack, FILE *out)
+static void put_stack(struct folder *f, uint32_t line, bool whole)
 {
-    const struct result *result = report->result;
-    struct number_text counts[SIDE_COUNT];
-    bool any = false;
+    const struct result *result = f->report->result;
+    double unit = columns[query_metric(&result->query)].unit == UNIT_TIME ? PICOS_PER_MICRO : 1;
+    int64_t counts[SIDE_COUNT] = {0};
     for (int side = 0; side < result->sides; side++) {
-        double value = remainder_of(report, side, line);
-        counts[side] = units_plain(columns[query_metric(&result->query)].unit, MAX(value, 0));
-        any |= strcmp(counts[side].text, "0") != 0;
+        double value =
+            whole ? report_weight(result, side, line) : remainder_of(f->report, side, line);
+        if (value / unit < 1e-6)
+            continue;
+        f->owed[side] += value / unit;
+        counts[side] = MAX(sat_round(f->owed[side]), 0);
+        f->owed[side] = fmin(f->owed[side] - (double)counts[side], 1);
     }
-    if (!any)
+    if (!counts[SIDE_MAIN] && !counts[SIDE_BASE])
         return;
-    fputs(stack, out);
+    fputs(buf_text(&f->stack), f->out);
     for (int side = result->sides; side--;)
-        fprintf(out, " %s", counts[side].text);
-    fputc('\n', out);
+        fprintf(f->out, " %" PRId64, counts[side]);
+    fputc('\n', f->out);
 }
 
 bool write_folded(const struct report *report, FILE *out, struct error *error)
 {
+    if (query_metric(&report->result->query) == METRIC_UTILIZATION)
+        return error_usage(error,
+                           "utilization does not add up along a stack; select another metric");
     const struct line *lines = report->result->lines.v;
-    for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line))
-        if (lines[line].depth - lines[report->top].depth > DEEPEST_STACK)
-            return error_usage(error, "folded stacks are limited to %d frames; lower max_depth",
-                               DEEPEST_STACK);
-    struct buf stack = {0}, scratch = {0};
-    size_t *lengths = xcalloc(DEEPEST_STACK + 2, sizeof *lengths);
+    struct folder f = {report, .out = out};
+    struct buf scratch = {0};
+    size_t lengths[DEEPEST_STACK + 2] = {0};
     for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line)) {
         uint32_t depth = lines[line].depth - lines[report->top].depth;
-        stack.n = lengths[depth];
-        buf_add(&stack, ";", stack.n > 0);
-        for (const char *c = report_label(report, line, &scratch); *c; c++)
-            buf_putc(&stack, *c == ';' ? ',' : *c);
-        lengths[depth + 1] = line ? stack.n : 0; /* the root is no frame of its children */
-        put_stack(report, line, buf_text(&stack), out);
+        if (depth > DEEPEST_STACK)
+            continue;
+        bool leaf = report_is_leaf(report, line), cut = depth == DEEPEST_STACK && !leaf;
+        f.stack.n = lengths[depth];
+        buf_add(&f.stack, ";", f.stack.n > 0);
+        for (const char *c = cut ? "..." : report_label(report, line, &scratch); *c; c++)
+            buf_putc(&f.stack, (char)(*c == ';' ? ',' : *c));
+        lengths[depth + 1] = line ? f.stack.n : 0; /* the root is no frame of its children */
+        put_stack(&f, line, leaf || cut);
     }
-    free(lengths);
-    buf_free(&stack);
+    buf_free(&f.stack);
     buf_free(&scratch);
     return true;
 }

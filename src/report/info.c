@@ -4,30 +4,40 @@
 
 #include "base/text.h"
 #include "query/noise.h"
+#include "report/cells.h"
 
 enum { MOST_STEPS_LISTED = 20 };
 
-static void put_steps(const struct profile *p, FILE *out)
+static bool is_listed(const struct slice *slice, const struct device *device)
 {
-    size_t count = profile_step_count(p);
+    return device->used && slice_has_rank(slice, device->rank);
+}
+
+static void put_steps(const struct profile *p, const picos *walls, FILE *out)
+{
+    size_t count = 0, listed = 0;
+    for (size_t step = 1; step < p->steps.n; step++)
+        count += walls[step] >= 0;
     if (count)
         fprintf(out, "\n%10s  %9s\n", "step", "wall");
-    for (size_t step = 1; step <= count; step++) {
-        if (step == MOST_STEPS_LISTED && count > MOST_STEPS_LISTED + 1) {
+    for (size_t step = 1; step < p->steps.n; step++) {
+        if (walls[step] < 0)
+            continue;
+        if (++listed < MOST_STEPS_LISTED || listed == count || count <= MOST_STEPS_LISTED)
+            fprintf(out, "%10" PRId64 "  %9s\n", p->steps.v[step].number,
+                    units_time((double)walls[step]).text);
+        else if (listed == MOST_STEPS_LISTED)
             fprintf(out, "%10s\n", "...");
-            step = count;
-        }
-        fprintf(out, "%10" PRId64 "  %9s\n", p->steps.v[step].number,
-                units_time((double)p->steps.v[step].wall).text);
     }
 }
 
-static void put_devices(const struct profile *p, FILE *out)
+static void put_devices(const struct slice *slice, FILE *out)
 {
+    const struct profile *p = slice->profile;
     const char *heading = "\n      busy  device\n";
     for (uint32_t id = 1; id < p->devices.n; id++) {
         const struct device *device = &p->devices.v[id];
-        if (!device->used)
+        if (!is_listed(slice, device))
             continue;
         char *name = profile_device_name(p, id);
         fprintf(out, "%s%10s  %s%s%s\n", heading, units_time((double)device->busy).text, name,
@@ -37,20 +47,28 @@ static void put_devices(const struct profile *p, FILE *out)
     }
 }
 
-void write_info_table(const struct profile *p, FILE *out)
+void write_info_table(const struct slice *slice, int width, FILE *out)
 {
-    size_t steps = profile_step_count(p);
-    fprintf(out, "%s: %s, %s events, %zu step%s", profile_text(p, p->title), p->format,
-            units_grouped((int64_t)p->event_count).text, steps, steps == 1 ? "" : "s");
-    if (p->ranks.n > 1)
-        fprintf(out, ", %zu ranks", p->ranks.n);
-    fputc('\n', out);
-    put_steps(p, out);
-    put_devices(p, out);
+    const struct profile *p = slice->profile;
+    size_t steps = profile_step_count(p), ranks = slice_rank_count(slice);
+    struct buf title = {0};
+    buf_printf(&title, "%s: %s, %s event%s, %zu step%s", profile_text(p, p->title), p->format,
+               units_grouped((int64_t)p->event_count).text, p->event_count == 1 ? "" : "s", steps,
+               steps == 1 ? "" : "s");
+    if (ranks > 1)
+        buf_printf(&title, ", %zu ranks", ranks);
+    if (slice->rank != RANK_ALL && p->ranks.n > 1)
+        buf_printf(&title, "; of %s:", profile_text(p, p->ranks.v[slice->rank].name));
+    report_wrapped(out, buf_text(&title), width, 0);
+    buf_free(&title);
+    picos *walls = slice_walls_by_step(slice);
+    put_steps(p, walls, out);
+    free(walls);
+    put_devices(slice, out);
     if (p->lacks.n)
         fputs("\nNot in this profile:\n", out);
     vec_each(lack, &p->lacks)
-        fprintf(out, "  %s\n", profile_text(p, *lack));
+        report_wrapped(out, profile_text(p, *lack), width, 2);
 }
 
 static void put_list(struct buf *out, const struct profile *p, const char *key, const str_id *texts,
@@ -64,19 +82,22 @@ static void put_list(struct buf *out, const struct profile *p, const char *key, 
     buf_putc(out, ']');
 }
 
-void write_info_json(const struct profile *p, FILE *stream)
+void write_info_json(const struct slice *slice, FILE *stream)
 {
+    const struct profile *p = slice->profile;
+    picos *walls = slice_walls_by_step(slice);
     struct buf out = {0};
     buf_printf(&out, "{\"format\": \"%s\", \"events\": %" PRIu64 ",\n \"steps\": [", p->format,
                p->event_count);
-    for (size_t step = 1; step < p->steps.n; step++)
-        buf_printf(&out, "%s\n  {\"step\": %" PRId64 ", \"micros\": %s}", step > 1 ? "," : "",
-                   p->steps.v[step].number,
-                   units_plain(UNIT_TIME, (double)p->steps.v[step].wall).text);
+    for (size_t step = 1, listed = 0; step < p->steps.n; step++)
+        if (walls[step] >= 0)
+            buf_printf(&out, "%s\n  {\"step\": %" PRId64 ", \"micros\": %s}", listed++ ? "," : "",
+                       p->steps.v[step].number, units_plain(UNIT_TIME, (double)walls[step]).text);
+    free(walls);
     buf_puts(&out, "],\n \"devices\": [");
     for (uint32_t id = 1, listed = 0; id < p->devices.n; id++) {
         const struct device *device = &p->devices.v[id];
-        if (!device->used)
+        if (!is_listed(slice, device))
             continue;
         char *name = profile_device_name(p, id);
         buf_printf(&out, "%s\n  {\"name\": ", listed++ ? "," : "");

@@ -11,6 +11,7 @@ struct report {
     const bool *open; /* for each row, whether its children are written; NULL for all */
     int width;        /* a table's room in cells; 0 for no limit */
     size_t max_rows;  /* of a table; 0 for no limit */
+    const char *more; /* how to see what a table leaves out; may be NULL */
 };
 
 /* for (line = report->top; line != NO_LINE; line = report_next(report, line)) */

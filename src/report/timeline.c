@@ -1,48 +1,200 @@
-/* The real events of the rows shown, as Chrome trace JSON. A folded row brings the events of all
- * that it stands for. Categories are PyTorch's, so that opscope reads the result too. */
+/* The real events of the rows shown, as Chrome trace JSON, with their launches and the markers of
+ * their steps. A folded row brings the events of all that it stands for. Events are written as the
+ * profile's own framework writes them, so that opscope reads the same op times back. */
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "load/load.h"
 #include "model/events.h"
+#include "query/pattern.h"
 #include "report/writers.h"
 
 enum { MOST_LANES = 256 };
 
-static const char *const categories[] = {
-    [EVENT_OP] = "cpu_op",
-    [EVENT_CALL] = "cuda_runtime",
-    [EVENT_KERNEL] = "kernel",
-    [EVENT_COPY] = "gpu_memcpy",
-    [EVENT_ANNOTATION] = "user_annotation",
-    [EVENT_STEP] = "user_annotation",
-    [EVENT_FRAME] = "python_function",
-    [EVENT_SPAN] = "span",
-};
-
-/* A viewer's thread, whose spans must nest. A track whose events overlap takes several. */
+/* A viewer's thread. TensorFlow 1 does not say on which thread a node ran, so nodes that overlap
+ * take several. */
 struct lane {
     uint32_t tid;
-    VEC(const struct event *) open;
+    picos end;
 };
 
 struct exporter {
     const struct report *report;
     const struct profile *profile;
+    const struct style *style;
     FILE *out;
-    struct buf line;
+    struct buf line, scratch;
     uint32_t threads;
-    bool *named_devices;
+    uint64_t written;
+    bool *chosen;          /* for each event's id */
+    bool *named_processes; /* for each pid */
     VEC(struct lane) lanes;
 };
 
-static bool is_exported(const struct exporter *x, const struct event *event)
+/* One framework's way to write a trace. */
+struct style {
+    bool nests;
+    /* Appends to the scratch buffer. */
+    void (*name_process)(struct exporter *x, const struct device *device, bool on_device);
+    /* Appends to the line what follows the times. `launch` is an id that joins two events, or 0. */
+    void (*describe)(struct exporter *x, const struct event *event, uint32_t launch);
+};
+
+static void put_arg(struct exporter *x, const char *key, const char *text)
 {
-    const struct result *result = x->report->result;
-    if (!result->accounted[SIDE_MAIN][event->site] ||
-        !slice_has_step(&result->slices[SIDE_MAIN], event->step))
+    buf_printf(&x->line, "%s\"%s\":", vec_last(&x->line) == '{' ? "" : ",", key);
+    text_quote_json(&x->line, text);
+}
+
+static void put_number_arg(struct exporter *x, const char *key, int64_t number)
+{
+    buf_printf(&x->line, "%s\"%s\":%" PRId64, vec_last(&x->line) == '{' ? "" : ",", key, number);
+}
+
+static const char *text_of(const struct exporter *x, str_id id)
+{
+    return profile_text(x->profile, id);
+}
+
+static int64_t device_number(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? strtoll(colon + 1, NULL, 10) : 0;
+}
+
+static void describe_torch(struct exporter *x, const struct event *event, uint32_t launch)
+{
+    static const char *const categories[] = {
+        [EVENT_OP] = "cpu_op",
+        [EVENT_CALL] = "cuda_runtime",
+        [EVENT_KERNEL] = "kernel",
+        [EVENT_COPY] = "gpu_memcpy",
+        [EVENT_ANNOTATION] = "user_annotation",
+        [EVENT_STEP] = "user_annotation",
+        [EVENT_FRAME] = "python_function",
+        [EVENT_SPAN] = "span",
+    };
+    const struct profile *p = x->profile;
+    buf_printf(&x->line, ",\"cat\":\"%s\",\"args\":{", categories[event->kind]);
+    if (launch)
+        put_number_arg(x, "correlation", launch);
+    if (event_on_device(event))
+        put_number_arg(
+            x, "device",
+            device_number(text_of(x, p->devices.v[p->sites.v[event->site].device].name)));
+}
+
+static void describe_tf1(struct exporter *x, const struct event *event, uint32_t launch)
+{
+    (void)launch;
+    const struct site *site = &x->profile->sites.v[event->site];
+    buf_puts(&x->line, ",\"cat\":\"Op\",\"args\":{");
+    put_arg(x, "name", text_of(x, site->name));
+    put_arg(x, "op", text_of(x, site->type));
+}
+
+static void put_scope(const struct profile *p, uint32_t place, struct buf *out)
+{
+    id_vec labels = {0};
+    for (; place; place = p->scopes.nodes.v[place].parent)
+        vec_push(&labels, p->scopes.nodes.v[place].label);
+    while (labels.n)
+        buf_join(out, "/", profile_text(p, vec_pop(&labels)));
+    vec_free(&labels);
+}
+
+/* An HLO instruction is named after its type; any other node is "NODE:TYPE". */
+static void describe_node(struct exporter *x, const struct site *site)
+{
+    const char *name = text_of(x, site->name), *type = text_of(x, site->type);
+    x->scratch.n = 0;
+    if (text_starts(name, type) && (!name[strlen(type)] || name[strlen(type)] == '.')) {
+        put_arg(x, "hlo_op", name);
+        put_scope(x->profile, site->place[VIEW_SCOPE], &x->scratch);
+        buf_putc(&x->scratch, ':');
+    } else {
+        buf_printf(&x->scratch, "%s:%s", name, type);
+    }
+    put_arg(x, "tf_op", buf_text(&x->scratch));
+}
+
+static void describe_xspace(struct exporter *x, const struct event *event, uint32_t launch)
+{
+    const struct profile *p = x->profile;
+    const struct site *site = &p->sites.v[event->site];
+    buf_puts(&x->line, ",\"args\":{");
+    if (site->name && (event->kind == EVENT_OP || event_on_device(event)))
+        describe_node(x, site);
+    if (event->kind == EVENT_STEP)
+        put_number_arg(x, "step_num", p->steps.v[event->step].number);
+    if (event->step && p->has_markers)
+        put_number_arg(x, "group_id", event->step);
+    if (launch)
+        put_number_arg(x, "correlation_id", launch);
+}
+
+static void name_torch_process(struct exporter *x, const struct device *device, bool on_device)
+{
+    (void)on_device;
+    buf_puts(&x->scratch, text_of(x, device->name));
+}
+
+static void name_tf1_process(struct exporter *x, const struct device *device, bool on_device)
+{
+    buf_printf(&x->scratch, "%s%s Compute", text_of(x, device->name),
+               on_device ? "/stream:all" : "");
+}
+
+static void name_xspace_process(struct exporter *x, const struct device *device, bool on_device)
+{
+    (void)on_device;
+    if (device->kind == DEVICE_CPU)
+        buf_puts(&x->scratch, "/host:CPU");
+    else
+        buf_printf(&x->scratch, "/device:%s:%" PRId64, device->kind == DEVICE_GPU ? "GPU" : "TPU",
+                   device_number(text_of(x, device->name)));
+}
+
+static const struct style *style_of(const struct profile *p)
+{
+    static const struct style torch = {true, name_torch_process, describe_torch},
+                              tf1 = {false, name_tf1_process, describe_tf1},
+                              xspace = {true, name_xspace_process, describe_xspace};
+    if (p->is_static_graph || !strcmp(p->format, "tf_timeline"))
+        return &tf1;
+    return !strcmp(p->format, "kineto") || !strcmp(p->format, "chrome") ? &torch : &xspace;
+}
+
+static bool is_shown(const struct report *report, const struct event *event)
+{
+    const struct result *result = report->result;
+    uint32_t row = result->tree->sides[SIDE_MAIN].site_row[event->site];
+    /* In the code view an op whose time is its frame's has no figure to be accounted. */
+    bool in_frame = result->query.view == VIEW_CODE && row != NO_ROW &&
+                    pattern_matches_all(result->query.patterns[PATTERN_ACCOUNT]);
+    if (!result->accounted[SIDE_MAIN][event->site] && !in_frame)
         return false;
-    uint32_t line = result->line_of[result->tree->sides[SIDE_MAIN].site_row[event->site]];
-    return line >= x->report->top && line < result->lines.v[x->report->top].end;
+    return result->line_of[row] >= report->top &&
+           result->line_of[row] < result->lines.v[report->top].end;
+}
+
+static bool *choose_events(const struct report *report)
+{
+    const struct slice *slice = &report->result->slices[SIDE_MAIN];
+    const struct track *last = &vec_last(&slice->profile->tracks);
+    bool *chosen = xcalloc(last->first_id + last->events.n, sizeof *chosen);
+    vec_each(track, &slice->profile->tracks) {
+        for (size_t i = 0; i < track->events.n && slice_has_rank(slice, track->rank); i++) {
+            const struct event *event = &track->events.v[i];
+            if (!slice_has_step(slice, event->step) ||
+                (event->kind != EVENT_STEP && !is_shown(report, event)))
+                continue;
+            chosen[track->first_id + i] = true;
+            if (event->link && event_on_device(event))
+                chosen[event->link] = true;
+        }
+    }
+    return chosen;
 }
 
 static void put_time(struct buf *out, const char *key, int64_t micros, picos time)
@@ -64,7 +216,7 @@ static void put_time(struct buf *out, const char *key, int64_t micros, picos tim
 static void begin(struct exporter *x, char phase, const char *name, uint32_t pid, uint32_t tid)
 {
     buf_printf(&x->line,
-               "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", x->threads ? "," : "", phase,
+               "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", x->written++ ? "," : "", phase,
                pid, tid);
     text_quote_json(&x->line, name);
 }
@@ -85,56 +237,53 @@ static void put_name(struct exporter *x, const char *what, uint32_t pid, uint32_
     finish(x);
 }
 
-static struct lane *add_lane(struct exporter *x, const struct track *track)
+static uint32_t process_of(struct exporter *x, const struct track *track, const struct event *event)
 {
-    put_name(x, "thread_name", track->device, x->threads + 1,
-             profile_text(x->profile, track->name));
-    vec_push(&x->lanes, (struct lane){.tid = ++x->threads});
-    if (!x->named_devices[track->device]) {
-        char *name = profile_device_name(x->profile, track->device);
-        put_name(x, "process_name", track->device, 0, name);
-        free(name);
-        x->named_devices[track->device] = true;
+    const struct profile *p = x->profile;
+    bool apart = !x->style->nests && event_on_device(event);
+    /* A host that only launches is no device, and has a pid after those of the devices. */
+    uint32_t pid = 2 * (track->device ? track->device : p->devices.n + track->rank) + apart;
+    if (!x->named_processes[pid]) {
+        x->scratch.n = 0;
+        if (p->ranks.n > 1)
+            buf_printf(&x->scratch, "%s ", text_of(x, p->ranks.v[track->rank].name));
+        x->style->name_process(x, &p->devices.v[track->device], apart);
+        put_name(x, "process_name", pid, 0, buf_text(&x->scratch));
+        x->named_processes[pid] = true;
     }
-    return &vec_last(&x->lanes);
+    return pid;
 }
 
-static uint32_t choose_lane(struct exporter *x, const struct track *track,
-                            const struct event *event)
+static uint32_t thread_of(struct exporter *x, const struct track *track, const struct event *event,
+                          uint32_t pid)
 {
-    struct lane *found = NULL;
-    for (size_t i = 0; i < x->lanes.n && !found; i++) {
-        struct lane *lane = &x->lanes.v[i];
-        while (lane->open.n && event_end(vec_last(&lane->open)) <= event->start)
-            lane->open.n--;
-        if (!lane->open.n || i + 1 == MOST_LANES ||
-            (!x->profile->is_static_graph && event_holds(vec_last(&lane->open), event)))
-            found = lane;
+    size_t lane = 0;
+    while (!x->style->nests && lane < MIN(x->lanes.n, MOST_LANES - 1) &&
+           x->lanes.v[lane].end > event->start)
+        lane++;
+    if (lane == x->lanes.n) {
+        vec_push(&x->lanes, (struct lane){.tid = ++x->threads});
+        put_name(x, "thread_name", pid, x->threads, text_of(x, track->name));
     }
-    found = found ? found : add_lane(x, track);
-    vec_push(&found->open, event);
-    return found->tid;
+    x->lanes.v[lane].end = event_end(event);
+    return x->lanes.v[lane].tid;
 }
 
 static void put_event(struct exporter *x, const struct track *track, const struct event *event)
 {
-    const struct profile *p = x->profile;
-    int64_t origin = p->ranks.v[track->rank].origin_micros;
-    uint32_t tid = choose_lane(x, track, event), id = track->first_id + (event - track->events.v);
-    uint32_t launch = event_on_device(event) ? event->link : id;
-    begin(x, 'X', profile_text(p, event->name), track->device, tid);
-    buf_printf(&x->line, ",\"cat\":\"%s\"", categories[event->kind]);
+    int64_t origin = x->profile->ranks.v[track->rank].origin_micros;
+    uint32_t pid = process_of(x, track, event), tid = thread_of(x, track, event, pid);
+    uint32_t id = track->first_id + (event - track->events.v);
+    uint32_t launch = event_on_device(event) || !event->link ? event->link : id;
+    begin(x, 'X', text_of(x, event->name), pid, tid);
     put_time(&x->line, "ts", origin, event->start);
     put_time(&x->line, "dur", 0, event->length);
-    buf_puts(&x->line, ",\"args\":{\"type\":");
-    text_quote_json(&x->line, profile_text(p, p->sites.v[event->site].type));
-    if (event->link)
-        buf_printf(&x->line, ",\"correlation\":%u", launch);
+    x->style->describe(x, event, launch);
     buf_putc(&x->line, '}');
     finish(x);
-    if (!event->link || !is_exported(x, profile_event(p, event->link, NULL)))
+    if (!launch || !x->chosen[event->link])
         return;
-    begin(x, event_on_device(event) ? 'f' : 's', "ac2g", track->device, tid);
+    begin(x, event_on_device(event) ? 'f' : 's', "ac2g", pid, tid);
     buf_printf(&x->line, ",\"cat\":\"ac2g\",\"bp\":\"e\",\"id\":%u", launch);
     put_time(&x->line, "ts", origin, event->start);
     finish(x);
@@ -144,21 +293,26 @@ bool write_timeline(const struct report *report, FILE *out, struct error *error)
 {
     const struct profile *p = report->result->slices[SIDE_MAIN].profile;
     if (!p->tracks.n)
-        return error_set(error, "%s holds no timed events for a timeline",
+        return error_set(error, "%s: holds no timed events for a timeline",
                          profile_text(p, p->title));
-    struct exporter x = {report, p, out, .named_devices = xcalloc(p->devices.n, sizeof(bool))};
-    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
+    struct exporter x = {report,
+                         p,
+                         style_of(p),
+                         out,
+                         .chosen = choose_events(report),
+                         .named_processes = xcalloc(2 * (p->devices.n + p->ranks.n), sizeof(bool))};
+    fputs(LOAD_EXPORT_START "\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
     vec_each(track, &p->tracks) {
-        vec_each(event, &track->events)
-            if (is_exported(&x, event))
-                put_event(&x, track, event);
-        vec_each(lane, &x.lanes)
-            vec_free(&lane->open);
         x.lanes.n = 0;
+        for (size_t i = 0; i < track->events.n && !ferror(out); i++)
+            if (x.chosen[track->first_id + i])
+                put_event(&x, track, &track->events.v[i]);
     }
     fputs("\n]}\n", out);
     vec_free(&x.lanes);
     buf_free(&x.line);
-    free(x.named_devices);
+    buf_free(&x.scratch);
+    free(x.chosen);
+    free(x.named_processes);
     return true;
 }
