@@ -71,6 +71,10 @@ class Figures(harness.Case):
         self.assertIn("stream:all", done.stderr)
         self.assertNotIn("stream:all", done.stdout)
 
+    def test_another_kind_of_device_warns(self):
+        self.write("step", tf.run_meta({"/job:w/task:0/device:TPU:0": [tf.ran("a", 1, 5)]}))
+        self.assertIn("device:tpu:0 is left out", self.opscope("scope", "step").stderr)
+
     def test_gradients_follow_their_forward_node(self):
         names = ["layer", "gradients/layer_grad/Mul", "gradients/gone_grad/Mul"]
         self.write("g", b"".join(tf.node(name, "Mul") for name in names))

@@ -27,6 +27,9 @@ static struct lane make_lane(struct tf_graph *tf, str_id id)
         lane.kind = LANE_STREAM;
     } else if (text_ends(name, "/memcpy")) {
         lane.kind = LANE_COPIES;
+    } else if (text_starts(name, "/job:") && text_starts(text_basename(name), "device:")) {
+        builder_warn(tf->builder,
+                     "time on %s is left out: RunMetadata counts only on CPUs and GPUs", name);
     }
     return lane;
 }

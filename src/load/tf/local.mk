@@ -38,7 +38,8 @@ libopscope_a_SOURCES += \
 	src/load/tf/walk.c \
 	src/load/tf/walk.h
 
-check_PROGRAMS += tests/unit/textproto_test
+check_PROGRAMS += tests/unit/textproto_test tests/unit/tf_model_test
+tests_unit_tf_model_test_LDADD = $(TEST_LIBS)
 tests_unit_textproto_test_LDADD = $(TEST_LIBS)
 script_tests += tests/cli/checkpoint_test.py tests/cli/tf_readers_test.py
 EXTRA_DIST += tests/fixtures/tf_checkpoint.py tests/fixtures/tf_files.py

@@ -6,9 +6,6 @@
 #include "proto/tf_profile.fields.h"
 #include "proto/tf_profile.pb-c.h"
 
-/* No op has more outputs, so a larger slot is damage that must not size a table. */
-enum { MOST_OUTPUTS = 1 << 16 };
-
 struct numbered_input {
     int64_t position;
     uint64_t source_id;
@@ -106,6 +103,8 @@ static void read_step(struct profile_file *file, struct tf_node *node,
     }
 }
 
+/* Every slot has an entry, so one beyond the record's size is damage, which must not size a list.
+ */
 static uint32_t read_output_shapes(struct profile_file *file, const struct wire_field *record)
 {
     struct tf_graph *tf = file->tf;
@@ -113,7 +112,7 @@ static uint32_t read_output_shapes(struct profile_file *file, const struct wire_
     vec_push(&tf->output_shapes, 0);
     struct wire_field field;
     for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);) {
-        if (field.number != F_ProfileNode_output_shapes || entry_key(tf, &field) >= MOST_OUTPUTS)
+        if (field.number != F_ProfileNode_output_shapes || entry_key(tf, &field) >= record->size)
             continue;
         size_t at = start + 1 + entry_key(tf, &field);
         struct wire_field sizes = tf_field(tf, &field, F_MapEntry_value);
