@@ -112,7 +112,8 @@ static void summary(void **state)
     assert_string_equal(found.dtype, "float16");
     assert_true(found.numeric && found.count == 3 && found.nans == 1);
     assert_true(found.min == -2 && found.max == 6 && found.mean == 2);
-    assert_false(checkpoint_summarize(&checkpoint, "v", &(atomic_bool){true}, &found, &error));
+    atomic_bool cancel = true;
+    assert_false(checkpoint_summarize(&checkpoint, "v", &cancel, &found, &error));
 
     unlink(path);
     rmdir(folder);
