@@ -34,7 +34,7 @@ static const struct remedy {
     {NEED_MEMORY,
      "No allocations: TensorFlow records them at host_tracer_level=2, and JAX does not.",
      .kineto = "No allocations: record with profile_memory=True.",
-     .tfprof = "No allocations over time: RunMetadata holds them only for a GPU."},
+     .tfprof = "No allocations: record RunMetadata with RunOptions(trace_level=FULL_TRACE)."},
     {NEED_GRAPH,
      "No dataflow graph: open a GraphDef with its RunMetadata, or the xplane.pb of an "
      "XLA program.",
@@ -66,8 +66,9 @@ static unsigned find_evidence(const struct review *r)
         has |= site->inputs ? NEED_SHAPES : 0;
     vec_each(pool, &p->pools)
         has |= pool->allocations.n ? NEED_MEMORY : 0;
+    bool counts_work = p->metrics & (BIT(METRIC_UTILIZATION) | BIT(METRIC_ACCESSED_BYTES));
     vec_each(device, &p->devices)
-        has |= device->peak_flops > 0 && device->peak_bandwidth > 0 ? NEED_PEAKS : 0;
+        has |= counts_work && device->peak_flops > 0 && device->peak_bandwidth > 0 ? NEED_PEAKS : 0;
     return has;
 }
 
@@ -82,6 +83,27 @@ static void skip(struct review *r, unsigned missing)
                       : r->profile->is_static_graph   ? remedy->tfprof
                                                       : NULL;
     review_lack(r, own ? own : remedy->any);
+}
+
+/* An alarm about the very op that caused a regression becomes a part of that finding. */
+static void fold_into_regression(struct review *r)
+{
+    struct finding *regression = review_alarm(r, "regression");
+    if (!regression || !regression->site)
+        return;
+    const struct site *sites = r->profile->sites.v;
+    size_t kept = 0;
+    vec_each(finding, &r->advice->findings) {
+        if (finding <= regression || finding->severity == SEVERITY_INFO || finding->versus_median ||
+            sites[finding->site].type != sites[regression->site].type) {
+            r->advice->findings.v[kept++] = *finding;
+            continue;
+        }
+        review_extend(regression, finding->message);
+        free(finding->message);
+        free(finding->row);
+    }
+    r->advice->findings.n = kept;
 }
 
 static int by_stake(const void *context, uint32_t left, uint32_t right)
@@ -138,6 +160,7 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
         else
             checkers[i].check(&r);
     }
+    fold_into_regression(&r);
     bool cancelled = review_cancelled(&r);
     review_close(&r);
     if (cancelled) {

@@ -6,6 +6,8 @@
 
 enum { LISTED = 3 };
 static const double LEAST_SHARE = 0.05;
+/* An op that grew by this much more than the step did ran beside others, or itself. */
+static const double IN_PARALLEL = 1.5;
 
 /* Each type's time in one slice, by its id in that slice's profile. */
 struct side_times {
@@ -67,20 +69,22 @@ static const char *type_label(struct review *r, const struct profile *p, str_id 
 }
 
 static void describe_gains(struct review *r, const struct side_times sides[SIDE_COUNT],
-                           const struct tally *gains, struct growth *growth)
+                           const struct tally *gains, double change, struct growth *growth)
 {
+    const char *next = "";
     vec_each(gain, &gains->entries) {
-        bool first = gain == gains->entries.v;
         bool is_new = time_of(&sides[SIDE_BASE], &sides[SIDE_MAIN], gain->key) <= 0;
-        const char *where = first ? review_where(r, growth->site) : "";
-        growth->text = review_text(r, "%s%s %s%s (%s%s)%s%s", growth->text,
-                                   first                          ? ""
-                                   : gain == gains->entries.v + 1 ? " Next:"
-                                                                  : ",",
-                                   type_label(r, r->profile, gain->key), first ? " grew most" : "",
-                                   units_change(UNIT_TIME, gain->sum).text, is_new ? ", new" : "",
-                                   where, first || gain == &vec_last(&gains->entries) ? "." : "");
+        const char *name = type_label(r, r->profile, gain->key);
+        const char *amount = review_text(r, "%s%s%s", units_change(UNIT_TIME, gain->sum).text,
+                                         gain->sum > IN_PARALLEL * change ? " in parallel" : "",
+                                         is_new ? ", new" : "");
+        if (gain == gains->entries.v)
+            growth->text = review_text(r, " %s grew most (%s)%s.", name, amount,
+                                       review_where(r, growth->site));
+        else
+            next = review_join(r, next, review_text(r, "%s (%s)", name, amount));
     }
+    growth->text = review_text(r, "%s%s", growth->text, review_sentence(r, "Next", next));
 }
 
 struct growth growth_explain(struct review *r, const struct slice *after,
@@ -94,12 +98,13 @@ struct growth growth_explain(struct review *r, const struct slice *after,
     if (gains.entries.n)
         growth.site = site_of_gain(&sides[SIDE_MAIN], &sides[SIDE_BASE], gains.entries.v);
     growth.roles = r->ledger.site_roles[growth.site];
-    describe_gains(r, sides, &gains, &growth);
+    describe_gains(r, sides, &gains, change, &growth);
+    const char *list = "";
     vec_each(type, &gone.entries)
-        growth.text = review_text(
-            r, "%s%s %s (%s)%s", growth.text, type == gone.entries.v ? " Gone:" : ",",
-            type_label(r, before->profile, type->key), units_change(UNIT_TIME, -type->sum).text,
-            type == &vec_last(&gone.entries) ? "." : "");
+        list = review_join(r, list, review_text(r, "%s (%s)", type_label(r, before->profile, type->key),
+                                                units_change(UNIT_TIME, -type->sum).text));
+    growth.text = review_text(r, "%s%s%s", growth.text, review_sentence(r, "Gone", list),
+                              growth.site ? "" : " No op grew to match, so the time went between ops.");
     for (int side = 0; side < SIDE_COUNT; side++) {
         free(sides[side].sites);
         tally_free(&sides[side].types);

@@ -4,7 +4,7 @@
 #include "advise/review.h"
 
 struct growth {
-    const char *text; /* sentences, each after a space; empty if no op changed enough to matter */
+    const char *text; /* sentences, each after a space */
     uint32_t site;    /* on the later side: where the type that grew most did so, or 0 */
     unsigned roles;   /* that site's */
 };

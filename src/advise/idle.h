@@ -9,7 +9,13 @@
 struct gap {
     picos start, end;
     uint32_t step;
+    bool at_edge; /* it starts or ends with its step */
 };
+
+static inline picos gap_length(const struct gap *gap)
+{
+    return sat_sub(gap->end, gap->start);
+}
 
 typedef VEC(struct gap) gap_vec;
 

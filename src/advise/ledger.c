@@ -22,21 +22,25 @@ static unsigned named_roles(const struct ledger *l, const struct event *event)
     return roles;
 }
 
+static unsigned as_work(unsigned roles)
+{
+    const unsigned other = ROLES_COMMUNICATION | ROLE_INPUT | ROLE_BACKGROUND | ROLE_CONTAINER | ROLE_COMPILE;
+    return roles | (roles & other ? 0 : ROLE_COMPUTE);
+}
+
 unsigned ledger_event_roles(const struct ledger *l, const struct event *event, uint32_t rank)
 {
-    const unsigned no_work =
-        ROLES_COMMUNICATION | ROLE_INPUT | ROLE_BACKGROUND | ROLE_CONTAINER | ROLE_COMPILE;
     if (event->kind == EVENT_TRANSFER)
         return ROLE_TRANSFER;
     unsigned roles = named_roles(l, event);
     if (event_on_device(event))
-        return roles | ROLE_ON_DEVICE | (roles & no_work ? 0 : ROLE_COMPUTE);
+        return as_work(roles) | ROLE_ON_DEVICE;
     roles &= ~(ROLE_LAYOUT | ROLES_HOST_COPY);
     if (event->kind == EVENT_CALL && event->link && !(roles & ROLE_SYNC) &&
         profile_event(l->profile, event->link, NULL)->kind == EVENT_KERNEL)
         roles |= ROLE_LAUNCH;
     if (!l->accelerated[rank] && event->kind == EVENT_OP)
-        return roles | (roles & no_work ? 0 : ROLE_COMPUTE);
+        return as_work(roles);
     /* Beside an accelerator, the host's side of an op merely asks for the work. */
     bool asks = l->accelerated[rank] && !(roles & ROLE_HOST_COLLECTIVE);
     return roles & ~(ROLE_SHUFFLE | (asks ? ROLE_COLLECTIVE : 0));
@@ -136,6 +140,8 @@ void ledger_open(struct ledger *l, const struct profile *p, const atomic_bool *c
     classify_sites(l);
     for (size_t track = 0; track < l->lanes.tracks.n; track++)
         survey_track(l, track);
+    for (size_t site = 1; !p->tracks.n && site < p->sites.n; site++)
+        l->roles |= as_work(l->site_roles[site]);
 }
 
 void ledger_close(struct ledger *l)
@@ -212,6 +218,20 @@ static void cover_rank(const struct ledger *l, unsigned roles, uint32_t rank, pi
     vec_free(&tracks);
 }
 
+/* A TPU's op profile has totals and no events. Its ops ran one at a time, so their times add. */
+static void cover_by_totals(const struct ledger *l, unsigned roles, picos *times)
+{
+    const struct profile *p = l->profile;
+    vec_each(row, &l->rows) {
+        picos sum = 0;
+        vec_each(sample, &p->steps.v[row->step].samples[METRIC_ACCELERATOR_MICROS])
+            if (sample->views & BIT(VIEW_OP) && p->sites.v[sample->site].rank == row->rank &&
+                as_work(l->site_roles[sample->site]) & roles)
+                sum = sat_add(sum, sample->value);
+        times[row - l->rows.v] = MIN(sum, row->wall);
+    }
+}
+
 const picos *ledger_cover(struct ledger *l, unsigned roles)
 {
     roles &= l->roles;
@@ -221,6 +241,8 @@ const picos *ledger_cover(struct ledger *l, unsigned roles)
     picos *times = xcalloc(l->rows.n, sizeof *times);
     for (uint32_t rank = 0; roles && rank < l->profile->ranks.n && !ledger_cancelled(l); rank++)
         cover_rank(l, roles, rank, times);
+    if (!l->profile->tracks.n)
+        cover_by_totals(l, roles, times);
     vec_push(&l->covers, (struct cover){roles, times});
     return times;
 }

@@ -70,6 +70,20 @@ static int by_busy_share(const void *left, const void *right)
     return order ? order : COMPARE(a->device, b->device);
 }
 
+/* A device that is hardly touched while others work is no part of the job. */
+static void drop_bystanders(struct review *r)
+{
+    const double least_share = 0.01;
+    double busiest = 0;
+    vec_each(accelerator, &r->accelerators)
+        busiest = MAX(busiest, accelerator->busy);
+    size_t kept = 0;
+    vec_each(accelerator, &r->accelerators)
+        if (accelerator->busy >= least_share * busiest)
+            r->accelerators.v[kept++] = *accelerator;
+    r->accelerators.n = kept;
+}
+
 static void find_accelerators(struct review *r)
 {
     const struct profile *p = r->profile;
@@ -82,7 +96,10 @@ static void find_accelerators(struct review *r)
         if (accelerator.wall > 0)
             vec_push(&r->accelerators, accelerator);
     }
+    drop_bystanders(r);
     vec_sort(&r->accelerators, by_busy_share);
+    size_t ranks = r->slices[SIDE_MAIN].rank == RANK_ALL ? p->ranks.n : 1;
+    r->accelerators_per_rank = (double)MAX(r->accelerators.n / ranks, 1);
     free(busy);
 }
 

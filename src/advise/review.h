@@ -17,6 +17,7 @@ struct review {
     id_vec rows; /* of the ledger: those under review */
     double wall;
     VEC(struct accelerator) accelerators; /* the least busy first */
+    double accelerators_per_rank; /* at least 1 */
     const char *period; /* "the step", or "the recording" if there are no markers */
 
     /* For each site. */
@@ -82,11 +83,19 @@ bool review_is_type(const struct review *r, uint32_t site, const char *type);
 /* Words: words.c. The review owns the texts. */
 
 PRINTF(2) const char *review_text(struct review *r, const char *format, ...);
+/* The list with one more item, after a comma unless it is the first. */
+const char *review_join(struct review *r, const char *list, const char *item);
+/* " Next: a, b.", or "" for an empty list. */
+const char *review_sentence(struct review *r, const char *heading, const char *list);
 /* A name that is short enough for a sentence. */
 const char *review_name(struct review *r, const char *name);
 const char *review_type(struct review *r, uint32_t site);
 const char *review_device(struct review *r, uint32_t device);
+/* A device of a TensorFlow cluster, as "worker/task:0/gpu:1". */
+const char *review_task_device(struct review *r, const char *name);
 const char *review_scope_path(struct review *r, uint32_t place);
+/* The end of that path, without the framework's plumbing. */
+const char *review_scope_label(struct review *r, uint32_t place);
 const char *review_percent(struct review *r, double share);
 /* "34% of the step" */
 const char *review_portion(struct review *r, double time);

@@ -19,7 +19,7 @@ static const struct rule {
     {ROLE_COLLECTIVE | ROLE_HOST_COLLECTIVE, "^gloo:|^mpi:"},
     {ROLE_BARRIER, "^barrier-cores"},
     {ROLE_CONTAINER, "^while$|^conditional$|^call$|^While$|^StatelessWhile$|^If$|^StatelessIf$|"
-                     "^PartitionedCall$|^StatefulPartitionedCall$|^_Recv$|^_HostRecv$"},
+                     "^PartitionedCall$|^StatefulPartitionedCall$|^_Recv$|^_HostRecv$|^IDLE$"},
     {ROLE_LAUNCH, "^cudaLaunch|^cuLaunch|^hipLaunch|^hipExtLaunch|^hipModuleLaunch|"
                   "^hipExtModuleLaunch|^cudaGraphLaunch|^cuGraphLaunch|^hipGraphLaunch"},
     {ROLE_SYNC, "^cudaDeviceSynchronize|^cudaStreamSynchronize|^cudaEventSynchronize|^cudaMemcpy$|"

@@ -6,7 +6,7 @@
 #include "advise/review.h"
 #include "base/text.h"
 
-enum { LONGEST_NAME = 44, CONTEXT_PARTS = 3 };
+enum { LONGEST_NAME = 44, LONGEST_PATH = 52 };
 
 static const char *keep(struct review *r, char *text)
 {
@@ -23,6 +23,16 @@ const char *review_text(struct review *r, const char *format, ...)
         alloc_failed();
     va_end(args);
     return keep(r, text);
+}
+
+const char *review_join(struct review *r, const char *list, const char *item)
+{
+    return review_text(r, "%s%s%s", list, *list ? ", " : "", item);
+}
+
+const char *review_sentence(struct review *r, const char *heading, const char *list)
+{
+    return *list ? review_text(r, " %s: %s.", heading, list) : "";
 }
 
 const char *review_name(struct review *r, const char *name)
@@ -46,21 +56,30 @@ const char *review_type(struct review *r, uint32_t site)
     return review_name(r, profile_text(r->profile, r->profile->sites.v[site].type));
 }
 
-const char *review_device(struct review *r, uint32_t device)
+const char *review_task_device(struct review *r, const char *name)
 {
-    const char *name = keep(r, profile_device_name(r->profile, device));
-    if (!text_starts(name, "/job:localhost/"))
+    const char *job = strstr(name, "/job:"), *task = strstr(name, "/task:");
+    if (!job || !task)
         return review_name(r, name);
-    name = text_basename(name);
-    return review_name(r, name + (text_starts(name, "device:") ? strlen("device:") : 0));
+    job += strlen("/job:");
+    const char *last = text_basename(name);
+    last += text_starts(last, "device:") ? strlen("device:") : 0;
+    if (text_starts(job, "localhost/"))
+        return review_name(r, last);
+    return review_name(r, review_text(r, "%.*s/%.*s/%s", (int)strcspn(job, "/"), job,
+                                      (int)strcspn(task + 1, "/"), task + 1, last));
 }
 
-/* The last `most` parts of a scope. */
-static const char *scope_tail(struct review *r, uint32_t place, size_t most)
+const char *review_device(struct review *r, uint32_t device)
+{
+    return review_task_device(r, keep(r, profile_device_name(r->profile, device)));
+}
+
+const char *review_scope_path(struct review *r, uint32_t place)
 {
     const struct trie *scopes = &r->profile->scopes;
     id_vec labels = {0};
-    for (; place && labels.n < most; place = scopes->nodes.v[place].parent)
+    for (; place; place = scopes->nodes.v[place].parent)
         vec_push(&labels, scopes->nodes.v[place].label);
     struct buf path = {0};
     while (labels.n) {
@@ -71,16 +90,38 @@ static const char *scope_tail(struct review *r, uint32_t place, size_t most)
     return keep(r, buf_take(&path));
 }
 
-const char *review_scope_path(struct review *r, uint32_t place)
+static bool is_plumbing(const char *label)
 {
-    return scope_tail(r, place, SIZE_MAX);
+    return text_starts(label, "aten::") || text_starts(label, "autograd::engine::") ||
+           text_starts(label, "c10d::") || !strcmp(label, "record_param_comms");
+}
+
+/* Puts as many of the scopes from `place` outwards before `tail` as fit. */
+static const char *prefix_scopes(struct review *r, uint32_t place, const char *tail)
+{
+    const struct trie *scopes = &r->profile->scopes;
+    for (; place; place = scopes->nodes.v[place].parent) {
+        const char *label = profile_text(r->profile, scopes->nodes.v[place].label);
+        if (is_plumbing(label))
+            continue;
+        if (*tail && strlen(label) + strlen(tail) >= LONGEST_PATH)
+            return review_text(r, ".../%s", tail);
+        tail = review_text(r, "%s%s%s", review_name(r, label), *tail ? "/" : "", tail);
+    }
+    return tail;
+}
+
+const char *review_scope_label(struct review *r, uint32_t place)
+{
+    struct trie_node node = r->profile->scopes.nodes.v[place];
+    return prefix_scopes(r, node.parent, review_name(r, profile_text(r->profile, node.label)));
 }
 
 const char *review_percent(struct review *r, double share)
 {
-    return review_text(r, "%s",
-                       share > 0 && share < 0.0001 ? "under 0.01%"
-                                                   : units_format(UNIT_PERCENT, 100 * share).text);
+    if (share < 0.0001)
+        return share > 0 ? "under 0.01%" : "0%";
+    return review_text(r, "%s", units_format(UNIT_PERCENT, 100 * share).text);
 }
 
 const char *review_portion(struct review *r, double time)
@@ -141,11 +182,9 @@ const char *review_line(struct review *r, uint32_t place)
 const char *review_where(struct review *r, uint32_t id)
 {
     const struct site *site = &r->profile->sites.v[id];
-    uint32_t line = review_user_place(r, site->place[VIEW_CODE]);
+    uint32_t line = review_user_place(r, site->place[VIEW_CODE]), scope = site->place[VIEW_SCOPE];
     if (line)
         return review_text(r, " at %s", review_line(r, line));
-    uint32_t scope = r->profile->sites.v[review_called_op(r, id)].place[VIEW_SCOPE];
-    scope = scope ? r->profile->scopes.nodes.v[scope].parent : 0;
-    return scope ? review_text(r, " in %s", review_name(r, scope_tail(r, scope, CONTEXT_PARTS)))
-                 : "";
+    const char *around = scope ? prefix_scopes(r, r->profile->scopes.nodes.v[scope].parent, "") : "";
+    return *around ? review_text(r, " in %s", around) : "";
 }

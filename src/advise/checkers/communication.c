@@ -46,18 +46,19 @@ void check_exposed_communication(struct review *r)
     double time = review_time(r, ROLE_COLLECTIVE), exposed = review_stall(r, ROLE_COLLECTIVE);
     double hidden = 1 - ratio(exposed, time), own = exposed - straggling(r);
     double share = review_share(r, own);
-    if (share <= EXPOSED && (hidden >= LEAST_OVERLAP || share <= 0 ||
-                             review_share(r, time - straggling(r)) <= MODERATE))
+    const char *overlap = review_percent(r, hidden), *figures;
+    if (share > EXPOSED)
+        figures = review_text(r, "Communication holds up %s (%s)%s. It takes %s, of which compute hides %s.",
+            review_portion(r, own), review_limit(r, share, EXPOSED, HIGH),
+            own < exposed ? ", besides the straggler" : "", units_time(time).text, overlap);
+    else if (hidden < LEAST_OVERLAP && review_share(r, time) > MODERATE && straggling(r) <= 0)
+        figures = review_text(r, "Compute hides only %s of communication (low under %g%%), which takes %s.",
+            overlap, 100 * LEAST_OVERLAP, review_portion(r, time));
+    else
         return;
-    const char *figures = review_text(
-        r,
-        "Communication holds up %s (%s)%s: it takes %s, and compute hides %s of that (aim for "
-        "%g%%).%s",
-        review_portion(r, own), review_limit(r, share, EXPOSED, HIGH),
-        own < exposed ? " besides the straggler" : "", units_time(time).text,
-        hidden > 0 ? review_percent(r, hidden) : "none", 100 * LEAST_OVERLAP,
-        idle_claim(r, exposed));
-    report(r, review_grade(share, 0, HIGH), own, figures,
+    /* A collective's kernel keeps its device busy, but a collective on the host does not. */
+    const char *idle = r->ledger.roles & ROLE_HOST_COLLECTIVE ? idle_claim(r, exposed) : "";
+    report(r, review_grade(share, 0, HIGH), own, review_text(r, "%s%s", figures, idle),
            "Overlap it with compute, or accumulate or compress gradients.");
 }
 

@@ -4,6 +4,7 @@
 
 enum { LISTED = 3 };
 static const double LEAST_LINE = PICOS_PER_MILLI, LEAST_NODE = 100 * PICOS_PER_MICRO;
+static const double LEAST_NEXT = 0.01;
 
 /* In a trace, the host's side of an op that runs on an accelerator is only its dispatch. */
 static bool counts_host(const struct review *r)
@@ -33,21 +34,20 @@ static struct finding *report(struct review *r, struct tally *tally, const char 
 {
     tally_rank(tally, LISTED);
     const struct tally_entry *top = tally->entries.v;
+    double whole = whole_cost(r);
     size_t count = 0;
-    while (count < tally->entries.n && top[count].sum >= least)
+    while (count < tally->entries.n && top[count].sum >= MAX(least, count ? LEAST_NEXT * whole : 0))
         count++;
     if (!count)
         return NULL;
-    double whole = whole_cost(r);
     const char *where = with_place ? review_where(r, top->site) : "", *next = "";
     if (*where)
         where = review_text(r, ",%s%s", top->count > 1 ? " most" : "", where);
     for (size_t i = 1; i < count; i++)
-        next = review_text(r, "%s%s %s (%s)%s", next, i == 1 ? " Next:" : ",", name(r, top[i].site),
-                           review_percent(r, top[i].sum / whole), i + 1 == count ? "." : "");
+        next = review_join(r, next, review_text(r, "%s (%s)", name(r, top[i].site), review_percent(r, top[i].sum / whole)));
     return review_add(r, SEVERITY_INFO, 0, "Costliest %s: %s, %s of %s time (%s)%s.%s", noun,
                       name(r, top->site), review_percent(r, top->sum / whole),
-                      counts_host(r) ? "op" : "device", units_time(top->sum).text, where, next);
+                      counts_host(r) ? "op" : "device", units_time(top->sum).text, where, review_sentence(r, "Next", next));
 }
 
 void check_costliest_ops(struct review *r)
@@ -88,7 +88,7 @@ void check_costliest_lines(struct review *r)
 
 static const char *node_name(struct review *r, uint32_t site)
 {
-    return review_name(r, review_scope_path(r, r->profile->sites.v[site].place[VIEW_SCOPE]));
+    return review_scope_label(r, r->profile->sites.v[site].place[VIEW_SCOPE]);
 }
 
 void check_costliest_nodes(struct review *r)
@@ -107,7 +107,7 @@ void check_costliest_nodes(struct review *r)
     /* Nodes with no scope around them would only repeat the op types. */
     bool has_context = false;
     vec_each(node, &nodes.entries)
-        has_context |= p->scopes.nodes.v[node->key].parent || p->sites.v[node->site].name;
+        has_context |= strcmp(node_name(r, node->site), review_type(r, node->site)) != 0;
     struct finding *finding = has_context ? report(r, &nodes, "node", node_name, 0, false) : NULL;
     if (finding)
         review_point_at_site(r, finding, nodes.entries.v->site);

@@ -2,29 +2,30 @@
 #include "advise/checkers.h"
 #include "advise/tally.h"
 
-static const double WORTH_LISTING = 0.1;
+static const double WORTH_LISTING = 0.1, LEAST_LISTED = 0.01;
 enum { LISTED = 3 };
 
 struct link {
+    double on_host, on_device;
     double cost, length; /* its own time, and that of the longest chain that ends in it */
     uint32_t site, before;
     uint32_t inputs_seen;
     enum { UNSEEN, OPEN, DONE } state;
 };
 
-/* A node that runs on several devices at once takes as long as it does on one. */
+/* A node that runs on several devices at once takes as long as it does on one, and its kernels may overlap its time on the host. */
 static struct link *weigh_nodes(const struct review *r)
 {
     const struct profile *p = r->profile;
     struct link *links = xcalloc(p->nodes.n, sizeof *links);
-    size_t ranks = r->slices[SIDE_MAIN].rank == RANK_ALL ? p->ranks.n : 1;
-    double copies = p->is_static_graph ? 1 : (double)MAX(r->accelerators.n / ranks, 1);
+    double copies = p->is_static_graph ? 1 : r->accelerators_per_rank;
     for (uint32_t site = 1; site < p->sites.n; site++) {
         struct link *link = &links[p->sites.v[site].place[VIEW_GRAPH]];
-        double cost = r->host_time[site] + r->device_time[site] / copies;
-        if (link == links || cost <= 0)
+        if (link == links || r->host_time[site] + r->device_time[site] <= 0)
             continue;
-        link->cost += cost;
+        link->on_host += r->host_time[site];
+        link->on_device += r->device_time[site] / copies;
+        link->cost = MAX(link->on_host, link->on_device);
         link->site = r->total_time[site] > r->total_time[link->site] ? site : link->site;
     }
     return links;
@@ -68,8 +69,7 @@ static void report(struct review *r, const struct link *links, uint32_t last)
     tally_rank(&types, LISTED);
     const char *list = "";
     vec_each(type, &types.entries)
-        list = review_text(r, "%s%s%s (%s)", list, *list ? ", " : "", review_type(r, type->site),
-                           units_time(type->sum).text);
+        list = type->sum < LEAST_LISTED * types.entries.v->sum ? list : review_join(r, list, review_text(r, "%s (%s)", review_type(r, type->site), units_time(type->sum).text));
     double length = MIN(links[last].length, r->wall);
     struct finding *finding = review_add(
         r, SEVERITY_INFO, 0,

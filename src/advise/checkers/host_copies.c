@@ -27,6 +27,15 @@ static struct copies count_copies(const struct review *r)
     return copies;
 }
 
+static const char *remedy(const struct review *r, const struct copies *copies)
+{
+    if (copies->to_host > copies->to_device)
+        return strcmp(r->profile->format, "kineto") ? "Fetch fewer values from the device."
+                                                    : "Call .item() and .cpu() less often.";
+    return copies->pageable ? "Pin the host's memory, and copy with non_blocking=True."
+                            : "Copy less, in fewer pieces, on a stream of its own.";
+}
+
 void check_host_copies(struct review *r)
 {
     struct copies copies = count_copies(r);
@@ -36,17 +45,12 @@ void check_host_copies(struct review *r)
         return;
     uint32_t site = review_costliest(r, ROLES_HOST_COPY);
     const char *where = review_where(r, site);
-    const char *advice = copies.to_host > copies.to_device
-                             ? "Call .item() and .cpu() less often, and copy in batches."
-                         : copies.pageable
-                             ? "Pin the host's memory, and copy with non_blocking=True."
-                             : "Copy less, in fewer pieces, on a stream of its own.";
     struct finding *finding = review_add(
         r, review_grade(share, MANY_MATTER, HIGH), time,
         "Host copies take %s (limit %g%%) in %s (limit %g): %s go to the device%s%s. %s",
         review_portion(r, time), 100 * MODERATE, review_count(r, count, "copy", "copies"), MANY,
         review_percent(r, ratio(copies.to_device, copies.to_device + copies.to_host)),
-        *where ? ", and most time is" : "", where, advice);
+        *where ? ", and most time is" : "", where, remedy(r, &copies));
     review_point_at_site(r, finding, site);
     if (!site)
         review_point_at_longest(r, finding, ROLES_HOST_COPY);

@@ -1,20 +1,26 @@
 /* The longest idle gaps of each accelerator, with what the host was doing and its Python stack. */
 #include "advise/checkers.h"
-#include "advise/idle.h"
 #include "advise/tally.h"
+#include "advise/witness.h"
 
 static const double WORTH_LISTING = 0.02, MODERATE = 0.1, HIGH = 0.3;
-enum { MOST_GAPS = 1000, LISTED = 3, MOST_DEVICES = 8, STACK_DEPTH = 3 };
+enum { MOST_GAPS = 1000, LISTED = 3, MOST_DEVICES = 8 };
 
-/* The innermost events on the host that cover at least half of a gap. */
-struct witness {
-    const struct event *op, *frame, *span;
+/* The gaps of one accelerator in which the host does the same thing. */
+struct lull {
+    const struct accelerator *device;
+    struct tally_entry gaps;
+    struct gap longest;
+    struct witness witness;
+    const char *likewise; /* other accelerators that idle for the same reason */
 };
+
+typedef VEC(struct lull) lull_vec;
 
 static int by_length(const void *left, const void *right)
 {
     const struct gap *a = left, *b = right;
-    int order = COMPARE(b->end - b->start, a->end - a->start);
+    int order = COMPARE(gap_length(b), gap_length(a));
     return order ? order : COMPARE(a->start, b->start);
 }
 
@@ -24,144 +30,93 @@ static int by_start(const void *left, const void *right)
     return COMPARE(a->start, b->start);
 }
 
-static void testify(struct witness *witness, const struct gap *gap, const struct event *event)
+static gap_vec longest_gaps(const struct review *r, const struct accelerator *device)
 {
-    picos shared = MIN(event_end(event), gap->end) - MAX(event->start, gap->start);
-    const struct event **best = event->kind == EVENT_FRAME  ? &witness->frame
-                                : event->kind == EVENT_SPAN ? &witness->span
-                                                            : &witness->op;
-    if (shared >= (gap->end - gap->start) / 2 && (!*best || event->length <= (*best)->length))
-        *best = event;
-}
-
-static picos middle(const struct gap *gap)
-{
-    return gap->start + (gap->end - gap->start) / 2;
-}
-
-static void question_track(const struct review *r, const struct track *track, const gap_vec *gaps,
-                           struct witness *witnesses)
-{
-    size_t first = 0;
-    vec_each(event, &track->events) {
-        while (first < gaps->n && middle(&gaps->v[first]) < event->start)
-            first++;
-        if (first == gaps->n || review_cancelled(r))
-            return;
-        if (event->kind == EVENT_STEP || event_on_device(event))
-            continue;
-        for (size_t i = first; i < gaps->n && middle(&gaps->v[i]) <= event_end(event); i++)
-            testify(&witnesses[i], &gaps->v[i], event);
-    }
-}
-
-static struct witness *find_witnesses(const struct review *r, uint32_t device, const gap_vec *gaps)
-{
-    const struct profile *p = r->profile;
-    uint32_t rank = p->devices.v[device].rank;
-    struct witness *witnesses = xcalloc(gaps->n, sizeof *witnesses);
-    for (uint32_t i = 0; i < groups_size(&r->ledger.rank_tracks, rank); i++) {
-        uint32_t track = groups_items(&r->ledger.rank_tracks, rank)[i];
-        if (track < p->tracks.n && !(r->ledger.track_roles[track] & ROLE_ON_DEVICE))
-            question_track(r, &p->tracks.v[track], gaps, witnesses);
-    }
-    return witnesses;
-}
-
-/* What says most about the host: a frame inside an annotation says more than the annotation. */
-static const struct event *activity(const struct witness *w)
-{
-    bool inner_frame =
-        w->frame &&
-        (!w->op || (w->op->kind == EVENT_ANNOTATION && w->frame->length < w->op->length));
-    return inner_frame ? w->frame : w->op ? w->op : w->span;
+    gap_vec gaps = idle_gaps(r, device->device, sat_round(WORTH_LISTING * device->wall));
+    vec_sort(&gaps, by_length);
+    gaps.n = MIN(gaps.n, MOST_GAPS);
+    vec_sort(&gaps, by_start);
+    return gaps;
 }
 
 static bool is_reported(const struct review *r, const struct witness *w, uint32_t rank)
 {
     unsigned roles = w->op ? ledger_event_roles(&r->ledger, w->op, rank) : 0;
     roles |= w->span ? ledger_event_roles(&r->ledger, w->span, rank) : 0;
-    return (roles & ROLE_INPUT && review_alarm(r, "input_wait")) ||
+    return (roles & (ROLE_INPUT | ROLE_BACKGROUND) && review_alarm(r, "input_wait")) ||
            (roles & ROLE_COMPILE && review_alarm(r, "compilation")) ||
            (roles & ROLE_DEBUG && review_alarm(r, "debug_output")) ||
+           (roles & ROLE_LAUNCH && review_alarm(r, "launch_overhead")) ||
            (roles & ROLE_HOST_COLLECTIVE && review_alarm(r, "exposed_communication"));
 }
 
-static uint32_t place_of(const struct review *r, const struct event *event)
+/* With no steps, the wait for the first kernel and after the last is the recording's own doing. */
+static bool is_margin(const struct review *r, const struct gap *gap)
 {
-    return event ? r->profile->sites.v[event->site].place[VIEW_CODE] : 0;
+    return !r->profile->has_markers && gap->at_edge;
 }
 
-static const char *describe_stack(struct review *r, const struct witness *w)
+static void note(struct review *r, lull_vec *lulls, struct lull lull)
 {
-    uint32_t place = review_user_place(r, place_of(r, w->frame ? w->frame : w->op));
-    const char *stack = "";
-    for (int depth = 0; place && depth < STACK_DEPTH; depth++) {
-        stack = review_text(r, "%s%s %s", stack, depth ? " <" : ". Stack:", review_line(r, place));
-        place = review_user_place(r, r->profile->stacks.nodes.v[place].parent);
+    vec_each(known, lulls) {
+        if (known->gaps.key != lull.gaps.key)
+            continue;
+        known->likewise = review_join(r, known->likewise,
+                                      review_text(r, "%s (%s)", review_device(r, lull.device->device),
+                                                  units_time(lull.gaps.most).text));
+        return;
     }
-    return *stack || !w->op || !w->op->site ? stack : review_where(r, w->op->site);
+    vec_push(lulls, lull);
 }
 
-static const char *describe_host(struct review *r, const struct witness *w)
+static void find_lulls(struct review *r, const struct accelerator *device, lull_vec *lulls)
 {
-    const struct event *event = activity(w);
-    if (!event)
-        return "no one recorded call on the host spans it";
-    const char *name = event->kind == EVENT_FRAME && place_of(r, event)
-                           ? review_line(r, place_of(r, event))
-                           : review_name(r, profile_text(r->profile, event->name));
-    return review_text(r, "the host is in %s%s", name, describe_stack(r, w));
-}
-
-static void report(struct review *r, const struct accelerator *device, const struct gap *gap,
-                   const struct witness *w, const struct tally_entry *like)
-{
-    double time = like->sum / (double)r->slices[SIDE_MAIN].steps;
-    double stake = MIN(time, device->wall - device->busy - r->idle_claimed);
-    const char *again = like->count > 1 ? review_text(r, " The %u such gaps take %s.", like->count,
-                                                      review_portion(r, time))
-                                        : "";
-    enum severity severity = review_grade(review_share(r, stake), MODERATE, HIGH);
-    const char *advice =
-        severity == SEVERITY_INFO
-            ? ""
-            : review_text(
-                  r, " That is over %g%% of %s: shorten that work, or queue kernels before it.",
-                  100 * MODERATE, r->period);
-    struct finding *finding = review_add(
-        r, severity, stake, "%s idles for %s while %s.%s%s", review_device(r, device->device),
-        units_time(like->most).text, describe_host(r, w), again, advice);
-    struct event moment = {.start = gap->start, .length = gap->end - gap->start, .step = gap->step};
-    moment.site = activity(w) ? activity(w)->site : 0;
-    review_point_at_event(r, finding, idle_first_stream(r, device->device), &moment);
-}
-
-static void check_device(struct review *r, const struct accelerator *device, size_t listed)
-{
-    gap_vec gaps = idle_gaps(r, device->device, sat_round(WORTH_LISTING * device->wall));
-    vec_sort(&gaps, by_length);
-    gaps.n = MIN(gaps.n, MOST_GAPS);
-    vec_sort(&gaps, by_start);
-    struct witness *witnesses = find_witnesses(r, device->device, &gaps);
+    uint32_t rank = r->profile->devices.v[device->device].rank;
+    gap_vec gaps = longest_gaps(r, device);
+    struct witness *witnesses = witness_find(r, rank, &gaps);
     struct tally causes = {0};
     for (uint32_t i = 0; i < gaps.n; i++) {
-        const struct event *event = activity(&witnesses[i]);
-        if (!is_reported(r, &witnesses[i], r->profile->devices.v[device->device].rank))
-            tally_add(&causes, event ? event->name : 0, i,
-                      (double)(gaps.v[i].end - gaps.v[i].start));
+        const struct event *event = witness_event(&witnesses[i]);
+        if (!is_reported(r, &witnesses[i], rank) && !is_margin(r, &gaps.v[i]))
+            tally_add(&causes, event ? event->name : 0, i, (double)gap_length(&gaps.v[i]));
     }
-    tally_rank(&causes, listed);
+    tally_rank(&causes, MAX(LISTED / r->accelerators.n, 1));
     vec_each(cause, &causes.entries)
-        report(r, device, &gaps.v[cause->site], &witnesses[cause->site], cause);
+        note(r, lulls, (struct lull){device, *cause, gaps.v[cause->site], witnesses[cause->site], ""});
     tally_free(&causes);
     free(witnesses);
     vec_free(&gaps);
 }
 
+static void report(struct review *r, const struct lull *lull)
+{
+    const struct accelerator *device = lull->device;
+    const struct event *event = witness_event(&lull->witness);
+    double time = lull->gaps.sum / (double)r->slices[SIDE_MAIN].steps;
+    double stake = MIN(time, device->wall - device->busy - r->idle_claimed);
+    enum severity severity = review_grade(review_share(r, stake), MODERATE, HIGH);
+    const char *total = review_text(r, "Such gaps take %s", review_portion(r, time));
+    if (severity != SEVERITY_INFO)
+        total = review_text(r, "%s (%s): shorten the host's work there, or queue kernels before it",
+                            total, review_limit(r, review_share(r, stake), MODERATE, HIGH));
+    struct finding *finding = review_add(
+        r, severity, stake, "%s idles for %s while %s.%s %s.", review_device(r, device->device),
+        units_time(lull->gaps.most).text, witness_describe(r, &lull->witness),
+        review_sentence(r, "Likewise", lull->likewise), total);
+    r->idle_claimed += finding->stake;
+    struct event moment = {.start = lull->longest.start,
+                           .length = gap_length(&lull->longest),
+                           .site = event ? event->site : 0,
+                           .step = lull->longest.step};
+    review_point_at_event(r, finding, idle_first_stream(r, device->device), &moment);
+}
+
 void check_idle_gaps(struct review *r)
 {
-    size_t listed = MAX(LISTED / r->accelerators.n, 1);
+    lull_vec lulls = {0};
     for (size_t i = 0; i < MIN(r->accelerators.n, MOST_DEVICES) && !review_cancelled(r); i++)
-        check_device(r, &r->accelerators.v[i], listed);
+        find_lulls(r, &r->accelerators.v[i], &lulls);
+    vec_each(lull, &lulls)
+        report(r, lull);
+    vec_free(&lulls);
 }

@@ -15,7 +15,11 @@ static struct peak find_peak(const struct review *r, const struct pool *pool)
 {
     struct peak peak = {.pool = pool};
     int64_t level = 0;
+    uint32_t step = 0;
     vec_each(allocation, &pool->allocations) {
+        if (r->profile->is_static_graph && allocation->step != step)
+            level = 0; /* each RunMetadata starts afresh */
+        step = allocation->step;
         level = allocation->level >= 0 ? allocation->level : sat_add(level, allocation->bytes);
         if ((double)level > peak.bytes && slice_has_step(&r->slices[SIDE_MAIN], allocation->step)) {
             peak.bytes = (double)level;
@@ -48,15 +52,41 @@ static struct peak highest_peak(const struct review *r)
     return best;
 }
 
+/* The bytes that each site holds at the peak. Old traces do not say whose bytes a release frees, so
+ * it is taken to be the latest allocation of that size. The caller frees the array. */
+static double *replay(const struct review *r, const struct peak *peak)
+{
+    const struct allocation *all = peak->pool->allocations.v;
+    size_t count = peak->at - all + 1;
+    double *held = xcalloc(r->profile->sites.n, sizeof *held);
+    uint32_t *earlier = xcalloc(count + 1, sizeof *earlier); /* allocations count from 1 */
+    struct map latest = {0};
+    for (size_t i = 0; i < count && !review_cancelled(r); i++) {
+        if (!all[i].bytes || (r->profile->is_static_graph && all[i].step != peak->at->step))
+            continue;
+        uint32_t site = all[i].site;
+        uint32_t *last = map_at(&latest, all[i].bytes > 0 ? all[i].bytes : sat_sub(0, all[i].bytes));
+        if (all[i].bytes > 0) {
+            earlier[i + 1] = *last;
+            *last = i + 1;
+        } else if (*last) {
+            site = site ? site : all[*last - 1].site;
+            *last = earlier[*last];
+        }
+        held[site] += (double)all[i].bytes;
+    }
+    map_free(&latest);
+    free(earlier);
+    return held;
+}
+
 static struct tally find_holders(const struct review *r, const struct peak *peak)
 {
     const struct profile *p = r->profile;
-    double *held = xcalloc(p->sites.n, sizeof *held);
-    for (const struct allocation *a = peak->pool->allocations.v; a <= peak->at; a++)
-        if (!p->is_static_graph || a->step == peak->at->step)
-            held[a->site] += (double)a->bytes;
+    double *held = replay(r, peak);
+    /* A recorded level includes the variables; a sum of allocations does not. */
     vec_each(holding, &p->holdings)
-        if (p->sites.v[holding->site].device == peak->pool->device)
+        if (peak->at->level >= 0 && p->sites.v[holding->site].device == peak->pool->device)
             held[holding->site] = MAX(held[holding->site], (double)holding->bytes);
     struct tally holders = {0};
     for (uint32_t site = 1; site < p->sites.n; site++) {
@@ -69,26 +99,29 @@ static struct tally find_holders(const struct review *r, const struct peak *peak
     return holders;
 }
 
+static const char *describe_holders(struct review *r, const struct peak *peak, const struct tally *holders)
+{
+    const char *list = "";
+    vec_each(holder, &holders->entries) {
+        const char *where = *list ? "" : review_where(r, holder->site);
+        if (holder->sum > WORTH_LISTING * peak->bytes)
+            list = review_join(r, list, review_text(r, "%s (%s%s%s)", review_type(r, holder->site),
+                                                    units_bytes(holder->sum).text, *where ? ", most" : "", where));
+    }
+    return review_sentence(r, "Held by", list);
+}
+
 static void report(struct review *r, const struct peak *peak, enum severity severity,
                    const char *limit, const char *advice)
 {
     struct tally holders = find_holders(r, peak);
-    const char *list = "";
-    vec_each(holder, &holders.entries)
-        if (holder->sum > WORTH_LISTING * peak->bytes)
-            list = review_text(r, "%s%s %s (%s%s)", list, *list ? "," : ". Held by",
-                               review_type(r, holder->site), units_bytes(holder->sum).text,
-                               *list || !*review_where(r, holder->site)
-                                   ? ""
-                                   : review_text(r, ", most%s", review_where(r, holder->site)));
     const char *share = peak->share > 0 ? review_text(r, ", %s of its capacity%s",
                                                       review_percent(r, peak->share), limit)
                                         : "";
-    struct finding *finding = review_add(r, severity, 0, "Memory on %s peaks at %s%s%s.%s",
+    struct finding *finding = review_add(r, severity, 0, "Memory on %s peaks at %s%s.%s%s",
                                          review_device(r, peak->pool->device),
-                                         units_bytes(peak->bytes).text, share, list, advice);
-    if (r->profile->has_markers)
-        review_point_at_step(r, finding, peak->at->step);
+                                         units_bytes(peak->bytes).text, share, describe_holders(r, peak, &holders), advice);
+    if (r->profile->has_markers || !holders.entries.n) review_point_at_step(r, finding, peak->at->step);
     review_point_at_site(r, finding, holders.entries.n ? holders.entries.v->site : peak->at->site);
     tally_free(&holders);
 }
@@ -97,7 +130,7 @@ void check_memory_full(struct review *r)
 {
     struct peak peak = highest_peak(r);
     if (peak.at && peak.share <= 0)
-        review_lack(r, "No device capacity: only a PyTorch trace with GPU allocations holds it.");
+        review_lack(r, "No device capacity: it is in PyTorch traces and XSpaces with GPU allocations.");
     if (peak.at && peak.share > NEARLY_FULL)
         report(r, &peak, SEVERITY_MODERATE, review_text(r, " (limit %g%%)", 100 * NEARLY_FULL),
                " Checkpoint activations, or use mixed precision.");

@@ -1,9 +1,10 @@
 /* Matrix maths that runs in 32 bits on a GPU that has faster units. */
 #include "advise/checkers.h"
+#include "advise/idle.h"
 #include "advise/precision.h"
 #include "advise/tally.h"
 
-static const double LITTLE = 0.1, WORTH_LISTING = 0.01, MODERATE = 0.05;
+static const double LITTLE = 0.1,  MODERATE = 0.05;
 /* Tensor Cores at least double the rate. */
 static const double SAVING = 0.5;
 enum { TENSOR_CORES_FROM = 7, TF32_FROM = 8 };
@@ -15,9 +16,10 @@ static const struct device *gpu_of(const struct review *r, uint32_t site, unsign
     return counts && device->kind == DEVICE_GPU ? device : NULL;
 }
 
+/* Faster kernels gain nothing while the device waits for the host. */
 static enum severity grade(const struct review *r, double time)
 {
-    return review_share(r, time) > MODERATE ? SEVERITY_MODERATE : SEVERITY_INFO;
+    return review_share(r, time) > MODERATE && !idle_underused(r) ? SEVERITY_MODERATE : SEVERITY_INFO;
 }
 
 void check_tf32_off(struct review *r)
@@ -32,9 +34,9 @@ void check_tf32_off(struct review *r)
             continue;
         const char *types = profile_attr(r->profile, &r->profile->sites.v[site], "dtypes");
         if (!types || !strstr(types, "double"))
-            tally_add(&plain, 0, site, r->device_time[site]);
+            tally_add(&plain, 0, site, r->device_time[site] / r->accelerators_per_rank);
     }
-    if (review_share(r, plain.sum) > WORTH_LISTING) {
+    if (plain.entries.n) {
         struct finding *finding =
             review_add(r, grade(r, plain.sum), SAVING * plain.sum,
                        "FP32 matmuls with TF32 off take %s, %s. Call "
@@ -53,10 +55,9 @@ static void report(struct review *r, const struct tally *wide, double narrow)
     if (share >= LITTLE || review_share(r, time) <= MODERATE)
         return;
     struct finding *finding = review_add(
-        r, SEVERITY_MODERATE, SAVING * time,
-        "%s of matrix maths is 16-bit (low under %g%%), and the rest takes %s. Use mixed "
-        "precision, which should halve that.",
-        share > 0 ? review_percent(r, share) : "None", 100 * LITTLE, review_portion(r, wide->sum));
+        r, grade(r, time), SAVING * time,
+        "Matrix maths takes %s, and %s of it is 16-bit (low under %g%%). Use mixed precision, which can halve it.",
+        review_portion(r, wide->sum + narrow), share > 0 ? review_percent(r, share) : "none", 100 * LITTLE);
     review_point_at_type(r, finding, wide->entries.v->site);
 }
 
@@ -69,10 +70,11 @@ void check_mixed_precision(struct review *r)
         if (!gpu || (gpu->capability && gpu->capability < TENSOR_CORES_FROM))
             continue;
         unsigned precision = precision_of(r, site);
+        double time = r->device_time[site] / r->accelerators_per_rank;
         if (precision == ROLE_32_BIT)
-            tally_add(&wide, 0, site, r->device_time[site]);
+            tally_add(&wide, 0, site, time);
         else
-            *(precision ? &narrow : &unknown) += r->device_time[site];
+            *(precision ? &narrow : &unknown) += time;
     }
     if (unknown > narrow + wide.sum)
         review_lack(r, "No types for most matrix ops: in PyTorch, record with record_shapes=True.");

@@ -30,7 +30,6 @@ void check_regression(struct review *r)
     struct finding *finding =
         review_add(r, review_grade(share, MODERATE, HIGH), change,
                    "Step time is %s (limit %g%%).%s %s", figures, 100 * MODERATE, growth.text,
-                   growth.site ? "Look at what changed there."
-                               : "No op grew to match, so look for waiting between ops.");
+                   growth.site ? "Look at what changed there." : "Compare the timelines.");
     review_point_at_type(r, finding, growth.site);
 }

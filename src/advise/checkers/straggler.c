@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "advise/checkers.h"
-#include "advise/idle.h"
+#include "advise/growth.h"
 #include "advise/tally.h"
 
 static const double BARRIER = 0.1, HIGH = 0.25;
@@ -41,20 +41,30 @@ void check_barrier_wait(struct review *r)
     tally_free(&ranks);
 }
 
+/* A rank that took the same step and did not straggle. */
+static uint32_t find_peer(const struct review *r, const struct breakdown *straggler)
+{
+    bool after = straggler > r->ledger.rows.v && straggler[-1].step == straggler->step;
+    return straggler[after ? -1 : 1].rank;
+}
+
 static void report(struct review *r, const struct tally_entry *worst)
 {
-    int64_t steps = r->slices[SIDE_MAIN].steps;
-    double lead = worst->sum / (double)steps, share = review_share(r, lead);
+    struct slice own = r->slices[SIDE_MAIN], peer = own;
+    double lead = worst->sum / (double)own.steps, share = review_share(r, lead);
     if (share <= STRAGGLER_SHARE)
         return;
+    const struct breakdown *row = &r->ledger.rows.v[worst->site];
+    own.rank = (int32_t)row->rank;
+    peer.rank = (int32_t)find_peer(r, row);
     struct finding *finding = review_add(
         r, review_grade(share, STRAGGLER_SHARE, HIGH), lead,
-        "%s straggles by %s, %s (%s). The others wait for it in %u of %" PRId64 " steps. Balance "
-        "work and input across ranks; --rank=%" PRId64 " with --base_rank shows what differs.",
-        rank_name(r, worst->key), units_time(lead).text, review_portion(r, lead),
-        review_limit(r, share, STRAGGLER_SHARE, HIGH), worst->count, steps,
-        r->profile->ranks.v[worst->key].number);
-    review_point_at_step(r, finding, r->ledger.rows.v[worst->site].step);
+        "%s straggles by %s, %s (%s). It comes last in %u of %" PRId64 " steps. Against %s:%s Balance "
+        "work and input across ranks.",
+        rank_name(r, row->rank), units_time(lead).text, review_portion(r, lead),
+        review_limit(r, share, STRAGGLER_SHARE, HIGH), worst->count, own.steps,
+        rank_name(r, peer.rank), growth_explain(r, &own, &peer, lead).text);
+    review_point_at_step(r, finding, row->step);
 }
 
 void check_straggler(struct review *r)

@@ -45,8 +45,8 @@ static struct tally find_waits(struct review *r)
             uint32_t op = review_called_op(r, call->site);
             const struct site *site = &r->profile->sites.v[op];
             uint32_t line = review_user_place(r, site->place[VIEW_CODE]);
-            uint64_t key =
-                map_pair(op ? site->type : call->name, line ? line : ~site->place[VIEW_SCOPE]);
+            str_id name = site->flags & SITE_OP ? site->type : call->name;
+            uint64_t key = map_pair(name, line ? line : ~site->place[VIEW_SCOPE]);
             tally_add(&waits, key, op, review_per_step(r, (double)call->length));
         }
     }
@@ -56,30 +56,35 @@ static struct tally find_waits(struct review *r)
 static const char *describe(struct review *r, const struct tally_entry *wait)
 {
     const char *name = profile_text(r->profile, wait->key >> 32);
-    return review_text(r, "%s%s", !strcmp(name, "aten::item") ? ".item()" : review_name(r, name),
-                       review_where(r, wait->site));
+    name = !strcmp(name, "aten::item")         ? ".item()"
+           : !strcmp(name, "aten::is_nonzero") ? "bool(tensor)"
+                                               : review_name(r, name);
+    return review_text(r, "%s%s", name, review_where(r, wait->site));
+}
+
+static bool is_worth_listing(const struct review *r, const struct tally_entry *wait)
+{
+    return r->inner_roles[wait->site] & ROLE_SCALAR_READ || review_share(r, wait->sum) > WORTH_LISTING;
 }
 
 static void report(struct review *r, const struct tally *waits)
 {
     const struct tally_entry *top = waits->entries.v;
-    const char *others = "";
+    const char *next = "";
     for (size_t i = 1; i < waits->entries.n; i++)
-        others =
-            review_text(r, "%s%s %s (%s)%s", others, i == 1 ? " Next:" : ",", describe(r, &top[i]),
-                        units_time(top[i].sum).text, i + 1 == waits->entries.n ? "." : "");
+        next = review_join(r, next, review_text(r, "%s (%s)", describe(r, &top[i]), units_time(top[i].sum).text));
     /* The wait is mostly for useful work. What it costs is the idleness once the queue is dry. */
     const struct accelerator *device = r->accelerators.v;
     double stake = MIN(waits->sum, device->wall - device->busy - r->idle_claimed);
     enum severity severity = review_grade(review_share(r, stake), MODERATE, HIGH);
     struct finding *finding = review_add(
         r, severity, stake,
-        "Synchronizing blocks the host for %s, %s (limit %g%% with the device idle): %s (%s).%s "
-        "Keep values on the device, and read them less often.",
-        units_time(waits->sum).text, review_portion(r, waits->sum), 100 * MODERATE,
-        describe(r, top), units_time(top->sum).text, others);
+        "Synchronizing takes %s (limit %g%%): %s blocks the host for %s.%s Keep values on the device, and read them less often.",
+        review_portion(r, waits->sum), 100 * MODERATE, describe(r, top), units_time(top->sum).text,
+        review_sentence(r, "Next", next));
     r->idle_claimed += finding->stake;
-    review_point_at_longest(r, finding, top->site ? 0 : ROLE_SYNC);
+    if (!top->site)
+        review_point_at_longest(r, finding, ROLE_SYNC);
     review_point_at_site(r, finding, top->site);
     review_point_at_line(r, finding, top->site,
                          review_user_place(r, r->profile->sites.v[top->site].place[VIEW_CODE]));
@@ -88,11 +93,14 @@ static void report(struct review *r, const struct tally *waits)
 void check_synchronization(struct review *r)
 {
     struct tally waits = find_waits(r);
-    bool reads_scalar = false;
+    bool matters = review_share(r, waits.sum) > MODERATE;
+    size_t kept = 0;
     vec_each(wait, &waits.entries)
-        reads_scalar |= r->inner_roles[wait->site] & ROLE_SCALAR_READ;
+        if (matters || is_worth_listing(r, wait))
+            waits.entries.v[kept++] = *wait;
+    waits.entries.n = kept;
     tally_rank(&waits, LISTED);
-    if (reads_scalar || review_share(r, waits.sum) > WORTH_LISTING)
+    if (kept)
         report(r, &waits);
     tally_free(&waits);
 }

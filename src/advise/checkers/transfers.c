@@ -10,18 +10,6 @@ static bool is_reviewed(const struct review *r, const struct transfer *transfer)
     return slice_has_step(&r->slices[SIDE_MAIN], transfer->step);
 }
 
-/* "/job:ps/replica:0/task:1/device:CPU:0" is "ps/task:1". */
-static const char *task_name(struct review *r, str_id device)
-{
-    const char *name = profile_text(r->profile, device);
-    const char *job = strstr(name, "/job:"), *task = strstr(name, "/task:");
-    if (!job || !task)
-        return *name ? review_name(r, name) : "another task";
-    job += strlen("/job:");
-    return review_name(r, review_text(r, "%.*s/%.*s", (int)strcspn(job, "/"), job,
-                                      (int)strcspn(task + 1, "/"), task + 1));
-}
-
 /* The quickest transfer shows the link's latency, and the largest its bandwidth. */
 static const char *describe_link(struct review *r, const struct tally_entry *link)
 {
@@ -37,11 +25,13 @@ static const char *describe_link(struct review *r, const struct tally_entry *lin
             largest = transfer;
     }
     double rate = ratio((double)largest->bytes * PICOS_PER_SECOND, (double)largest->length);
-    return review_text(r, " %s to %s: %s in %s, latency %s, bandwidth %s/s.",
-                       task_name(r, quickest->from), task_name(r, quickest->to),
-                       units_bytes(review_per_step(r, bytes)).text,
+    const char *from = review_task_device(r, profile_text(r->profile, quickest->from));
+    const char *volume = review_text(r, ", %s, bandwidth %s/s", units_bytes(review_per_step(r, bytes)).text,
+                                     units_bytes(rate).text);
+    return review_text(r, " %s%s %s: %s, latency %s%s.", from, *from ? " to" : "To",
+                       review_task_device(r, profile_text(r->profile, quickest->to)),
                        review_count(r, review_per_step(r, link->count), "tensor", "tensors"),
-                       units_time((double)quickest->length).text, units_bytes(rate).text);
+                       units_time((double)quickest->length).text, rate > 0 ? volume : "");
 }
 
 static void report(struct review *r, const struct tally *links)

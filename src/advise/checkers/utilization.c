@@ -5,6 +5,7 @@
 
 static const double HIGH_IDLE = 0.7, MODERATE_LAUNCH = 0.03, HIGH_LAUNCH = 0.15;
 static const double SHORT_KERNEL = 30 * PICOS_PER_MICRO;
+static const double LONG_GAP = 0.25; /* of the idle time */
 
 /* A launch that blocks while the device is busy only waits for room in its queue. */
 static double launch_stall(struct review *r)
@@ -36,7 +37,10 @@ static const char *diagnose(struct review *r, const struct accelerator *idle)
 {
     double kernels = count_kernels(r, idle->device), length = ratio(idle->busy, kernels);
     double launches = launch_stall(r);
-    if (kernels < 10 || length > SHORT_KERNEL)
+    gap_vec long_gaps = idle_gaps(r, idle->device, sat_round(LONG_GAP * (idle->wall - idle->busy)));
+    bool piecemeal = !long_gaps.n;
+    vec_free(&long_gaps);
+    if (!piecemeal || length > SHORT_KERNEL)
         return "See what the host does in the gaps, or use a larger batch.";
     return review_text(
         r,
@@ -56,7 +60,7 @@ void check_low_utilization(struct review *r)
     double share = idle->busy / idle->wall, unexplained = idle->wall - idle->busy - r->idle_claimed;
     struct finding *finding = review_add(
         r, review_grade(1 - share, 0, HIGH_IDLE), unexplained,
-        "%s is mostly idle: busy %s of %s, %s (low utilization under %g%%).%s %s",
+        "%s is mostly idle: busy %s of %s, %s utilization (low under %g%%).%s %s",
         review_device(r, idle->device), units_time(idle->busy).text, units_time(idle->wall).text,
         review_percent(r, share), 100 * IDLE_LOW_BUSY, others_like_it(r), diagnose(r, idle));
     r->idle_claimed += unexplained;
