@@ -101,10 +101,12 @@ struct growth growth_explain(struct review *r, const struct slice *after,
     describe_gains(r, sides, &gains, change, &growth);
     const char *list = "";
     vec_each(type, &gone.entries)
-        list = review_join(r, list, review_text(r, "%s (%s)", type_label(r, before->profile, type->key),
-                                                units_change(UNIT_TIME, -type->sum).text));
-    growth.text = review_text(r, "%s%s%s", growth.text, review_sentence(r, "Gone", list),
-                              growth.site ? "" : " No op grew to match, so the time went between ops.");
+        list = review_join(r, list,
+                           review_text(r, "%s (%s)", type_label(r, before->profile, type->key),
+                                       units_change(UNIT_TIME, -type->sum).text));
+    growth.text =
+        review_text(r, "%s%s%s", growth.text, review_sentence(r, "Gone", list),
+                    growth.site ? "" : " No op grew to match, so the time went between ops.");
     for (int side = 0; side < SIDE_COUNT; side++) {
         free(sides[side].sites);
         tally_free(&sides[side].types);

@@ -57,7 +57,8 @@ gap_vec idle_gaps(const struct review *r, uint32_t device, picos least)
         for (now = MAX(now, row->start); now < end && !review_cancelled(r);) {
             picos until = more ? MIN(busy.start, end) : end;
             if (sat_sub(until, now) > least)
-                vec_push(&gaps, (struct gap){now, until, row->step, now == row->start || until == end});
+                vec_push(&gaps,
+                         (struct gap){now, until, row->step, now == row->start || until == end});
             now = until == end ? end : MAX(now, busy.end);
             more = more && (until == end || sweep_next(&sweep, &busy));
         }

@@ -24,7 +24,8 @@ static unsigned named_roles(const struct ledger *l, const struct event *event)
 
 static unsigned as_work(unsigned roles)
 {
-    const unsigned other = ROLES_COMMUNICATION | ROLE_INPUT | ROLE_BACKGROUND | ROLE_CONTAINER | ROLE_COMPILE;
+    const unsigned other =
+        ROLES_COMMUNICATION | ROLE_INPUT | ROLE_BACKGROUND | ROLE_CONTAINER | ROLE_COMPILE;
     return roles | (roles & other ? 0 : ROLE_COMPUTE);
 }
 

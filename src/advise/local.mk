@@ -45,6 +45,14 @@ libopscope_a_SOURCES += \
 	src/advise/roles.h \
 	src/advise/tally.c \
 	src/advise/tally.h \
+	src/advise/witness.c \
+	src/advise/witness.h \
 	src/advise/words.c \
 	src/report/advice.c \
 	src/report/advice.h
+
+script_tests += \
+	tests/cli/advise_devices_test.py \
+	tests/cli/advise_report_test.py \
+	tests/cli/advise_steps_test.py
+EXTRA_DIST += tests/fixtures/advice.py

@@ -17,7 +17,7 @@ struct review {
     id_vec rows; /* of the ledger: those under review */
     double wall;
     VEC(struct accelerator) accelerators; /* the least busy first */
-    double accelerators_per_rank; /* at least 1 */
+    double accelerators_per_rank;         /* at least 1 */
     const char *period; /* "the step", or "the recording" if there are no markers */
 
     /* For each site. */

@@ -50,14 +50,16 @@ struct witness *witness_find(const struct review *r, uint32_t rank, const gap_ve
     struct witness *witnesses = xcalloc(gaps->n, sizeof *witnesses);
     for (uint32_t i = 0; i < groups_size(tracks, rank); i++)
         if (is_host_thread(r, groups_items(tracks, rank)[i]))
-            question_track(r, &r->profile->tracks.v[groups_items(tracks, rank)[i]], gaps, witnesses);
+            question_track(r, &r->profile->tracks.v[groups_items(tracks, rank)[i]], gaps,
+                           witnesses);
     return witnesses;
 }
 
 const struct event *witness_event(const struct witness *w)
 {
     /* A frame inside an annotation says more than the annotation. */
-    if (w->frame && (!w->op || (w->op->kind == EVENT_ANNOTATION && w->frame->length < w->op->length)))
+    if (w->frame &&
+        (!w->op || (w->op->kind == EVENT_ANNOTATION && w->frame->length < w->op->length)))
         return w->frame;
     return w->op ? w->op : w->span;
 }
@@ -76,7 +78,8 @@ static const char *describe_stack(struct review *r, const struct event *event, u
         place = review_user_place(r, r->profile->stacks.nodes.v[place].parent);
     }
     bool has_own_path = event->name == r->profile->sites.v[event->site].name;
-    return *stack || has_own_path || event->kind == EVENT_SPAN ? stack : review_where(r, event->site);
+    return *stack || has_own_path || event->kind == EVENT_SPAN ? stack
+                                                               : review_where(r, event->site);
 }
 
 const char *witness_describe(struct review *r, const struct witness *w)

@@ -6,7 +6,7 @@
 #include "advise/review.h"
 #include "base/text.h"
 
-enum { LONGEST_NAME = 44, LONGEST_PATH = 52 };
+enum { LONGEST_NAME = 44, LONGEST_LABEL = 52 };
 
 static const char *keep(struct review *r, char *text)
 {
@@ -93,7 +93,7 @@ const char *review_scope_path(struct review *r, uint32_t place)
 static bool is_plumbing(const char *label)
 {
     return text_starts(label, "aten::") || text_starts(label, "autograd::engine::") ||
-           text_starts(label, "c10d::") || !strcmp(label, "record_param_comms");
+           text_starts(label, "c10d::") || !strcmp(label, "record_param_comms") || text_ends(label, "Backward0");
 }
 
 /* Puts as many of the scopes from `place` outwards before `tail` as fit. */
@@ -104,7 +104,7 @@ static const char *prefix_scopes(struct review *r, uint32_t place, const char *t
         const char *label = profile_text(r->profile, scopes->nodes.v[place].label);
         if (is_plumbing(label))
             continue;
-        if (*tail && strlen(label) + strlen(tail) >= LONGEST_PATH)
+        if (*tail && strlen(label) + strlen(tail) >= LONGEST_LABEL)
             return review_text(r, ".../%s", tail);
         tail = review_text(r, "%s%s%s", review_name(r, label), *tail ? "/" : "", tail);
     }
@@ -185,6 +185,7 @@ const char *review_where(struct review *r, uint32_t id)
     uint32_t line = review_user_place(r, site->place[VIEW_CODE]), scope = site->place[VIEW_SCOPE];
     if (line)
         return review_text(r, " at %s", review_line(r, line));
-    const char *around = scope ? prefix_scopes(r, r->profile->scopes.nodes.v[scope].parent, "") : "";
+    const char *around =
+        scope ? prefix_scopes(r, r->profile->scopes.nodes.v[scope].parent, "") : "";
     return *around ? review_text(r, " in %s", around) : "";
 }

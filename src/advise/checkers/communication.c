@@ -48,12 +48,14 @@ void check_exposed_communication(struct review *r)
     double share = review_share(r, own);
     const char *overlap = review_percent(r, hidden), *figures;
     if (share > EXPOSED)
-        figures = review_text(r, "Communication holds up %s (%s)%s. It takes %s, of which compute hides %s.",
+        figures = review_text(
+            r, "Communication holds up %s (%s)%s. It takes %s, of which compute hides %s.",
             review_portion(r, own), review_limit(r, share, EXPOSED, HIGH),
             own < exposed ? ", besides the straggler" : "", units_time(time).text, overlap);
     else if (hidden < LEAST_OVERLAP && review_share(r, time) > MODERATE && straggling(r) <= 0)
-        figures = review_text(r, "Compute hides only %s of communication (low under %g%%), which takes %s.",
-            overlap, 100 * LEAST_OVERLAP, review_portion(r, time));
+        figures = review_text(
+            r, "Compute hides only %s of communication (low under %g%%), which takes %s.", overlap,
+            100 * LEAST_OVERLAP, review_portion(r, time));
     else
         return;
     /* A collective's kernel keeps its device busy, but a collective on the host does not. */

@@ -44,10 +44,13 @@ static struct finding *report(struct review *r, struct tally *tally, const char 
     if (*where)
         where = review_text(r, ",%s%s", top->count > 1 ? " most" : "", where);
     for (size_t i = 1; i < count; i++)
-        next = review_join(r, next, review_text(r, "%s (%s)", name(r, top[i].site), review_percent(r, top[i].sum / whole)));
+        next = review_join(
+            r, next,
+            review_text(r, "%s (%s)", name(r, top[i].site), review_percent(r, top[i].sum / whole)));
     return review_add(r, SEVERITY_INFO, 0, "Costliest %s: %s, %s of %s time (%s)%s.%s", noun,
                       name(r, top->site), review_percent(r, top->sum / whole),
-                      counts_host(r) ? "op" : "device", units_time(top->sum).text, where, review_sentence(r, "Next", next));
+                      counts_host(r) ? "op" : "device", units_time(top->sum).text, where,
+                      review_sentence(r, "Next", next));
 }
 
 void check_costliest_ops(struct review *r)

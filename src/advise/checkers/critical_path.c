@@ -13,7 +13,8 @@ struct link {
     enum { UNSEEN, OPEN, DONE } state;
 };
 
-/* A node that runs on several devices at once takes as long as it does on one, and its kernels may overlap its time on the host. */
+/* A node that runs on several devices at once takes as long as it does on one, and its kernels may
+ * overlap its time on the host. */
 static struct link *weigh_nodes(const struct review *r)
 {
     const struct profile *p = r->profile;
@@ -69,7 +70,11 @@ static void report(struct review *r, const struct link *links, uint32_t last)
     tally_rank(&types, LISTED);
     const char *list = "";
     vec_each(type, &types.entries)
-        list = type->sum < LEAST_LISTED * types.entries.v->sum ? list : review_join(r, list, review_text(r, "%s (%s)", review_type(r, type->site), units_time(type->sum).text));
+        list = type->sum < LEAST_LISTED * types.entries.v->sum
+                   ? list
+                   : review_join(r, list,
+                                 review_text(r, "%s (%s)", review_type(r, type->site),
+                                             units_time(type->sum).text));
     double length = MIN(links[last].length, r->wall);
     struct finding *finding = review_add(
         r, SEVERITY_INFO, 0,

@@ -61,9 +61,10 @@ static void note(struct review *r, lull_vec *lulls, struct lull lull)
     vec_each(known, lulls) {
         if (known->gaps.key != lull.gaps.key)
             continue;
-        known->likewise = review_join(r, known->likewise,
-                                      review_text(r, "%s (%s)", review_device(r, lull.device->device),
-                                                  units_time(lull.gaps.most).text));
+        known->likewise =
+            review_join(r, known->likewise,
+                        review_text(r, "%s (%s)", review_device(r, lull.device->device),
+                                    units_time(lull.gaps.most).text));
         return;
     }
     vec_push(lulls, lull);
@@ -82,7 +83,8 @@ static void find_lulls(struct review *r, const struct accelerator *device, lull_
     }
     tally_rank(&causes, MAX(LISTED / r->accelerators.n, 1));
     vec_each(cause, &causes.entries)
-        note(r, lulls, (struct lull){device, *cause, gaps.v[cause->site], witnesses[cause->site], ""});
+        note(r, lulls,
+             (struct lull){device, *cause, gaps.v[cause->site], witnesses[cause->site], ""});
     tally_free(&causes);
     free(witnesses);
     vec_free(&gaps);
@@ -93,6 +95,8 @@ static void report(struct review *r, const struct lull *lull)
     const struct accelerator *device = lull->device;
     const struct event *event = witness_event(&lull->witness);
     double time = lull->gaps.sum / (double)r->slices[SIDE_MAIN].steps;
+    if (time <= WORTH_LISTING * device->wall && lull->gaps.most <= MODERATE * device->wall)
+        return;
     double stake = MIN(time, device->wall - device->busy - r->idle_claimed);
     enum severity severity = review_grade(review_share(r, stake), MODERATE, HIGH);
     const char *total = review_text(r, "Such gaps take %s", review_portion(r, time));

@@ -65,7 +65,8 @@ static double *replay(const struct review *r, const struct peak *peak)
         if (!all[i].bytes || (r->profile->is_static_graph && all[i].step != peak->at->step))
             continue;
         uint32_t site = all[i].site;
-        uint32_t *last = map_at(&latest, all[i].bytes > 0 ? all[i].bytes : sat_sub(0, all[i].bytes));
+        uint32_t *last =
+            map_at(&latest, all[i].bytes > 0 ? all[i].bytes : sat_sub(0, all[i].bytes));
         if (all[i].bytes > 0) {
             earlier[i + 1] = *last;
             *last = i + 1;
@@ -99,14 +100,17 @@ static struct tally find_holders(const struct review *r, const struct peak *peak
     return holders;
 }
 
-static const char *describe_holders(struct review *r, const struct peak *peak, const struct tally *holders)
+static const char *describe_holders(struct review *r, const struct peak *peak,
+                                    const struct tally *holders)
 {
     const char *list = "";
     vec_each(holder, &holders->entries) {
         const char *where = *list ? "" : review_where(r, holder->site);
         if (holder->sum > WORTH_LISTING * peak->bytes)
-            list = review_join(r, list, review_text(r, "%s (%s%s%s)", review_type(r, holder->site),
-                                                    units_bytes(holder->sum).text, *where ? ", most" : "", where));
+            list = review_join(r, list,
+                               review_text(r, "%s (%s%s%s)", review_type(r, holder->site),
+                                           units_bytes(holder->sum).text, *where ? ", most" : "",
+                                           where));
     }
     return review_sentence(r, "Held by", list);
 }
@@ -118,10 +122,11 @@ static void report(struct review *r, const struct peak *peak, enum severity seve
     const char *share = peak->share > 0 ? review_text(r, ", %s of its capacity%s",
                                                       review_percent(r, peak->share), limit)
                                         : "";
-    struct finding *finding = review_add(r, severity, 0, "Memory on %s peaks at %s%s.%s%s",
-                                         review_device(r, peak->pool->device),
-                                         units_bytes(peak->bytes).text, share, describe_holders(r, peak, &holders), advice);
-    if (r->profile->has_markers || !holders.entries.n) review_point_at_step(r, finding, peak->at->step);
+    struct finding *finding = review_add(
+        r, severity, 0, "Memory on %s peaks at %s%s.%s%s", review_device(r, peak->pool->device),
+        units_bytes(peak->bytes).text, share, describe_holders(r, peak, &holders), advice);
+    if (r->profile->has_markers || !holders.entries.n)
+        review_point_at_step(r, finding, peak->at->step);
     review_point_at_site(r, finding, holders.entries.n ? holders.entries.v->site : peak->at->site);
     tally_free(&holders);
 }
@@ -130,7 +135,8 @@ void check_memory_full(struct review *r)
 {
     struct peak peak = highest_peak(r);
     if (peak.at && peak.share <= 0)
-        review_lack(r, "No device capacity: it is in PyTorch traces and XSpaces with GPU allocations.");
+        review_lack(
+            r, "No device capacity: it is in PyTorch traces and XSpaces with GPU allocations.");
     if (peak.at && peak.share > NEARLY_FULL)
         report(r, &peak, SEVERITY_MODERATE, review_text(r, " (limit %g%%)", 100 * NEARLY_FULL),
                " Checkpoint activations, or use mixed precision.");

@@ -4,7 +4,7 @@
 #include "advise/precision.h"
 #include "advise/tally.h"
 
-static const double LITTLE = 0.1,  MODERATE = 0.05;
+static const double LITTLE = 0.1, MODERATE = 0.05;
 /* Tensor Cores at least double the rate. */
 static const double SAVING = 0.5;
 enum { TENSOR_CORES_FROM = 7, TF32_FROM = 8 };
@@ -19,7 +19,8 @@ static const struct device *gpu_of(const struct review *r, uint32_t site, unsign
 /* Faster kernels gain nothing while the device waits for the host. */
 static enum severity grade(const struct review *r, double time)
 {
-    return review_share(r, time) > MODERATE && !idle_underused(r) ? SEVERITY_MODERATE : SEVERITY_INFO;
+    return review_share(r, time) > MODERATE && !idle_underused(r) ? SEVERITY_MODERATE
+                                                                  : SEVERITY_INFO;
 }
 
 void check_tf32_off(struct review *r)
@@ -54,10 +55,12 @@ static void report(struct review *r, const struct tally *wide, double narrow)
            share = narrow / (narrow + wide->sum);
     if (share >= LITTLE || review_share(r, time) <= MODERATE)
         return;
-    struct finding *finding = review_add(
-        r, grade(r, time), SAVING * time,
-        "Matrix maths takes %s, and %s of it is 16-bit (low under %g%%). Use mixed precision, which can halve it.",
-        review_portion(r, wide->sum + narrow), share > 0 ? review_percent(r, share) : "none", 100 * LITTLE);
+    struct finding *finding =
+        review_add(r, grade(r, time), SAVING * time,
+                   "Matrix maths takes %s, and %s of it is 16-bit (low under %g%%). Use mixed "
+                   "precision, which can halve it.",
+                   review_portion(r, wide->sum + narrow),
+                   share > 0 ? review_percent(r, share) : "none", 100 * LITTLE);
     review_point_at_type(r, finding, wide->entries.v->site);
 }
 

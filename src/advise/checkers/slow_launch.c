@@ -5,7 +5,8 @@
 #include "advise/tally.h"
 
 enum { SLOW_MICROS = 50, LATE_MICROS = 100 };
-static const picos SLOW_CALL = SLOW_MICROS * PICOS_PER_MICRO, LATE_START = LATE_MICROS * PICOS_PER_MICRO;
+static const picos SLOW_CALL = SLOW_MICROS * PICOS_PER_MICRO,
+                   LATE_START = LATE_MICROS * PICOS_PER_MICRO;
 static const double WORTH_LISTING = 0.01, MODERATE = 0.03, HIGH = 0.15;
 enum { LISTED = 3 };
 
@@ -31,7 +32,8 @@ static void judge(const struct review *r, const struct gap *gap, const struct ev
                   struct delays *delays)
 {
     const struct event *call = profile_event(r->profile, kernel->link, NULL);
-    if (call->kind != EVENT_CALL || event_end(call) < gap->start || strstr(profile_text(r->profile, call->name), "Graph"))
+    if (call->kind != EVENT_CALL || event_end(call) < gap->start ||
+        strstr(profile_text(r->profile, call->name), "Graph"))
         return;
     picos calling = MIN(event_end(call), gap->end) - MAX(call->start, gap->start);
     picos waiting = gap->end - event_end(call);
@@ -48,14 +50,17 @@ static void report(struct review *r, struct delays *delays)
     tally_rank(&delays->types, LISTED);
     const char *ops = "";
     vec_each(type, &delays->types.entries)
-        ops = review_join(r, ops, review_text(r, "%s (%s)", review_type(r, type->site), units_time(type->sum / r->accelerators_per_rank).text));
+        ops = review_join(r, ops,
+                          review_text(r, "%s (%s)", review_type(r, type->site),
+                                      units_time(type->sum / r->accelerators_per_rank).text));
     const struct accelerator *device = r->accelerators.v;
     double time = delays->types.sum / r->accelerators_per_rank;
     double stake = MIN(time, device->wall - device->busy - r->idle_claimed);
     bool known = review_alarm(r, "launch_overhead") && delays->slow >= delays->late;
     struct finding *finding = review_add(
         r, known ? SEVERITY_INFO : review_grade(review_share(r, stake), MODERATE, HIGH), stake,
-        "Slow or late launches cost %s (calls over %d us: %.0f; starts over %d us late on an idle device: %.0f). Look at %s.",
+        "Slow or late launches cost %s (calls over %d us: %.0f; starts over %d us late on an idle "
+        "device: %.0f). Look at %s.",
         review_portion(r, time), SLOW_MICROS, delays->slow, LATE_MICROS, delays->late, ops);
     r->idle_claimed += finding->stake;
     review_point_at_type(r, finding, delays->types.entries.v->site);

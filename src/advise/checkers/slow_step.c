@@ -59,8 +59,10 @@ static void report(struct review *r, const struct pace *pace, uint32_t step, dou
 {
     double stake = excess / (double)r->slices[SIDE_MAIN].steps;
     struct finding *finding =
-        review_add(r, factor < WARM_UP_FACTOR && review_share(r, stake) > HIGH ? SEVERITY_HIGH : SEVERITY_MODERATE, stake,
-                   "Step %" PRId64 " takes %s, %.1f times the median (limit %g).%s %s",
+        review_add(r,
+                   factor < WARM_UP_FACTOR && review_share(r, stake) > HIGH ? SEVERITY_HIGH
+                                                                            : SEVERITY_MODERATE,
+                   stake, "Step %" PRId64 " takes %s, %.1f times the median (limit %g).%s %s",
                    r->profile->steps.v[step].number, units_time((double)pace->walls[step]).text,
                    (double)pace->walls[step] / pace->usual, factor, growth.text, advice);
     review_point_at_type(r, finding, growth.site);

@@ -57,13 +57,14 @@ static void report(struct review *r, const struct tally_entry *worst)
     const struct breakdown *row = &r->ledger.rows.v[worst->site];
     own.rank = (int32_t)row->rank;
     peer.rank = (int32_t)find_peer(r, row);
-    struct finding *finding = review_add(
-        r, review_grade(share, STRAGGLER_SHARE, HIGH), lead,
-        "%s straggles by %s, %s (%s). It comes last in %u of %" PRId64 " steps. Against %s:%s Balance "
-        "work and input across ranks.",
-        rank_name(r, row->rank), units_time(lead).text, review_portion(r, lead),
-        review_limit(r, share, STRAGGLER_SHARE, HIGH), worst->count, own.steps,
-        rank_name(r, peer.rank), growth_explain(r, &own, &peer, lead).text);
+    struct finding *finding =
+        review_add(r, review_grade(share, STRAGGLER_SHARE, HIGH), lead,
+                   "%s straggles by %s, %s (%s). It comes last in %u of %" PRId64
+                   " steps. Against %s:%s Balance "
+                   "work and input across ranks.",
+                   rank_name(r, row->rank), units_time(lead).text, review_portion(r, lead),
+                   review_limit(r, share, STRAGGLER_SHARE, HIGH), worst->count, own.steps,
+                   rank_name(r, peer.rank), growth_explain(r, &own, &peer, lead).text);
     review_point_at_step(r, finding, row->step);
 }
 

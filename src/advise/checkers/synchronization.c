@@ -64,7 +64,8 @@ static const char *describe(struct review *r, const struct tally_entry *wait)
 
 static bool is_worth_listing(const struct review *r, const struct tally_entry *wait)
 {
-    return r->inner_roles[wait->site] & ROLE_SCALAR_READ || review_share(r, wait->sum) > WORTH_LISTING;
+    return r->inner_roles[wait->site] & ROLE_SCALAR_READ ||
+           review_share(r, wait->sum) > WORTH_LISTING;
 }
 
 static void report(struct review *r, const struct tally *waits)
@@ -72,16 +73,18 @@ static void report(struct review *r, const struct tally *waits)
     const struct tally_entry *top = waits->entries.v;
     const char *next = "";
     for (size_t i = 1; i < waits->entries.n; i++)
-        next = review_join(r, next, review_text(r, "%s (%s)", describe(r, &top[i]), units_time(top[i].sum).text));
+        next = review_join(
+            r, next, review_text(r, "%s (%s)", describe(r, &top[i]), units_time(top[i].sum).text));
     /* The wait is mostly for useful work. What it costs is the idleness once the queue is dry. */
     const struct accelerator *device = r->accelerators.v;
     double stake = MIN(waits->sum, device->wall - device->busy - r->idle_claimed);
     enum severity severity = review_grade(review_share(r, stake), MODERATE, HIGH);
-    struct finding *finding = review_add(
-        r, severity, stake,
-        "Synchronizing takes %s (limit %g%%): %s blocks the host for %s.%s Keep values on the device, and read them less often.",
-        review_portion(r, waits->sum), 100 * MODERATE, describe(r, top), units_time(top->sum).text,
-        review_sentence(r, "Next", next));
+    struct finding *finding =
+        review_add(r, severity, stake,
+                   "Synchronizing takes %s (limit %g%%): %s blocks the host for %s.%s Keep values "
+                   "on the device, and read them less often.",
+                   review_portion(r, waits->sum), 100 * MODERATE, describe(r, top),
+                   units_time(top->sum).text, review_sentence(r, "Next", next));
     r->idle_claimed += finding->stake;
     if (!top->site)
         review_point_at_longest(r, finding, ROLE_SYNC);

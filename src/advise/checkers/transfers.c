@@ -26,8 +26,9 @@ static const char *describe_link(struct review *r, const struct tally_entry *lin
     }
     double rate = ratio((double)largest->bytes * PICOS_PER_SECOND, (double)largest->length);
     const char *from = review_task_device(r, profile_text(r->profile, quickest->from));
-    const char *volume = review_text(r, ", %s, bandwidth %s/s", units_bytes(review_per_step(r, bytes)).text,
-                                     units_bytes(rate).text);
+    const char *volume =
+        review_text(r, ", %s, bandwidth %s/s", units_bytes(review_per_step(r, bytes)).text,
+                    units_bytes(rate).text);
     return review_text(r, " %s%s %s: %s, latency %s%s.", from, *from ? " to" : "To",
                        review_task_device(r, profile_text(r->profile, quickest->to)),
                        review_count(r, review_per_step(r, link->count), "tensor", "tensors"),

@@ -5,7 +5,8 @@
 #include "advise/tally.h"
 
 enum { ALIGNMENT = 8 };
-
+/* A classifier's last layer is often unaligned, and too small to matter. */
+static const double WORTH_LISTING = 0.005;
 
 /* In shapes such as "0:8|1:4x8x16", a matrix's sides are the last two of its sizes. A side of 1
  * makes a vector, which no padding helps. Returns a side that is not aligned, or 0. */
@@ -41,11 +42,12 @@ void check_unaligned_matmul(struct review *r)
         if (r->ledger.site_roles[site] & ROLE_MATMUL && r->device_time[site] > 0 &&
             odd_side_of(r, site) && precision_of(r, site) == ROLE_16_BIT)
             tally_add(&products, 0, site, r->device_time[site] / r->accelerators_per_rank);
-    if (products.entries.n) {
+    if (review_share(r, products.sum) > WORTH_LISTING) {
         uint32_t site = products.entries.v->site;
         /* The product still has to be done, so half of its time is a fair hope. */
         struct finding *finding = review_add(
-            r, idle_underused(r) ? SEVERITY_INFO : review_grade_pattern(r, products.sum / 2), products.sum / 2,
+            r, idle_underused(r) ? SEVERITY_INFO : review_grade_pattern(r, products.sum / 2),
+            products.sum / 2,
             "16-bit matmuls with a side that is no multiple of %d take %s: %lld in %s%s. Pad it.",
             ALIGNMENT, review_portion(r, products.sum), odd_side_of(r, site), review_type(r, site),
             review_where(r, site));
