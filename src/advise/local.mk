@@ -56,3 +56,6 @@ script_tests += \
 	tests/cli/advise_report_test.py \
 	tests/cli/advise_steps_test.py
 EXTRA_DIST += tests/fixtures/advice.py
+
+check_PROGRAMS += tests/unit/advise_test
+tests_unit_advise_test_LDADD = $(TEST_LIBS)

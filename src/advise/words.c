@@ -93,7 +93,8 @@ const char *review_scope_path(struct review *r, uint32_t place)
 static bool is_plumbing(const char *label)
 {
     return text_starts(label, "aten::") || text_starts(label, "autograd::engine::") ||
-           text_starts(label, "c10d::") || !strcmp(label, "record_param_comms") || text_ends(label, "Backward0");
+           text_starts(label, "c10d::") || !strcmp(label, "record_param_comms") ||
+           text_ends(label, "Backward0");
 }
 
 /* Puts as many of the scopes from `place` outwards before `tail` as fit. */

@@ -28,7 +28,9 @@ class Idleness(advice.Case):
 
     def test_a_gpu_that_is_hardly_touched_is_left_out(self):
         self.quiet("low_utilization", steps(busy(0, STEP) + busy(5, 10, device=1)))
-        self.fires("low_utilization", steps(busy(0, STEP) + busy(5, 1000, device=1)), says=["gpu:1"])
+        self.fires(
+            "low_utilization", steps(busy(0, STEP) + busy(5, 1000, device=1)), says=["gpu:1"]
+        )
 
     def launching(self, count, call, delay=0, period=100):
         """Kernels that wait for their launch call and a delay, and then fill their period."""
@@ -55,7 +57,9 @@ class Idleness(advice.Case):
         self.quiet("slow_launch", steps(body))
 
     def test_slow_launch(self):
-        self.fires("slow_launch", self.launching(3, 51), says=["over 50 us: 3", "aten::add (153 us)"])
+        self.fires(
+            "slow_launch", self.launching(3, 51), says=["over 50 us: 3", "aten::add (153 us)"]
+        )
         self.quiet("slow_launch", self.launching(3, 50))
 
     def test_late_launch(self):
@@ -63,12 +67,17 @@ class Idleness(advice.Case):
         self.quiet("slow_launch", self.launching(4, 1, 100, 200))
 
     def pausing(self, micros):
-        stack = [k.frame("train.py(9): main", 0, STEP), k.frame("net.py(4): prepare", 2990, micros + 5)]
-        return steps(busy(0, 3000) + stack + [k.op("aten::cat", 3000, micros - 10)] + busy(3000 + micros, STEP))
+        stack = [
+            k.frame("train.py(9): main", 0, STEP), k.frame("net.py(4): prepare", 2990, micros + 5)
+        ]
+        pause = [*stack, k.op("aten::cat", 3000, micros - 10)]
+        return steps(busy(0, 3000) + pause + busy(3000 + micros, STEP))
 
     def test_idle_gaps(self):
         says = ["gpu:0 idles for 2.00 ms", "aten::cat", "net.py:4:prepare < train.py:9:main"]
-        self.assertEqual(self.fires("idle_gaps", self.pausing(2000), says=says, stake=2000)["step"], 1)
+        self.assertEqual(
+            self.fires("idle_gaps", self.pausing(2000), says=says, stake=2000)["step"], 1
+        )
         self.assertEqual(self.fires("idle_gaps", self.pausing(201))["severity"], "info")
         self.quiet("idle_gaps", self.pausing(200))
 
@@ -82,7 +91,8 @@ class Idleness(advice.Case):
     def test_synchronization(self):
         def reading(*calls):
             item = [k.op("aten::item", 100, 3000), k.op("aten::_local_scalar_dense", 101, 2990)]
-            return steps(busy(0, 3000) + busy(4000, STEP) + [k.frame("train.py(20): log", 99, 3100), *item, *calls])
+            log = [k.frame("train.py(20): log", 99, 3100), *item, *calls]
+            return steps(busy(0, 3000) + log + busy(4000, STEP))
 
         profile = reading(k.call(10**6, 110, 2900, "cudaStreamSynchronize"))
         says = [".item() at train.py:20:log blocks the host for 2.90 ms"]
@@ -103,7 +113,10 @@ class Idleness(advice.Case):
 
 class Kernels(advice.Case):
     def copying(self, count, micros):
-        copies = (launch("aten::copy_", 100 * n, micros, TO_DEVICE, category="gpu_memcpy") for n in range(count))
+        copies = (
+            launch("aten::copy_", 100 * n, micros, TO_DEVICE, category="gpu_memcpy")
+            for n in range(count)
+        )
         return steps(sum(copies, busy(2000, STEP)))
 
     def test_host_copies(self):
@@ -115,7 +128,8 @@ class Kernels(advice.Case):
     def test_mixed_precision(self):
         def model(narrow, gpu=None):
             wide = launch("aten::conv2d", 0, STEP - narrow, args=typed("float", [8, 8]))
-            return steps(wide + launch("aten::mm", STEP - narrow, narrow, args=typed("c10::Half", [8, 8])), gpu=gpu)
+            half = launch("aten::mm", STEP - narrow, narrow, args=typed("c10::Half", [8, 8]))
+            return steps(wide + half, gpu=gpu)
 
         self.fires("mixed_precision", model(900), says=["9% of it is 16-bit"], stake=4550)
         self.quiet("mixed_precision", model(1000))
@@ -123,7 +137,9 @@ class Kernels(advice.Case):
 
     def test_tf32_off(self):
         def model(kernel, gpu):
-            return steps(launch("aten::mm", 0, STEP, kernel, typed("float", [8, 8], [8, 8])), gpu=gpu)
+            return steps(
+                launch("aten::mm", 0, STEP, kernel, typed("float", [8, 8], [8, 8])), gpu=gpu
+            )
 
         self.fires("tf32_off", model("ampere_sgemm_128x64", AMPERE), stake=5000)
         self.assertEqual(self.alarms(model("ampere_sgemm_128x64", AMPERE)), ["tf32_off"])
@@ -154,9 +170,9 @@ def on_gpu(start, size, address):
 class Memory(advice.Case):
     def holding(self, size, addresses=True):
         body = busy(0, STEP)
-        for n, (name, change, address) in enumerate(
-            [("aten::cat", 400_000, 1), ("aten::add", -400_000, 1), ("aten::mm", size, 2), ("aten::exp", 100_000, 3)], 1
-        ):
+        changes = [("aten::cat", 400_000, 1), ("aten::add", -400_000, 1)]
+        changes += [("aten::mm", size, 2), ("aten::exp", 100_000, 3)]
+        for n, (name, change, address) in enumerate(changes, 1):
             body += [k.op(name, 100 * n, 50), on_gpu(100 * n + 1, change, address * addresses)]
         return steps(body, gpu=AMPERE)
 
@@ -167,7 +183,9 @@ class Memory(advice.Case):
 
     def test_peak_memory(self):
         says = ["gpu:0 peaks at 600 kB", "Held by: aten::mm (500 kB), aten::exp (100 kB)."]
-        self.assertEqual(self.fires("peak_memory", self.holding(500_000), says=says)["row"], "aten::mm")
+        self.assertEqual(
+            self.fires("peak_memory", self.holding(500_000), says=says)["row"], "aten::mm"
+        )
         self.fires("peak_memory", self.holding(500_000, addresses=False), says=says)
         self.quiet("peak_memory", steps([k.op("aten::add", 0, 5), on_gpu(1, -100, 1)]))
 
@@ -175,14 +193,18 @@ class Memory(advice.Case):
 class Patterns(advice.Case):
     def test_single_tensor_optimizer(self):
         def stepping(function):
-            return steps(busy(0, 9000) + [k.frame(f"torch/optim/adam.py(3): {function}", 8500, 1000)])
+            return steps(
+                busy(0, 9000) + [k.frame(f"torch/optim/adam.py(3): {function}", 8500, 1000)]
+            )
 
         finding = self.fires("single_tensor_optimizer", stepping("_single_tensor_adam"), stake=500)
         self.assertEqual(finding["row"], "adam.py:3:_single_tensor_adam")
         self.quiet("single_tensor_optimizer", stepping("_multi_tensor_adam"))
 
     def test_a_few_tensors_on_the_host_are_no_matter(self):
-        self.quiet("single_tensor_optimizer", steps([k.frame("sgd.py(3): _single_tensor_sgd", 0, 1000)]))
+        self.quiet(
+            "single_tensor_optimizer", steps([k.frame("sgd.py(3): _single_tensor_sgd", 0, 1000)])
+        )
 
     def test_indexing_loop(self):
         def looping(turns, first="aten::select"):
@@ -195,7 +217,9 @@ class Patterns(advice.Case):
 
     def test_unaligned_matmul(self):
         def model(dtype, side):
-            return steps(launch("aten::addmm", 0, STEP, args=typed(dtype, [3], [64, side], [side, 64])))
+            return steps(
+                launch("aten::addmm", 0, STEP, args=typed(dtype, [3], [64, side], [side, 64]))
+            )
 
         self.fires("unaligned_matmul", model("c10::Half", 50257), says=["50257 in aten::addmm"])
         self.quiet("unaligned_matmul", model("c10::Half", 50264))
@@ -211,7 +235,8 @@ class Patterns(advice.Case):
 
     def test_gradients_zeroed(self):
         def zeroing(start):
-            return steps([k.annotation("Optimizer.zero_grad#SGD.zero_grad", 0, 500), k.op("aten::zero_", start, 400)])
+            zero_grad = k.annotation("Optimizer.zero_grad#SGD.zero_grad", 0, 500)
+            return steps([zero_grad, k.op("aten::zero_", start, 400)])
 
         self.fires("gradients_zeroed", zeroing(10), says=["set_to_none"], stake=400)
         self.quiet("gradients_zeroed", zeroing(600))

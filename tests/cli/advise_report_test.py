@@ -34,7 +34,8 @@ class Report(advice.Case):
         self.assertEqual(result["findings"][0], expected)
 
     def test_what_to_record(self):
-        skipped = {s["checker"]: s["message"] for s in self.json("advise", self.starved())["skipped"]}
+        result = self.json("advise", self.starved())
+        skipped = {entry["checker"]: entry["message"] for entry in result["skipped"]}
         self.assertIn("with_stack=True", skipped["costliest_lines"])
         self.assertIn("profile_memory=True", skipped["peak_memory"])
         self.assertIn("ProfilerActivity.CUDA", skipped["low_utilization"])
@@ -52,7 +53,9 @@ class Report(advice.Case):
         with open(ours, "rb", buffering=0) as screen:
             fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
             command = [harness.OPSCOPE, "advise", self.starved()]
-            subprocess.run(command, cwd=self.folder, env=self.env, stdout=theirs, check=True, timeout=120)
+            subprocess.run(
+                command, cwd=self.folder, env=self.env, stdout=theirs, check=True, timeout=120
+            )
             lines = screen.read(4096).decode().splitlines()
             os.close(theirs)
         self.assertIn(max(map(len, lines)), range(50, 61))
@@ -69,7 +72,9 @@ class Report(advice.Case):
         self.assertEqual(finding["row"], name)
 
     def test_random_traces_keep_stakes_in_order_and_within_the_step(self):
-        names = [LOADER, "aten::sort", "aten::select", "gloo:all_reduce", "aten::item", "backend_compile"]
+        names = [
+            LOADER, "aten::sort", "aten::select", "gloo:all_reduce", "aten::item", "backend_compile"
+        ]
         kernels = ["ncclKernel", "sgemm", "nchwToNhwc", "Memcpy DtoH"]
         generator = random.Random(7)
 

@@ -107,8 +107,12 @@ class Pace(advice.Case):
 
     def test_compilation(self):
         work, compiles = ("a:MatMul", 5000, 100), ("backend_compile", 0, 3000)
-        self.fires("compilation", host_steps([compiles, work], [work]), says=["warm-up"], stake=1500)
-        self.fires("compilation", host_steps(*[[compiles, work]] * 2), says=["recurs in 2", "shapes"])
+        self.fires(
+            "compilation", host_steps([compiles, work], [work]), says=["warm-up"], stake=1500
+        )
+        self.fires(
+            "compilation", host_steps(*[[compiles, work]] * 2), says=["recurs in 2", "shapes"]
+        )
         self.quiet("compilation", host_steps([("backend_compile", 0, 100), work]))
 
     def test_regression(self):
@@ -117,16 +121,22 @@ class Pace(advice.Case):
 
         base = ["--base", self.write("base.json", run(STEP, "aten::tanh"))]
         says = ["up 20%", "aten::gelu grew most (+3.00 ms, new)", "Gone: aten::tanh (-1.00 ms)"]
-        finding = self.fires("regression", run(12_000, "aten::gelu"), args=base, says=says, stake=2000)
+        finding = self.fires(
+            "regression", run(12_000, "aten::gelu"), args=base, says=says, stake=2000
+        )
         self.assertEqual(finding["row"], "aten::gelu")
-        self.fires("regression", run(10_500, "aten::tanh"), args=base, says=["No regression"], stake=0)
+        self.fires(
+            "regression", run(10_500, "aten::tanh"), args=base, says=["No regression"], stake=0
+        )
         sorting = run(20_000, "aten::sort")
         self.assertEqual(self.alarms(sorting, args=base), ["regression"])
         self.fires("regression", sorting, args=base, says=["data shuffling"])
 
     def test_a_change_within_the_noise_is_no_regression(self):
         base = ["--base", self.write("base.json", self.run_of(9500, 14_000, 9500))]
-        self.fires("regression", self.run_of(10_000, 15_000, 11_000), args=base, says=["noise"], stake=0)
+        self.fires(
+            "regression", self.run_of(10_000, 15_000, 11_000), args=base, says=["noise"], stake=0
+        )
 
 
 class Ops(advice.Case):
@@ -193,7 +203,8 @@ class Ranks(advice.Case):
 class Graphs(advice.Case):
     def test_transfers(self):
         def run(micros):
-            label = field(8, "[9B] w from /job:ps/replica:0/task:1/cpu:0 to /job:worker/replica:0/task:0/cpu:0")
+            source, target = "/job:ps/replica:0/task:1/cpu:0", "/job:worker/replica:0/task:0/cpu:0"
+            label = field(8, f"[9B] w from {source} to {target}")
             sent = [
                 tf.ran("RecvTensor", 1000, micros, label, tf.output(1_000_000)),
                 tf.ran("RecvTensor", 10, 40, label, tf.output(4)),
@@ -214,7 +225,9 @@ class Graphs(advice.Case):
         )
 
         def run(end):
-            ops = [("in", 1, 100), ("slow", 101, 700), ("quick", 101, 600), ("join", end - 199, 200)]
+            ops = [
+                ("in", 1, 100), ("slow", 101, 700), ("quick", 101, 600), ("join", end - 199, 200)
+            ]
             return tf.run_meta({tf.CPU: [tf.ran(*op) for op in ops]})
 
         says = ["1.00 ms, 50% of the step, through 3 ops", "Conv2D (700 us)"]

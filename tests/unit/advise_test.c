@@ -3,7 +3,7 @@
 #include "advise/roles.h"
 #include "model/builder.h"
 #include "query/options.h"
-#include "tests/unit/unit.h"
+#include "unit.h"
 
 static void add_event(struct builder *b, uint32_t track, enum event_kind kind, const char *type,
                       picos start, picos length)
