@@ -34,9 +34,13 @@ void help_brief(FILE *out)
 
 static void put_wrapped(FILE *out, int column, const char *text)
 {
+    if (column >= TERM_WIDTH) {
+        fputc('\n', out);
+        column = 0;
+    }
     while (*text) {
         size_t length = text_wrap(text, WIDTH - TERM_WIDTH);
-        fprintf(out, "%*s%.*s\n", MAX(TERM_WIDTH - column, 1), "", (int)length, text);
+        fprintf(out, "%*s%.*s\n", TERM_WIDTH - column, "", (int)length, text);
         text += length + (text[length] == ' ');
         column = 0;
     }

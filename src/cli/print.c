@@ -43,19 +43,35 @@ static struct winsize room_for(const struct output *output)
     return size;
 }
 
-static bool load_base(struct engine *engine, const struct query *query, struct error *error)
+struct engine *print_open(struct load_request request, const struct query *query,
+                          struct error *error)
 {
-    struct slice slices[SIDE_COUNT];
-    if (engine_slices(engine, query, slices, error))
-        return true;
     struct meter meter;
     meter_start(&meter);
-    bool ok = engine_load_base(engine, query, &meter.progress, error);
+    request.progress = &meter.progress;
+    struct engine *engine = engine_open(&request, query, error);
     meter_stop(&meter);
-    ok = ok && engine_slices(engine, query, slices, error);
-    if (ok)
-        print_warnings(slices[query->swap ? SIDE_MAIN : SIDE_BASE].profile);
-    return ok;
+    if (engine && query->base[0])
+        print_warnings(engine_base(engine, query->base));
+    if (engine)
+        print_warnings(engine_profile(engine));
+    return engine;
+}
+
+/* The shell may name another base at any time. */
+static bool load_base(struct engine *engine, const struct query *query, struct error *error)
+{
+    if (query->base[0] && !engine_base(engine, query->base)) {
+        struct meter meter;
+        meter_start(&meter);
+        bool ok = engine_load_base(engine, query, &meter.progress, error);
+        meter_stop(&meter);
+        if (!ok)
+            return false;
+        print_warnings(engine_base(engine, query->base));
+    }
+    struct slice slices[SIDE_COUNT];
+    return engine_slices(engine, query, slices, error);
 }
 
 static void print_notes(const struct result *result)

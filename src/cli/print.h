@@ -6,6 +6,9 @@
 /* Writes to standard error, after the program's name. */
 void print_error(const struct error *error);
 void print_warnings(const struct profile *profile);
+/* engine_open, with a progress bar and the warnings on standard error. */
+struct engine *print_open(struct load_request request, const struct query *query,
+                          struct error *error);
 
 /* Each writes to the query's output. A failed gate is an error of STATUS_REGRESSION, whose verdict
  * has been printed already. */

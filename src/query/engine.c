@@ -1,6 +1,7 @@
 #include "query/engine.h"
 
-#include "load/load.h"
+#include <pthread.h>
+
 #include "query/filter.h"
 #include "query/noise.h"
 
@@ -11,6 +12,7 @@ struct base {
 
 struct engine {
     const struct profile *profile;
+    struct profile *owned; /* the same, if the engine loaded it */
     VEC(struct base) bases;
     VEC(struct tree *) trees;
     struct figures *figures[VIEW_COUNT]; /* the latest of each view */
@@ -39,6 +41,7 @@ void engine_free(struct engine *engine)
         free(base->path);
         profile_free(base->profile);
     }
+    profile_free(engine->owned);
     vec_free(&engine->trees);
     vec_free(&engine->bases);
     free(engine);
@@ -49,7 +52,7 @@ const struct profile *engine_profile(const struct engine *engine)
     return engine->profile;
 }
 
-static const struct profile *find_base(const struct engine *engine, const char *path)
+const struct profile *engine_base(const struct engine *engine, const char *path)
 {
     vec_each(base, &engine->bases)
         if (!strcmp(base->path, path))
@@ -61,13 +64,47 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
                       struct error *error)
 {
     const char *path = query->base;
-    if (!*path || find_base(engine, path))
+    if (!*path || engine_base(engine, path))
         return true;
     struct load_request request = {.paths = &path, .path_count = 1, .progress = progress};
     struct profile *base = load_profile(&request, error);
     if (base)
         vec_push(&engine->bases, (struct base){xstrdup(path), base});
     return base;
+}
+
+struct base_load {
+    struct engine *engine;
+    const struct query *query;
+    struct progress *progress;
+    struct error error;
+    bool ok;
+};
+
+static void *load_base(void *argument)
+{
+    struct base_load *job = argument;
+    job->ok = engine_load_base(job->engine, job->query, job->progress, &job->error);
+    return NULL;
+}
+
+struct engine *engine_open(const struct load_request *request, const struct query *query,
+                           struct error *error)
+{
+    struct engine *engine = engine_new(NULL);
+    struct base_load job = {engine, query, request->progress, .ok = true};
+    pthread_t thread;
+    if (query->base[0] && pthread_create(&thread, NULL, load_base, &job))
+        alloc_failed();
+    engine->profile = engine->owned = load_profile(request, error);
+    if (query->base[0])
+        pthread_join(thread, NULL);
+    if (engine->profile && job.ok)
+        return engine;
+    if (engine->profile)
+        *error = job.error;
+    engine_free(engine);
+    return NULL;
 }
 
 bool engine_slices(const struct engine *engine, const struct query *query,
@@ -79,7 +116,7 @@ bool engine_slices(const struct engine *engine, const struct query *query,
         return false;
     if (!query_compares(query))
         return true;
-    const struct profile *base = query->base[0] ? find_base(engine, query->base) : main->profile;
+    const struct profile *base = query->base[0] ? engine_base(engine, query->base) : main->profile;
     if (!base)
         return error_set(error, "%s: the base has not been loaded", query->base);
     bool same_step = query->base_step == STEP_SAME;

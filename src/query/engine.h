@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "base/progress.h"
+#include "load/load.h"
 #include "query/slice.h"
 #include "query/tree.h"
 
@@ -53,8 +53,13 @@ struct result {
 };
 
 struct engine *engine_new(const struct profile *profile);
+/* Loads the profile, and meanwhile the query's base, into an engine that owns both. */
+struct engine *engine_open(const struct load_request *request, const struct query *query,
+                           struct error *error);
 void engine_free(struct engine *engine);
 const struct profile *engine_profile(const struct engine *engine);
+/* The base that was loaded from this path, or NULL. */
+const struct profile *engine_base(const struct engine *engine, const char *path);
 /* Loads the query's base file, unless it has none or that is done. `progress` may be NULL. */
 bool engine_load_base(struct engine *engine, const struct query *query, struct progress *progress,
                       struct error *error);

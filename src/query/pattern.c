@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <pcre2.h>
 
-#include "base/vec.h"
+#include "base/text.h"
 
 enum { BACKTRACK_LIMIT = 10000, DFA_WORKSPACE = 1 << 16 };
 
@@ -62,16 +62,43 @@ static pcre2_code *compile(const char *source, uint32_t flags, const char *shown
     return code;
 }
 
+/* Whether the regex is a plain sequence, whose ends can be taken off. In doubt it is not. */
+static bool is_sequence(const char *source)
+{
+    if (strstr(source, "\\Q") || strstr(source, "(?") || strstr(source, "(*"))
+        return false;
+    bool in_doubt = strpbrk(source, "\\[");
+    for (int depth = 0; *source; source++) {
+        depth += (*source == '(') - (*source == ')');
+        if (*source == '|' && (!depth || in_doubt))
+            return false;
+    }
+    return true;
+}
+
+/* A regex to search for that holds where `source` matches in full. Searching for X is several times
+ * as quick as matching .*X.* whole. */
+static char *whole_match(const char *source)
+{
+    size_t length = strlen(source);
+    bool sequence = is_sequence(source) && length > 4;
+    bool open_start = sequence && text_starts(source, ".*") && !strchr("?+*{", source[2]);
+    bool open_end = sequence && text_ends(source, ".*") && !memchr(source + length - 4, '\\', 2);
+    /* PCRE2_ENDANCHORED would be simpler, but the DFA matcher of 10.42 ignores it. */
+    return xasprintf("%s(?:%.*s\\E)%s", open_start ? "" : "\\A",
+                     (int)length - 2 * (open_start + open_end), open_start ? source + 2 : source,
+                     open_end ? "" : "\\z");
+}
+
 static bool add_regex(struct pattern *pattern, const char *source, bool anywhere,
                       struct error *error)
 {
     uint32_t flags = anywhere && !has_capital(source) ? PCRE2_CASELESS : 0;
     pcre2_code *code = compile(source, flags, source, error);
     if (code && !anywhere) {
-        /* PCRE2_ENDANCHORED would be simpler, but the DFA matcher of 10.42 ignores it. */
-        char *whole = xasprintf("(?:%s\\E)\\z", source);
+        char *whole = whole_match(source);
         pcre2_code_free(code);
-        code = compile(whole, PCRE2_ANCHORED, source, error);
+        code = compile(whole, 0, source, error);
         free(whole);
     }
     if (code)

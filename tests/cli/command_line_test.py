@@ -1,0 +1,104 @@
+"""Flags, messages, and tables on a terminal."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import signal
+import struct
+import subprocess
+import termios
+
+from fixtures import kineto
+from harness import OPSCOPE, Case, main
+
+KERNEL = (
+    "void at::native::(anonymous namespace)::elementwise_kernel<4, at::native::AddFunctor<float>, "
+    + "at::detail::Array<char*, 3>, " * 12
+    + "int>(int, at::native::AddFunctor<float>)"
+)
+
+
+class CommandLine(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("a.json", kineto.trace(kineto.training()))
+
+    def on_terminal(self, *args, rows=24, columns=80):
+        ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+        shown = b""
+        with subprocess.Popen([OPSCOPE, *args], cwd=self.folder, env=self.env, stdout=theirs):
+            os.close(theirs)
+            with contextlib.suppress(OSError):
+                while chunk := os.read(ours, 65536):
+                    shown += chunk
+        os.close(ours)
+        return shown.decode().splitlines()
+
+    def test_the_summary(self):
+        lines = self.opscope("a.json", "--select=micros").stdout.splitlines()
+        self.assertEqual(lines[0], "a.json: kineto, 20 events, 2 steps")
+        self.assertIn("         2     100 us", lines)
+        self.assertIn("a.json: op view, mean of 2 steps, 100 us wall", lines)
+        self.assertIn("41.0 us   22.8  45.0 us    aten::addmm", lines)
+
+    def test_a_table_fits_the_terminal_and_keeps_the_biggest_rows(self):
+        events = [kineto.op(f"op{i}", 100 * i, i) for i in range(1, 60)]
+        self.write("b.json", kineto.trace(events + [kineto.kernel(KERNEL, 1, 0, 500)]))
+        lines = self.on_terminal("op", "b.json")
+        self.assertLessEqual(len(lines), 23)
+        self.assertLessEqual(max(map(len, lines)), 80)
+        self.assertTrue(lines[3].endswith("  elementwise_kernel<4, AddFunctor<flo..."))
+        self.assertTrue(lines[4].endswith(" op59"))
+        self.assertEqual(lines[-1], "... 42 more rows (| less shows all)")
+        self.assertTrue(self.on_terminal("op", "b.json", "--reverse")[3].endswith(" op1"))
+        self.assertIn(KERNEL, self.opscope("op", "b.json").stdout)
+
+    def test_a_narrow_table_names_the_columns_that_it_drops(self):
+        lines = self.on_terminal("op", "a.json", "--select=micros,bytes", columns=64)
+        self.assertEqual(lines[-1], "... no room for bytes (| less shows all)")
+
+    def test_options_take_any_spelling_and_place(self):
+        wanted = self.table("op", "a.json", "--max_depth=2")
+        self.assertEqual(len(wanted), 3)
+        self.assertEqual(self.table("--max-depth", "2", "op", "a.json"), wanted)
+        self.assertEqual(self.table("op", "-max_depth", "2", "a.json"), wanted)
+
+    def test_wrong_usage_says_what_would_be_right(self):
+        for args, said in (
+            (["op", "a.json", "--selcet=bytes"], "did you mean select?"),
+            (["scpoe", "a.json"], "did you mean scope?"),
+            (["op", "a.json", "--step=7"], "there is no step 7; the steps are: 1, 2"),
+            (["op", "a.json", "--step"], "--step needs a value"),
+            (["op", "a.json", "--min_micros=fast"], "such as 5ms"),
+            (["op", "a.json", "--show_name_regexes=*mm*"], "as in .*conv.*"),
+            (["op", "a.json", "--output=xml"], "csv, json"),
+            (["info", "a.json", "--output=csv"], "table or json"),
+            (["diff", "a.json"], "OLD NEW"),
+            (["op"], "no input"),
+        ):
+            with self.subTest(args):
+                self.assertIn(said, self.refused(*args, status=2))
+        self.assertEqual(self.refused("b.json"), "opscope: b.json: No such file or directory\n")
+
+    def test_an_empty_table_says_why(self):
+        self.assertIn("no dataflow edges", self.opscope("graph", "a.json").stderr)
+        self.assertIn("hidden by min_micros", self.opscope("op", "a.json", "--min_micros=1s").stderr)
+
+    def test_help_fits_a_screen(self):
+        lines = self.opscope("--help").stdout.splitlines()
+        self.assertLess(len(lines), 24)
+        lines += self.opscope("help").stdout.splitlines()
+        self.assertLessEqual(max(map(len, lines)), 80)
+
+    def test_a_closed_pipe_is_quiet(self):
+        reading, writing = os.pipe()
+        os.close(reading)
+        done = subprocess.run([OPSCOPE, "op", "--demo"], stdout=writing, stderr=subprocess.PIPE)
+        os.close(writing)
+        self.assertEqual((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
+
+
+if __name__ == "__main__":
+    main()
