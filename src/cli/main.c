@@ -11,6 +11,8 @@
 #include "cli/meter.h"
 #include "cli/print.h"
 #include "cli/shell.h"
+#include "demo/demo.h"
+#include "tui/app.h"
 
 static void end_by_signal(int number)
 {
@@ -83,12 +85,25 @@ static bool load_and_run(const struct args *args, struct query *query, struct er
     return ok;
 }
 
+static bool explore(const struct args *args, struct error *error)
+{
+    struct explorer_setup setup = {args_request(args), args->capture, args->flags[FLAG_SOURCE_ROOT],
+                                   args->flags[FLAG_DEMO] ? &demo_files[1] : NULL};
+    const char *theme = args->flags[FLAG_THEME], *script = args->flags[FLAG_SCRIPT];
+    struct app *app = app_new(&setup);
+    bool ok = args_apply(args, &app->x->query, error) &&
+              (!theme || app_set_theme(app, theme, error)) &&
+              (script ? app_run_script(app, script, error) : app_run(app, error));
+    app_free(app);
+    return ok;
+}
+
 static bool open_profile(struct args *args, struct error *error)
 {
-    bool explore = wants_explorer(args);
-    if (!explore && args->command == COMMAND_NONE && args_has_input_flags(args))
+    bool explores = wants_explorer(args);
+    if (!explores && args->command == COMMAND_NONE && args_has_input_flags(args))
         args->command = COMMAND_SHELL;
-    bool tfprof = !explore && (args->command == COMMAND_SHELL || args_has_input_flags(args));
+    bool tfprof = !explores && (args->command == COMMAND_SHELL || args_has_input_flags(args));
     struct query query;
     query_init(&query, tfprof ? DIALECT_TFPROF : DIALECT_NATIVE);
     if (!args_apply(args, &query, error))
@@ -97,11 +112,9 @@ static bool open_profile(struct args *args, struct error *error)
     if (args->command == COMMAND_CAPTURE) {
         if (!capture_command(&args->capture, &captured, error))
             return false;
-        if (!captured)
-            return true; /* the profile is on the server */
         vec_push(&args->paths, captured);
     }
-    bool ok = load_and_run(args, &query, error);
+    bool ok = explores ? explore(args, error) : load_and_run(args, &query, error);
     free(captured);
     return ok;
 }

@@ -8,6 +8,7 @@
 #include "cli/help.h"
 #include "cli/print.h"
 #include "query/language.h"
+#include "tui/readline.h"
 
 static const char *const words[] = {"scope", "graph", "code", "op",  "advise",
                                     "info",  "set",   "help", "quit"};
@@ -65,9 +66,24 @@ static size_t complete(const char *line, text_vec *candidates)
     return 0;
 }
 
+static void converse(struct engine *engine, struct query *settings)
+{
+    struct readline *reader = readline_new(complete);
+    fputs("help lists the commands, Tab completes, and Ctrl-D leaves.\n", stderr);
+    for (bool more = true; more;) {
+        char *line = readline_read(reader, "opscope> ");
+        more = line && shell_line(engine, settings, line);
+        free(line);
+    }
+    readline_free(reader);
+}
+
 void shell_run(struct engine *engine, struct query *settings)
 {
-    (void)complete;
+    if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO)) {
+        converse(engine, settings);
+        return;
+    }
     char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, stdin) >= 0 && shell_line(engine, settings, line))

@@ -1,0 +1,12 @@
+/* The details pane's text, for a row, an event or a step. */
+#pragma once
+
+#include "explore/jobs.h"
+
+/* Asks for new details if the pane is open and the cursor has moved. */
+void details_follow(struct explorer *x);
+
+/* What is known of an op whatever the row: its type, device, shapes and attributes. */
+void details_of_site(const struct profile *profile, uint32_t site, struct page *page);
+void details_of_stack(const struct profile *profile, uint32_t place, struct page *page);
+void details_of_row(struct job *job);

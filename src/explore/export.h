@@ -1,0 +1,20 @@
+/* Writing what is on screen to a file. */
+#pragma once
+
+#include "explore/explorer.h"
+
+struct export_format {
+    const char *name;
+    enum output_format format;
+    const char *help;
+};
+
+/* A NULL name ends the table. */
+extern const struct export_format export_formats[];
+
+/* Asks first if the file exists. */
+void export_to(struct explorer *x, enum output_format format, const char *path);
+/* `whole` writes every row, whatever is folded. */
+void export_start(struct explorer *x, const struct output *output, bool whole);
+/* The path with a leading ~/ spelled out. The caller frees it. */
+char *export_expand_home(const char *path);

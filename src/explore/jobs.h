@@ -1,0 +1,60 @@
+/* Slow work, cut out so that it can run on another thread while keys are still answered.
+ *
+ * The explorer asks for a job by kind (explorer_want), and the latest request wins. A job copies
+ * what it needs when it starts, touches nothing shared while it runs, and hands over what it made
+ * when it is finished. Only job_run may be called off the main thread. */
+#pragma once
+
+#include "explore/explorer.h"
+
+/* Jobs of one queue run one after another. The engine belongs to the first. */
+enum queue { QUEUE_ENGINE, QUEUE_OTHER, QUEUE_COUNT };
+
+struct job {
+    enum job_kind kind;
+    unsigned serial;
+    double started;
+    struct progress progress; /* holds the cancel flag */
+    bool ok;
+    struct error error;
+
+    /* Given to every job. The setup does not change while jobs run. */
+    const struct explorer_setup *setup;
+    const struct profile *profile;
+    struct engine *engine;
+    struct query query;
+    /* Given or made, as the kind needs. What is left here is freed with the job. */
+    struct shown *shown;
+    struct subject subject;
+    char *text;
+    int direction;
+    uint32_t line, found;
+    bool *open;
+    struct profile *loaded;
+    struct result *result;
+    struct advice *advice;
+    struct lanes *lanes;
+    breakdown_vec steps;
+    struct page page;
+    struct capture_control *control;
+    struct capture_result captured;
+};
+
+struct job_type {
+    enum queue queue;
+    bool interruptible;                                   /* by a newer or more urgent request */
+    void (*prepare)(struct explorer *x, struct job *job); /* may be NULL */
+    bool (*run)(struct job *job);
+    void (*finish)(struct explorer *x, struct job *job); /* unless it was cancelled */
+};
+
+extern const struct job_type load_job, query_job, export_job, search_job, lanes_job, steps_job,
+    capture_job, details_job, advice_job;
+
+/* The next job for a queue, or NULL. `running` holds each queue's job, NULL for this one. */
+struct job *job_next(struct explorer *x, enum queue queue, struct job *const running[QUEUE_COUNT]);
+/* Cancels the job if it is no longer the one that its queue should be running. */
+void job_review(const struct explorer *x, struct job *job);
+void job_run(struct job *job);
+/* Takes in what the job made, and frees it. */
+void job_finish(struct explorer *x, struct job *job);

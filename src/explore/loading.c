@@ -1,0 +1,132 @@
+/* The jobs that bring in a profile: from its files, or from a running job. */
+#include "base/text.h"
+#include "explore/actions.h"
+#include "explore/jobs.h"
+#include "query/options.h"
+
+static void prepare_load(struct explorer *x, struct job *job)
+{
+    job->text = x->captured ? xstrdup(x->captured) : NULL;
+}
+
+static bool run_load(struct job *job)
+{
+    const char *captured = job->text;
+    struct load_request request =
+        captured ? (struct load_request){.paths = &captured, .path_count = 1} : job->setup->request;
+    request.progress = &job->progress;
+    job->loaded = load_profile(&request, &job->error);
+    return job->loaded;
+}
+
+/* The scope view says most, unless it is a flat list. */
+static enum view richest_view(const struct profile *p)
+{
+    vec_each(scope, &p->scopes.nodes)
+        if (scope->parent && p->views & BIT(VIEW_SCOPE))
+            return VIEW_SCOPE;
+    return p->views & BIT(VIEW_OP) ? VIEW_OP : p->views & BIT(VIEW_CODE) ? VIEW_CODE : VIEW_SCOPE;
+}
+
+static enum op_detail richest_detail(const struct profile *p)
+{
+    enum op_detail detail = DETAIL_NODES;
+    vec_each(site, &p->sites) {
+        if (site->flags & SITE_OP && site->name && site->name != site->type)
+            return DETAIL_NODES;
+        detail = site->kernel                             ? DETAIL_KERNELS
+                 : site->inputs && detail == DETAIL_NODES ? DETAIL_SHAPES
+                                                          : detail;
+    }
+    return detail;
+}
+
+static void finish_load(struct explorer *x, struct job *job)
+{
+    if (!job->ok && x->profile) {
+        explorer_complain(x, "%s", job->error.text);
+        x->query = x->good_query;
+        return;
+    }
+    if (!job->ok) {
+        x->failure = job->error;
+        x->state = LEFT;
+        return;
+    }
+    explorer_unload(x);
+    x->profile = job->loaded;
+    job->loaded = NULL;
+    x->engine = engine_new(x->profile);
+    vec_each(warning, &x->profile->warnings)
+        explorer_warn(x, "%s", profile_text(x->profile, *warning));
+    if (!x->query.select.count)
+        query_select_useful(&x->query, x->profile);
+    if (x->query.op_detail == DETAIL_NONE)
+        x->query.op_detail = richest_detail(x->profile);
+    x->good_query = x->query;
+    x->good_query.step = STEP_MEAN;
+    x->good_query.rank = RANK_ALL;
+    compare_clear(&x->good_query);
+    explorer_want(x, JOB_QUERY);
+    explorer_show_tab(x, x->tab_chosen ? x->tab : (int)richest_view(x->profile));
+}
+
+const struct job_type load_job = {QUEUE_ENGINE, false, prepare_load, run_load, finish_load};
+
+void act_capture(struct explorer *x, int unused, char *hosts)
+{
+    (void)unused;
+    if (explorer_awaits(x, JOB_CAPTURE)) {
+        explorer_complain(x, "a capture is running; Escape ends it early");
+    } else if (!*hosts && !*x->hosts) {
+        explorer_complain(x, "name the job's profiler, as in :capture localhost:9012");
+    } else {
+        if (*hosts) {
+            free(x->hosts);
+            x->hosts = xstrdup(hosts);
+        }
+        x->capturing = (struct capture_control){0};
+        explorer_want(x, JOB_CAPTURE);
+    }
+}
+
+static void prepare_capture(struct explorer *x, struct job *job)
+{
+    job->text = xstrdup(x->hosts);
+    job->control = &x->capturing;
+}
+
+static bool run_capture(struct job *job)
+{
+    struct capture_request request = job->setup->capture;
+    request.hosts = job->text;
+    request.session_id = NULL; /* a new run, beside the last */
+    return capture_run(&request, job->control, &job->captured, &job->error);
+}
+
+/* Opens the new capture, with what was open before as its base. */
+static void finish_capture(struct explorer *x, struct job *job)
+{
+    vec_each(message, &job->captured.messages)
+        explorer_warn(x, "%s", *message);
+    if (!job->ok || !job->captured.folder) {
+        explorer_complain(
+            x, "%s", job->ok ? "the profile stayed on the server; see :messages" : job->error.text);
+        return;
+    }
+    const struct load_request *request = &x->setup.request;
+    const char *last = x->captured                ? x->captured
+                       : request->path_count == 1 ? request->paths[0]
+                                                  : "";
+    compare_clear(&x->query);
+    snprintf(x->query.base, sizeof x->query.base, "%s", strcmp(last, "-") ? last : "");
+    x->query.step = STEP_MEAN;
+    x->query.rank = RANK_ALL;
+    free(x->captured);
+    x->captured = xstrdup(job->captured.folder);
+    explorer_say(x, "captured %s", x->captured);
+    explorer_want(x, JOB_LOAD);
+}
+
+const struct job_type capture_job = {QUEUE_OTHER, false, prepare_capture, run_capture,
+                                     finish_capture};

@@ -1,0 +1,283 @@
+/* The details of a row of a tree. */
+#include <math.h>
+
+#include "base/map.h"
+#include "explore/details.h"
+#include "explore/source.h"
+#include "explore/travel.h"
+#include "load/tf/checkpoint.h"
+#include "query/columns.h"
+#include "report/cells.h"
+
+enum { MOST_LISTED = 8, SPARKLINE_WIDTH = 32 };
+
+struct row_facts {
+    const struct result *result;
+    enum side side;
+    const struct slice *slice;
+    const struct profile *profile;
+    uint32_t row;
+    enum { OUTSIDE, BELOW, OWN } * where; /* of each site */
+    double totals[METRIC_COUNT];
+    const atomic_bool *cancel;
+    struct page *page;
+};
+
+static void place_sites(struct row_facts *f)
+{
+    const struct tree *tree = f->result->tree;
+    const struct groups *sites = &tree_side(tree, f->side)->sites;
+    f->where = xcalloc(f->profile->sites.n, sizeof *f->where);
+    for (uint32_t i = sites->first[f->row]; i < sites->first[tree->end[f->row]]; i++) {
+        uint32_t site = sites->items[i];
+        bool own = i < sites->first[f->row + 1] || (tree->key.view == VIEW_OP && f->row);
+        f->where[site] = !f->result->accounted[f->side][site] ? OUTSIDE : own ? OWN : BELOW;
+    }
+}
+
+static void sum_metrics(struct row_facts *f)
+{
+    for (int metric = 0; metric < METRIC_COUNT && !*f->cancel; metric++) {
+        if (!(f->profile->metrics & BIT(metric)))
+            continue;
+        int64_t *values = slice_site_values(f->slice, metric, f->result->query.view), sum = 0;
+        for (size_t site = 1; site < f->profile->sites.n; site++)
+            sum = f->where[site] ? sat_add(sum, values[site]) : sum;
+        f->totals[metric] = (double)sum / (double)slice_divisor(f->slice);
+        free(values);
+    }
+}
+
+static void describe_kind(const struct row_facts *f, uint32_t id)
+{
+    const struct site *site = &f->profile->sites.v[id];
+    struct buf text = {0}, devices = {0};
+    if (f->where[id] == OWN && site->flags & SITE_OP)
+        buf_puts(&text, profile_text(f->profile, site->type));
+    result_text(f->result, COLUMN_DEVICE, f->row, &devices);
+    if (text.n && devices.n)
+        buf_printf(&text, " on %s", buf_text(&devices));
+    page_take(f->page, "op", &text);
+    buf_free(&devices);
+}
+
+static void describe_time(const struct row_facts *f)
+{
+    const struct result *result = f->result;
+    struct buf text = {0};
+    for (int side = 0; side < result->sides; side++) {
+        double own = result_value(result, side, METRIC_MICROS, FIGURE_OWN, f->row);
+        double total = result_value(result, side, METRIC_MICROS, FIGURE_TOTAL, f->row);
+        double device = result_value(result, side, METRIC_ACCELERATOR_MICROS, FIGURE_TOTAL, f->row);
+        if (total == 0 && result->sides == 1)
+            continue;
+        buf_printf(&text, "%s us total · %s us self", units_plain(UNIT_TIME, total).text,
+                   units_plain(UNIT_TIME, own).text);
+        if (device > 0)
+            buf_printf(&text, " · %s on the accelerator", units_time(device).text);
+        page_take(f->page, side == SIDE_MAIN ? "time" : "base", &text);
+    }
+    if (result->noise && query_metric(&result->query) == METRIC_MICROS)
+        page_add(f->page, ENTRY_FACT, "noise",
+                 "changes up to %s are within the spread between steps",
+                 units_time(result->noise[f->row]).text);
+}
+
+static void describe_amounts(const struct row_facts *f)
+{
+    static const enum metric amounts[] = {
+        METRIC_BYTES,          METRIC_PEAK_BYTES, METRIC_RESIDUAL_BYTES, METRIC_OUTPUT_BYTES,
+        METRIC_ACCESSED_BYTES, METRIC_PARAMS,     METRIC_FLOAT_OPS};
+    const double *totals = f->totals;
+    struct buf text = {0};
+    for (const enum metric *m = amounts; m < amounts + COUNT_OF(amounts); m++)
+        if (totals[*m] != 0)
+            buf_printf(&text, "%s%s %s", text.n ? " · " : "",
+                       units_format(columns[*m].unit, totals[*m]).text,
+                       *m == METRIC_BYTES ? "allocated" : columns[*m].heading);
+    page_take(f->page, "amounts", &text);
+    result_caveats(f->result, &text);
+    page_take(f->page, "in all", &text);
+    double device = totals[METRIC_ACCELERATOR_MICROS];
+    double seconds = (device > 0 ? device : totals[METRIC_CPU_MICROS]) / PICOS_PER_SECOND;
+    bool accessed = totals[METRIC_ACCESSED_BYTES] > 0;
+    double bytes = totals[accessed ? METRIC_ACCESSED_BYTES : METRIC_BYTES];
+    if (seconds > 0 && totals[METRIC_FLOAT_OPS] > 0)
+        buf_printf(&text, "%s FLOP/s",
+                   units_format(UNIT_COUNT, totals[METRIC_FLOAT_OPS] / seconds).text);
+    if (device > 0 && totals[METRIC_UTILIZATION] > 0)
+        buf_printf(&text, "%s%.1f%% of peak", text.n ? " · " : "",
+                   100 * totals[METRIC_UTILIZATION] / device);
+    if (seconds > 0 && bytes > 0)
+        buf_printf(&text, "%s%s/s %s", text.n ? " · " : "", units_bytes(bytes / seconds).text,
+                   accessed ? "accessed" : "allocated");
+    page_take(f->page, "achieved", &text);
+}
+
+static int by_length(const void *a, const void *b)
+{
+    return COMPARE(*(const picos *)a, *(const picos *)b);
+}
+
+/* The spread over the row's own runs: its kernels if it has any, since those take the time. */
+static void describe_runs(const struct row_facts *f)
+{
+    VEC(picos) lengths[2] = {0};
+    vec_each(track, &f->profile->tracks)
+        for (const struct event *e = track->events.v;
+             e && e < track->events.v + track->events.n && !*f->cancel; e++)
+            if (f->where[e->site] == OWN && slice_has_step(f->slice, e->step) &&
+                e->kind != EVENT_SPAN)
+                vec_push(&lengths[event_on_device(e)], e->length);
+    for (int on_device = 0; on_device < 2; on_device++) {
+        size_t count = *f->cancel ? 0 : lengths[on_device].n;
+        const picos *v = lengths[on_device].v;
+        if (count) {
+            vec_sort(&lengths[on_device], by_length);
+            page_add(f->page, ENTRY_FACT, on_device ? "kernels" : "runs",
+                     "%s in all · each %s to %s, median %s", units_grouped((int64_t)count).text,
+                     units_time((double)v[0]).text, units_time((double)v[count - 1]).text,
+                     units_time((double)v[(count - 1) / 2]).text);
+        }
+        vec_free(&lengths[on_device]);
+    }
+}
+
+static double time_in_step(const struct row_facts *f, const struct step *step)
+{
+    double sum = 0;
+    for (int metric = METRIC_ACCELERATOR_MICROS; metric <= METRIC_CPU_MICROS; metric++)
+        vec_each(sample, &step->samples[metric])
+            if (f->where[sample->site] && sample->views & BIT(f->result->query.view))
+                sum += (double)sample->value;
+    return sum;
+}
+
+/* With more steps than cells, a cell shows the slowest of its steps. */
+static void describe_steps(const struct row_facts *f)
+{
+    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    size_t steps = profile_step_count(f->profile), width = MIN(steps, SPARKLINE_WIDTH), slowest = 0;
+    double cells[SPARKLINE_WIDTH] = {0}, least = INFINITY, most = 0;
+    for (size_t i = 0; i < steps && !*f->cancel; i++) {
+        double time = time_in_step(f, &f->profile->steps.v[i + 1]);
+        cells[i * width / steps] = fmax(cells[i * width / steps], time);
+        slowest = time > most ? i + 1 : slowest;
+        least = fmin(least, time);
+        most = fmax(most, time);
+    }
+    if (steps < 2 || most <= 0)
+        return;
+    struct buf text = {0};
+    for (size_t i = 0; i < width; i++)
+        buf_puts(&text, levels[lround(cells[i] / most * (COUNT_OF(levels) - 1))]);
+    buf_printf(&text, "  %s to %s (step %lld)", units_time(least).text, units_time(most).text,
+               (long long)f->profile->steps.v[slowest].number);
+    page_take(f->page, "steps", &text);
+}
+
+static void describe_kernels(const struct row_facts *f)
+{
+    const struct profile *p = f->profile;
+    int64_t *values = slice_site_values(f->slice, METRIC_ACCELERATOR_MICROS, f->result->query.view);
+    struct map first_site = {0}; /* of each kernel; it gathers the time of the others */
+    for (size_t site = 1; site < p->sites.n; site++) {
+        if (!f->where[site] || !p->sites.v[site].kernel)
+            continue;
+        uint32_t *first = map_at(&first_site, p->sites.v[site].kernel);
+        if (*first)
+            values[*first] = sat_add(values[*first], values[site]);
+        else
+            *first = site;
+    }
+    for (int listed = 0; listed < MOST_LISTED; listed++) {
+        uint32_t best = 0;
+        vec_each(entry, &first_site.entries)
+            best = values[entry->value] > values[best] ? entry->value : best;
+        if (!best)
+            break;
+        page_add(f->page, ENTRY_LISTED,
+                 units_time((double)values[best] / (double)slice_divisor(f->slice)).text, "%s",
+                 profile_text(p, p->sites.v[best].kernel));
+        values[best] = 0;
+    }
+    map_free(&first_site);
+    free(values);
+}
+
+static void describe_edges(const struct row_facts *f, uint32_t node)
+{
+    for (int consumers = 0; node && consumers < 2; consumers++) {
+        struct buf text = {0};
+        int count = 0;
+        vec_each(edge, &f->profile->edges)
+            if ((consumers ? edge->source : edge->consumer) == node && count++ < MOST_LISTED)
+                buf_join(
+                    &text, ", ",
+                    profile_text(f->profile,
+                                 f->profile->nodes.v[consumers ? edge->consumer : edge->source]));
+        if (count > MOST_LISTED)
+            buf_printf(&text, " and %d more", count - MOST_LISTED);
+        page_take(f->page, consumers ? "consumers" : "inputs", &text);
+    }
+}
+
+static void describe_tensor(const struct row_facts *f, const char *name)
+{
+    struct tensor_summary s;
+    struct error error;
+    if (!checkpoint_has(f->profile->checkpoint, name))
+        return;
+    if (!checkpoint_summarize(f->profile->checkpoint, name, f->cancel, &s, &error)) {
+        page_add(f->page, ENTRY_FACT, "value", "%s", error.text);
+        return;
+    }
+    struct buf text = {0};
+    buf_printf(&text, "%s of %s", units_grouped(s.count).text, s.dtype);
+    if (s.numeric)
+        buf_printf(&text, " · min %.4g · max %.4g · mean %.4g · %s NaN", s.min, s.max, s.mean,
+                   units_grouped(s.nans).text);
+    page_take(f->page, "tensor", &text);
+    report_text(f->result, COLUMN_TENSOR_VALUE, f->row, &text);
+    page_take(f->page, "value", &text);
+}
+
+void details_of_row(struct job *job)
+{
+    const struct result *result = job->shown->result;
+    const struct tree *tree = result->tree;
+    uint32_t row = tree->marks[job->subject.id] & MARK_REFERENCE ? tree->origin[job->subject.id]
+                                                                 : job->subject.id;
+    enum side side = !strcmp(result_status(result, row), "gone") ? SIDE_BASE : SIDE_MAIN;
+    const struct slice *slice = &result->slices[side];
+    struct row_facts f = {result,
+                          side,
+                          slice,
+                          slice->profile,
+                          row,
+                          .cancel = &job->progress.cancel,
+                          .page = &job->page};
+    struct buf scratch = {0};
+    const char *name = tree_name(tree, row, &scratch);
+    uint32_t site = row ? travel_site_of_row(result, side, row) : 0;
+    uint32_t place = source_place_of_row(result, side, row, site);
+    place_sites(&f);
+    sum_metrics(&f);
+    page_add(f.page, ENTRY_TITLE, "", "%s", row ? name : profile_text(f.profile, f.profile->title));
+    describe_time(&f);
+    describe_tensor(&f, name);
+    source_describe(job->setup, slice, place, f.page);
+    describe_kind(&f, site);
+    describe_steps(&f);
+    describe_runs(&f);
+    describe_kernels(&f);
+    describe_amounts(&f);
+    if (f.where[site] == OWN && tree->key.view != VIEW_CODE &&
+        (tree->key.view != VIEW_OP || tree->parent[row])) {
+        details_of_site(f.profile, site, f.page);
+        describe_edges(&f, f.profile->sites.v[site].place[VIEW_GRAPH]);
+    }
+    details_of_stack(f.profile, place, f.page);
+    buf_free(&scratch);
+    free(f.where);
+}

@@ -1,0 +1,222 @@
+/* The actions that change the query. */
+#include "base/text.h"
+#include "explore/actions.h"
+#include "explore/dialogs.h"
+#include "explore/export.h"
+#include "explore/travel.h"
+#include "query/columns.h"
+#include "query/language.h"
+
+static void requery(struct explorer *x)
+{
+    explorer_want(x, JOB_QUERY);
+}
+
+static bool set_options(struct explorer *x, char *line)
+{
+    struct error error;
+    int64_t step = x->query.step, rank = x->query.rank;
+    if (!language_options(line, &x->query, &error)) {
+        explorer_complain(x, "%s", error.text);
+        return false;
+    }
+    requery(x);
+    if (x->profile && (step != x->query.step || rank != x->query.rank))
+        travel_to_step(x);
+    return true;
+}
+
+/* As in tfprof, `op -output file:outfile=F` writes the view; here it is shown as well. */
+void act_view(struct explorer *x, int view, char *line)
+{
+    struct output kept = x->query.output;
+    x->query.output = (struct output){0};
+    if (set_options(x, line)) {
+        explorer_show_tab(x, view);
+        x->focus = x->focus == PANE_OPTIONS ? PANE_OPTIONS : PANE_MAIN;
+        x->pager_title = NULL;
+        if (x->query.output.file[0] && x->profile)
+            export_start(x, &x->query.output, true);
+    }
+    x->query.output = kept;
+}
+
+void act_set(struct explorer *x, int unused, char *line)
+{
+    (void)unused;
+    if (*line) {
+        set_options(x, line);
+        return;
+    }
+    struct page *page = explorer_open_pager(x, "Settings");
+    for (const struct option *option = options; option->name; option++) {
+        struct buf value = {0};
+        option_get(option, &x->query, &value);
+        page_add(page, ENTRY_FACT, "", "-%-27s%s", option->name, buf_text(&value));
+        buf_free(&value);
+    }
+}
+
+/* The selected metric after `metric`, or METRIC_COUNT. */
+static int next_metric(const struct explorer *x, int metric)
+{
+    const struct selection *select = &x->query.select;
+    bool passed = false;
+    for (int i = 0; i < select->count; i++) {
+        int column = select->columns[i];
+        if (passed && column < METRIC_COUNT && x->profile->metrics & BIT(column))
+            return column;
+        passed |= column == metric;
+    }
+    return METRIC_COUNT;
+}
+
+void act_sort(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    int order = query_order(&x->query), next = next_metric(x, order);
+    x->query.order_by = order == ORDER_NAME    ? ORDER_AUTO
+                        : order == ORDER_DELTA ? (int)query_metric(&x->query)
+                        : next < METRIC_COUNT && !query_compares(&x->query) ? next
+                                                                            : ORDER_NAME;
+    x->query.reverse = false;
+    order = query_order(&x->query);
+    explorer_say(x, "sorted by %s",
+                 order == ORDER_NAME    ? "name"
+                 : order == ORDER_DELTA ? "growth"
+                                        : columns[order].name);
+    requery(x);
+}
+
+void act_reverse(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    x->query.reverse ^= true;
+    requery(x);
+}
+
+void act_metric(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    struct selection *select = &x->query.select;
+    int next = next_metric(x, query_metric(&x->query));
+    while (next < METRIC_COUNT && select->columns[0] != next) {
+        uint8_t first = select->columns[0];
+        memmove(select->columns, select->columns + 1, select->count - 1);
+        select->columns[select->count - 1] = first;
+    }
+    x->query.order_by = ORDER_AUTO;
+    explorer_say(x, "%s: %s", columns[query_metric(&x->query)].name,
+                 columns[query_metric(&x->query)].help);
+    requery(x);
+}
+
+void act_step(struct explorer *x, int direction, char *none)
+{
+    (void)none;
+    const struct profile *p = x->profile;
+    int64_t count = (int64_t)profile_step_count(p), step = profile_find_step(p, x->query.step);
+    if (direction && !count) {
+        explorer_say(x, "this profile has no steps");
+        return;
+    }
+    step = !step && direction < 0 ? count : CLAMP(step + direction, 1, count);
+    x->query.step = direction ? MAX(p->steps.v[step].number, STEP_MEAN) : STEP_MEAN;
+    requery(x);
+    travel_to_step(x);
+    for (size_t i = x->steps.rows.n; direction && i--;)
+        x->steps.cursor = x->steps.rows.v[i].step == step ? i : x->steps.cursor;
+}
+
+void act_rank(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    const struct profile *p = x->profile;
+    if (p->ranks.n < 2) {
+        explorer_say(x, "this profile has one rank");
+        return;
+    }
+    size_t next = x->tab == TAB_TIMELINE ? (x->timeline.rank + 1) % p->ranks.n : 0;
+    for (size_t i = 0; x->tab != TAB_TIMELINE && i < p->ranks.n; i++)
+        next = p->ranks.v[i].number == x->query.rank ? i + 1 : next;
+    x->query.rank = next < p->ranks.n ? p->ranks.v[next].number : RANK_ALL;
+    requery(x);
+    travel_to_step(x);
+}
+
+void act_flip(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    x->query.consumers ^= x->tab == VIEW_GRAPH;
+    explorer_say(x, "each node's %s are listed under it",
+                 x->query.consumers ? "consumers" : "inputs");
+    explorer_show_tab(x, VIEW_GRAPH);
+}
+
+void act_library(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    x->query.fold_library ^= x->tab == VIEW_CODE;
+    explorer_say(x, "library frames are %s", x->query.fold_library ? "folded" : "all shown");
+    explorer_show_tab(x, VIEW_CODE);
+}
+
+void act_op_detail(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    if (x->tab == VIEW_OP)
+        x->query.op_detail = x->query.op_detail % DETAIL_KERNELS + 1;
+    explorer_say(x, "op types unfold into %s",
+                 option_word(option_find("op_detail"), x->query.op_detail));
+    explorer_show_tab(x, VIEW_OP);
+}
+
+void act_swap(struct explorer *x, int unused, char *none)
+{
+    (void)unused, (void)none;
+    if (!query_compares(&x->query)) {
+        explorer_say(x, "nothing is being compared");
+        return;
+    }
+    x->query.swap ^= true;
+    requery(x);
+}
+
+void compare_clear(struct query *query)
+{
+    query->base[0] = '\0';
+    query->base_step = STEP_SAME;
+    query->base_rank = RANK_SAME;
+    query->swap = false;
+}
+
+static bool choose_base(struct query *query, const char *what, struct error *error)
+{
+    compare_clear(query);
+    query->order_by = ORDER_AUTO;
+    if (!strcmp(what, "off"))
+        return true;
+    if (text_starts(what, "step ") || !strcmp(what, "mean") || !strcmp(what, "median"))
+        return query_set(query, "base_step", what + (*what == 's' ? strlen("step ") : 0), error);
+    if (text_starts(what, "rank "))
+        return query_set(query, "base_rank", what + strlen("rank "), error);
+    char *path = export_expand_home(what);
+    bool ok = query_set(query, "base", path, error);
+    free(path);
+    return ok;
+}
+
+void act_compare(struct explorer *x, int unused, char *what)
+{
+    (void)unused;
+    struct query query = x->query;
+    struct error error;
+    if (!*what) {
+        menu_open_compare(x);
+    } else if (choose_base(&query, what, &error)) {
+        x->query = query;
+        explorer_show_tab(x, x->query.view);
+    } else {
+        explorer_complain(x, "%s", error.text);
+    }
+}

@@ -1,0 +1,217 @@
+#include "explore/tree_pane.h"
+
+#include "report/cells.h"
+
+enum { SCROLL_MARGIN = 2 };
+
+/* The hot path ends at a row that holds less than this of its parent. */
+static const double HOT_SHARE = 0.2;
+
+static uint32_t top_line(const struct tree_pane *pane)
+{
+    const struct result *result = pane->shown->result;
+    for (size_t i = pane->zoom.n; i--;)
+        if (result->line_of[pane->zoom.v[i]] != NO_LINE)
+            return result->line_of[pane->zoom.v[i]];
+    return 0;
+}
+
+struct report tree_pane_report(const struct tree_pane *pane)
+{
+    return (struct report){
+        .result = pane->shown->result, .top = top_line(pane), .open = pane->open};
+}
+
+uint32_t tree_pane_previous(const struct report *report, uint32_t line)
+{
+    const struct line *lines = report->result->lines.v;
+    if (line == report->top)
+        return NO_LINE;
+    uint32_t visible = line - 1;
+    for (uint32_t at = line - 1; at != lines[line].parent; at = lines[at].parent)
+        if (!report->open[lines[at].row])
+            visible = at;
+    return visible;
+}
+
+uint32_t tree_pane_scroll(struct tree_pane *pane, int height)
+{
+    struct report report = tree_pane_report(pane);
+    int margin = MIN(SCROLL_MARGIN, (height - 1) / 2), below = 0;
+    for (uint32_t line = pane->cursor;
+         below < height && (line = report_next(&report, line)) != NO_LINE;)
+        below++;
+    int wanted = MAX(CLAMP(pane->offset, margin, height - 1 - margin), height - 1 - below);
+    uint32_t first = pane->cursor;
+    for (pane->offset = 0; pane->offset < wanted && first != report.top; pane->offset++)
+        first = tree_pane_previous(&report, first);
+    return first;
+}
+
+static void put_cursor(struct tree_pane *pane, uint32_t line)
+{
+    pane->cursor = line;
+    pane->row = tree_pane_line(pane)->row;
+}
+
+/* Keeps the screen still if the line is on it, and otherwise brings the line near its top half. */
+static void follow_with_offset(struct tree_pane *pane, uint32_t line)
+{
+    enum { NEAR = 120, LANDING = 10 };
+    struct report report = tree_pane_report(pane);
+    uint32_t at = MIN(line, pane->cursor), far = MAX(line, pane->cursor);
+    int distance = 0;
+    for (; at >= report.top && at < far && distance < NEAR; distance++)
+        at = report_next(&report, at);
+    pane->offset =
+        at != far ? LANDING : pane->offset + (line > pane->cursor ? distance : -distance);
+}
+
+void tree_pane_go(struct tree_pane *pane, uint32_t line)
+{
+    const struct line *lines = pane->shown->result->lines.v;
+    while (line < top_line(pane) || line >= lines[top_line(pane)].end)
+        pane->zoom.n--;
+    for (uint32_t at = line; at;)
+        pane->open[lines[at = lines[at].parent].row] = true;
+    follow_with_offset(pane, line);
+    put_cursor(pane, line);
+}
+
+void tree_pane_move(struct tree_pane *pane, int count, bool scrolls)
+{
+    struct report report = tree_pane_report(pane);
+    for (int direction = count < 0 ? -1 : 1; count; count -= direction) {
+        uint32_t line = (direction < 0 ? tree_pane_previous : report_next)(&report, pane->cursor);
+        if (line == NO_LINE)
+            break;
+        put_cursor(pane, line);
+        pane->offset += scrolls ? 0 : direction;
+    }
+}
+
+void tree_pane_go_last(struct tree_pane *pane)
+{
+    struct report report = tree_pane_report(pane);
+    const struct line *lines = report.result->lines.v;
+    uint32_t visible = lines[report.top].end - 1;
+    for (uint32_t at = visible; at != report.top; at = lines[at].parent)
+        if (!pane->open[lines[at].row])
+            visible = at;
+    put_cursor(pane, visible);
+}
+
+void tree_pane_go_sibling(struct tree_pane *pane, bool forward)
+{
+    const struct line *lines = pane->shown->result->lines.v, *line = tree_pane_line(pane);
+    if (pane->cursor == top_line(pane))
+        return;
+    uint32_t sibling = forward ? line->end : pane->cursor - 1;
+    if (sibling == line->parent || sibling == lines[line->parent].end)
+        return;
+    while (lines[sibling].parent != line->parent)
+        sibling = lines[sibling].parent;
+    put_cursor(pane, sibling);
+}
+
+static double heat(const struct result *result, uint32_t line)
+{
+    return result->sides > 1 ? report_growth(result, line) : report_weight(result, SIDE_MAIN, line);
+}
+
+uint32_t tree_pane_hottest(const struct result *result, uint32_t line)
+{
+    const struct line *lines = result->lines.v;
+    uint32_t hottest = NO_LINE;
+    for (uint32_t child = line + 1; child < lines[line].end; child = lines[child].end)
+        if (hottest == NO_LINE || heat(result, child) > heat(result, hottest))
+            hottest = child;
+    return hottest;
+}
+
+/* Whether the row's cost lies in itself more than in its hottest child. */
+static bool is_hot_spot(const struct result *result, uint32_t line, uint32_t child)
+{
+    enum metric metric = query_metric(&result->query);
+    uint32_t row = result->lines.v[line].row;
+    double own = result->sides > 1 ? result_change(result, metric, FIGURE_OWN, row)
+                                   : result_value(result, SIDE_MAIN, metric, FIGURE_OWN, row);
+    return heat(result, child) <= 0 || own > heat(result, child) || result->query.view == VIEW_OP;
+}
+
+void tree_pane_follow_hot_path(struct tree_pane *pane)
+{
+    const struct result *result = pane->shown->result;
+    uint32_t start = line_has_children(result, pane->cursor) ? pane->cursor : top_line(pane);
+    uint32_t line = start;
+    for (uint32_t child; (child = tree_pane_hottest(result, line)) != NO_LINE;) {
+        if (line != start && is_hot_spot(result, line, child))
+            break;
+        bool spread_out = line != start && heat(result, child) < HOT_SHARE * heat(result, line);
+        line = child;
+        if (spread_out)
+            break;
+    }
+    tree_pane_go(pane, line);
+}
+
+void tree_pane_unfold(struct tree_pane *pane)
+{
+    bool *open = &pane->open[tree_pane_line(pane)->row];
+    if (!line_has_children(pane->shown->result, pane->cursor))
+        return;
+    if (*open || pane->cursor == top_line(pane))
+        tree_pane_move(pane, 1, false);
+    *open = true;
+}
+
+void tree_pane_fold(struct tree_pane *pane)
+{
+    const struct line *line = tree_pane_line(pane);
+    if (pane->cursor == top_line(pane)) {
+        tree_pane_zoom_out(pane);
+    } else if (pane->open[line->row] && line_has_children(pane->shown->result, pane->cursor)) {
+        pane->open[line->row] = false;
+    } else {
+        follow_with_offset(pane, line->parent);
+        put_cursor(pane, line->parent);
+    }
+}
+
+void tree_pane_toggle(struct tree_pane *pane)
+{
+    pane->open[tree_pane_line(pane)->row] ^= true;
+}
+
+void tree_pane_unfold_all(struct tree_pane *pane)
+{
+    uint32_t row = tree_pane_line(pane)->row;
+    memset(pane->open + row, true, pane->shown->result->tree->end[row] - row);
+}
+
+void tree_pane_fold_all(struct tree_pane *pane)
+{
+    const struct result *result = pane->shown->result;
+    uint32_t top = top_line(pane), line = pane->cursor;
+    while (line != top && result->lines.v[line].parent != top)
+        line = result->lines.v[line].parent;
+    memset(pane->open, false, result->tree->count);
+    tree_pane_go(pane, line);
+}
+
+void tree_pane_zoom_in(struct tree_pane *pane)
+{
+    if (pane->cursor != top_line(pane))
+        vec_push(&pane->zoom, tree_pane_line(pane)->row);
+}
+
+bool tree_pane_zoom_out(struct tree_pane *pane)
+{
+    if (!pane->zoom.n)
+        return false;
+    uint32_t line = top_line(pane);
+    pane->zoom.n--;
+    tree_pane_go(pane, line);
+    pane->offset = INT16_MAX; /* show as much as fits of what lies above it */
+    return true;
+}

@@ -1,0 +1,133 @@
+/* A tree as a flame graph, growing downwards. In a comparison a block is as wide as both sides
+ * together, and says by its sign and colour how it changed. */
+#include <math.h>
+
+#include "base/text.h"
+#include "explore/search.h"
+#include "query/columns.h"
+#include "report/cells.h"
+#include "tui/screen.h"
+
+struct flame {
+    struct screen *s;
+    const struct result *result;
+    struct rect rect;
+    const struct tree_pane *pane;
+    double cells_per_unit;
+};
+
+static double size_of(const struct result *result, uint32_t line)
+{
+    double size = 0;
+    for (int side = 0; side < result->sides; side++)
+        size += fmax(report_weight(result, side, line), 0);
+    return size;
+}
+
+static const char *name_of(const struct result *result, uint32_t line)
+{
+    return line ? result->tree->label[result->lines.v[line].row] : "all";
+}
+
+static int role_of(const struct flame *f, uint32_t line, double cells)
+{
+    const struct result *result = f->result;
+    const char *search = f->s->x->search.text;
+    uint32_t row = result->lines.v[line].row;
+    if (line == f->pane->cursor)
+        return ROLE_CURSOR;
+    if (search && *search && search_in(name_of(result, line), search))
+        return ROLE_MATCH;
+    if (result->sides == 1)
+        return SOLID | (result->tree->marks[row] & MARK_LIBRARY ? ROLE_SPAN
+                                                                : heat_role(cells / f->rect.width));
+    double change = ratio(report_growth(result, line), size_of(result, line));
+    if (fabs(change) < 0.01 || !strcmp(result_status(result, row), "noise"))
+        return SOLID | ROLE_SPAN;
+    return SOLID | (change > 0 ? ROLE_GREW : ROLE_SHRANK);
+}
+
+static void draw_block(const struct flame *f, uint32_t line, int level, int from, int to,
+                       double cells)
+{
+    const struct result *result = f->result;
+    enum unit unit = columns[query_metric(&result->query)].unit;
+    struct pen pen = pen_at(f->rect, level);
+    struct number_text figure = result->sides > 1
+                                    ? units_change(unit, report_growth(result, line))
+                                    : units_format(unit, report_weight(result, SIDE_MAIN, line));
+    int role = role_of(f, line, cells);
+    pen.x += from;
+    pen.right = MIN(pen.right, f->rect.x + to);
+    pen_put(&pen, role, line == f->pane->cursor ? "▶" : "▏");
+    int name_width = text_width(name_of(result, line));
+    if (name_width + text_width(figure.text) + 1 <= pen_room(&pen))
+        pen_printf(&pen, role, "%s %s", name_of(result, line), figure.text);
+    else if (pen_room(&pen) >= 3)
+        pen_left(&pen, role, name_of(result, line), pen_room(&pen));
+    pen_repeat(&pen, role, " ", pen_room(&pen));
+    screen_mark(f->s, &pen, f->rect.x + from, SPOT_LINE, line);
+}
+
+/* The recursion goes no deeper than the screen is tall. */
+static void draw_subtree(const struct flame *f, uint32_t line, int level, double start)
+{
+    const struct line *lines = f->result->lines.v;
+    double cells = size_of(f->result, line) * f->cells_per_unit;
+    int from = (int)lround(fmin(start, f->rect.width)),
+        to = (int)lround(fmin(start + cells, f->rect.width));
+    if (to <= from || level >= f->rect.height)
+        return;
+    draw_block(f, line, level, from, to, cells);
+    const struct query *query = &f->result->query;
+    bool descending =
+        query_order(query) == (int)query_metric(query) && !query->reverse && f->result->sides == 1;
+    for (uint32_t child = line + 1; child < lines[line].end; child = lines[child].end) {
+        double width = size_of(f->result, child) * f->cells_per_unit;
+        if (descending && width < 0.2)
+            break; /* none of the rest could be seen */
+        draw_subtree(f, child, level + 1, start);
+        start += width;
+    }
+}
+
+static void draw_caption(const struct flame *f, struct rect rect)
+{
+    struct report report = tree_pane_report(f->pane);
+    struct cell cells[MOST_CELLS];
+    struct buf figures = {0};
+    int count = cells_choose(f->result, cells);
+    for (int i = 0; i < count && cells[i].essential; i++) {
+        size_t before = figures.n;
+        buf_printf(&figures, "  %s%s",
+                   f->result->sides > 1 && cells[i].kind == CELL_VALUE ? cells[i].heading : "",
+                   f->result->sides > 1 && cells[i].kind == CELL_VALUE ? ": " : "");
+        size_t labelled = figures.n;
+        cell_format(&report, &cells[i], f->pane->cursor, &figures);
+        buf_puts(&figures, cells[i].kind == CELL_SHARE && figures.n > labelled ? "%" : "");
+        figures.n = figures.n > labelled ? figures.n : before;
+    }
+    struct pen pen = pen_at(rect, 0);
+    const char *name = name_of(f->result, f->pane->cursor);
+    pen.x++;
+    pen_left(&pen, ROLE_TITLE, name,
+             MIN(text_width(name), pen_room(&pen) - text_width(buf_text(&figures))));
+    pen_put(&pen, ROLE_TEXT, buf_text(&figures));
+    buf_free(&figures);
+}
+
+void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane)
+{
+    struct flame f = {s, tree_pane_result(pane), rect, pane, 0};
+    const struct line *lines = f.result->lines.v;
+    draw_caption(&f, rect_take_bottom(&f.rect, rect.height > 2));
+    /* If the cursor would be off the bottom, the picture starts at one of its ancestors. */
+    uint32_t top = tree_pane_report(pane).top, first = pane->cursor;
+    for (int above = MAX(f.rect.height - 3, 0); above && first != top; above--)
+        first = lines[first].parent;
+    f.cells_per_unit = ratio(rect.width, size_of(f.result, first));
+    if (f.cells_per_unit > 0)
+        draw_subtree(&f, first, 0, 0);
+    else
+        draw_notice(f.rect, "Nothing here has a figure to draw.");
+}

@@ -1,0 +1,198 @@
+#include "tui/screen.h"
+
+#include "base/text.h"
+
+enum {
+    SIDEBAR_WIDTH = 33,
+    LEAST_MAIN_WIDTH = 36,
+    LEAST_MAIN_HEIGHT = 6,
+    DETAILS_BESIDE_FROM = 150, /* columns left after the sidebar */
+    WIDEST_NOTICE = 64,
+};
+
+void screen_mark(struct screen *s, const struct pen *pen, int from, enum spot_kind kind,
+                 size_t value)
+{
+    vec_push(&s->spots, (struct spot){{from, pen->y, pen->x - from, 1}, kind, value, NULL});
+}
+
+struct pen screen_row(const struct screen *s, struct rect rect, int line, enum pane pane,
+                      bool current)
+{
+    bool focused = s->x->focus == pane && !s->x->menu.title;
+    return current ? pen_highlighting(rect, line, focused ? ROLE_CURSOR : ROLE_CURSOR_AWAY)
+                   : pen_at(rect, line);
+}
+
+void screen_editor(struct screen *s, struct pen *pen, struct editor *editor)
+{
+    int cursor;
+    const char *text = editor_window(editor, pen_room(pen), &cursor);
+    if (pen_room(pen)) {
+        s->cursor_x = pen->x + cursor;
+        s->cursor_y = pen->y;
+    }
+    pen_put(pen, ROLE_TEXT, text);
+}
+
+void screen_scroll(size_t *scroll, size_t cursor, size_t count, int height)
+{
+    size_t lines = MAX(height, 1), margin = lines > 4;
+    *scroll = MIN(*scroll, cursor - MIN(cursor, margin));
+    *scroll = MAX(*scroll + lines, cursor + margin + 1) - lines;
+    *scroll = MIN(*scroll, count - MIN(count, lines));
+}
+
+int draw_wrapped(struct rect rect, int line, int role, const char *text)
+{
+    int first = line;
+    do {
+        size_t length = *text ? text_wrap(text, MAX(rect.width, 1)) : 0;
+        struct pen pen = pen_at(rect, line++);
+        if (pen_room(&pen))
+            pen_printf(&pen, role, "%.*s", (int)length, text);
+        text += length + strspn(text + length, " ");
+    } while (*text);
+    return line - first;
+}
+
+void draw_notice(struct rect rect, const char *text)
+{
+    int width = MIN(MIN(text_width(text), WIDEST_NOTICE), rect.width - 2);
+    rect_take_top(&rect, rect.height / 3);
+    rect_take_left(&rect, (rect.width - width) / 2);
+    draw_wrapped(rect_take_left(&rect, width), 0, ROLE_TEXT, text);
+}
+
+static void draw_rule(struct rect *rect, const char *title, bool focused, const char *note)
+{
+    struct pen pen = pen_at(rect_take_top(rect, 1), 0);
+    int role = focused ? ROLE_FOCUS : ROLE_BORDER;
+    pen_put(&pen, role, "─ ");
+    pen_put(&pen, focused ? ROLE_FOCUS : ROLE_TITLE, title);
+    pen_put(&pen, role, " ");
+    pen_repeat(&pen, role, "─", pen_room(&pen) - (*note ? text_width(note) + 3 : 0));
+    pen_printf(&pen, role, " %s ─", note);
+}
+
+static void draw_divider(struct rect *rect, bool focused)
+{
+    struct rect edge = rect_take_left(rect, 1);
+    for (int line = 0; line < edge.height; line++) {
+        struct pen pen = pen_at(edge, line);
+        pen_put(&pen, focused ? ROLE_FOCUS : ROLE_BORDER, line ? "│" : "┌");
+    }
+}
+
+static void draw_titled_page(struct rect rect, const char *title, bool focused, struct page *page)
+{
+    struct rect body = rect;
+    rect_take_top(&body, 1);
+    rect_take_left(&body, 1);
+    bool more = draw_page(body, page);
+    draw_rule(&rect, title, focused, more ? "more ▼" : page->scroll ? "more ▲" : "");
+}
+
+static void claim(struct screen *s, struct rect rect, enum pane pane)
+{
+    vec_push(&s->spots, (struct spot){rect, SPOT_PANE, pane, NULL});
+    if (s->x->focus == pane)
+        s->x->page_height = rect.height - 1;
+}
+
+static void draw_panel(struct screen *s, struct rect rect, enum pane pane, bool beside)
+{
+    bool focused = s->x->focus == pane;
+    claim(s, rect, pane);
+    if (beside)
+        draw_divider(&rect, focused);
+    if (pane == PANE_DETAILS) {
+        draw_titled_page(rect, "Details", focused, &s->x->details);
+        return;
+    }
+    draw_rule(&rect, pane == PANE_OPTIONS ? "Options" : "Advisor", focused, "");
+    (pane == PANE_OPTIONS ? draw_sidebar : draw_advisor)(s, rect);
+}
+
+static void draw_main(struct screen *s, struct rect rect)
+{
+    struct explorer *x = s->x;
+    const struct job *job = s->running[QUEUE_ENGINE];
+    struct tree_pane *pane = explorer_tree(x);
+    claim(s, rect, PANE_MAIN);
+    if (job && job->kind == JOB_QUERY && job->progress.total && progress_share(&job->progress) < 1)
+        draw_progress(rect, job); /* a base is loading */
+    else if (x->tab == TAB_STEPS)
+        draw_steps(s, rect);
+    else if (x->tab == TAB_TIMELINE)
+        draw_timeline(s, rect);
+    else if (!pane)
+        draw_notice(rect, "Adding up…");
+    else if (x->flame && tree_pane_result(pane)->lines.n > 1)
+        draw_flame(s, rect, pane);
+    else
+        draw_tree(s, rect, pane);
+}
+
+/* A panel below the main pane. When room is short only one that has the focus is shown, and then
+ * it takes all there is. */
+static void stack_panel(struct screen *s, struct rect *rect, enum pane pane, int height)
+{
+    bool focused = s->x->focus == pane;
+    height = MIN(height, rect->height - LEAST_MAIN_HEIGHT);
+    if (height >= 3 || (height > 0 && focused && rect->height > 2 * LEAST_MAIN_HEIGHT))
+        draw_panel(s, rect_take_bottom(rect, height), pane, false);
+    else if (focused)
+        draw_panel(s, rect_take_bottom(rect, rect->height), pane, false);
+}
+
+static void draw_body(struct screen *s, struct rect rect)
+{
+    struct explorer *x = s->x;
+    int side_width = x->open[PANE_OPTIONS] ? SIDEBAR_WIDTH + (rect.width > 120 ? 6 : 0) : 0;
+    bool details_beside = rect.width - side_width >= DETAILS_BESIDE_FROM;
+    bool crowded = x->open[PANE_DETAILS] && !details_beside;
+    if (x->open[PANE_ADVISOR] && (!crowded || x->focus == PANE_ADVISOR || rect.height > 30))
+        stack_panel(s, &rect, PANE_ADVISOR,
+                    MIN(advisor_height(x, rect.width) + 1, rect.height * (crowded ? 3 : 5) / 10));
+    else if (rect.height > 2 * LEAST_MAIN_HEIGHT && !(crowded && rect.height < 30))
+        draw_top_finding(s, rect_take_bottom(&rect, 1));
+    if (side_width && rect.width - side_width >= LEAST_MAIN_WIDTH)
+        draw_panel(s, rect_take_right(&rect, side_width), PANE_OPTIONS, true);
+    else if (x->focus == PANE_OPTIONS)
+        draw_panel(s, rect_take_right(&rect, rect.width), PANE_OPTIONS, false);
+    if (x->open[PANE_DETAILS] && details_beside)
+        draw_panel(s, rect_take_right(&rect, rect.width * 2 / 5), PANE_DETAILS, true);
+    else if (x->open[PANE_DETAILS])
+        stack_panel(s, &rect, PANE_DETAILS, MIN(rect.height * 3 / 5, 20));
+    if (rect.width > 0 && rect.height > 0)
+        draw_main(s, rect);
+}
+
+void screen_draw(struct screen *s)
+{
+    struct explorer *x = s->x;
+    struct rect rect = canvas_begin();
+    s->spots.n = 0;
+    s->cursor_x = -1;
+    bool summarized = draw_header(s, rect_take_top(&rect, rect.height > 3));
+    draw_status(s, &rect);
+    if (x->completions.n) {
+        struct rect unseen = {0, 0, rect.width, 0};
+        int lines = draw_wrapped(unseen, 0, ROLE_TEXT, buf_text(&x->completions));
+        draw_wrapped(rect_take_bottom(&rect, MIN(lines, rect.height / 2)), 0, ROLE_KEY,
+                     buf_text(&x->completions));
+    }
+    if (x->pager_title) {
+        x->page_height = rect.height - 1;
+        draw_titled_page(rect, x->pager_title, true, &x->pager);
+    } else if (explorer_awaits(x, JOB_LOAD) || !x->profile) {
+        draw_progress(rect, s->running[QUEUE_ENGINE]);
+    } else {
+        draw_context(s, rect_take_top(&rect, rect.height > LEAST_MAIN_HEIGHT), !summarized);
+        draw_body(s, rect);
+        if (x->menu.title)
+            draw_menu(s, rect);
+    }
+    canvas_show(s->cursor_x, s->cursor_y);
+}

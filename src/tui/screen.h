@@ -1,0 +1,81 @@
+/* One frame: the layout, a function for each pane, and what can be clicked. */
+#pragma once
+
+#include "explore/jobs.h"
+#include "tui/canvas.h"
+
+enum spot_kind {
+    SPOT_PANE,    /* anywhere in a pane */
+    SPOT_COMMAND, /* runs an action: a tab, a hint */
+    SPOT_LINE,
+    SPOT_FOLD,
+    SPOT_SORT,
+    SPOT_CRUMB,
+    SPOT_STEP,
+    SPOT_STRIP,
+    SPOT_LANE,
+    SPOT_FIELD,
+    SPOT_FINDING,
+    SPOT_MENU_ITEM,
+};
+
+/* Drawing notes where each thing went, so that the mouse needs no layout of its own. */
+struct spot {
+    struct rect rect;
+    enum spot_kind kind;
+    size_t value;
+    const char *command;
+};
+
+struct screen {
+    struct explorer *x;
+    struct job *const *running; /* the job of each queue, or NULL */
+    VEC(struct spot) spots;     /* later ones lie on top */
+    int cursor_x, cursor_y;     /* of the text being edited; x is -1 for none */
+};
+
+void screen_draw(struct screen *s);
+void screen_mouse(struct screen *s, const struct key *key);
+
+/* Marks the cells of a line from `from` up to the pen. */
+void screen_mark(struct screen *s, const struct pen *pen, int from, enum spot_kind kind,
+                 size_t value);
+/* A pen for a line of a list, which is highlighted if it holds that pane's cursor. */
+struct pen screen_row(const struct screen *s, struct rect rect, int line, enum pane pane,
+                      bool current);
+/* Draws an editor's text in the rest of the line, and puts the terminal's cursor in it. */
+void screen_editor(struct screen *s, struct pen *pen, struct editor *editor);
+/* Keeps *scroll such that the cursor is among `height` lines of `count`. */
+void screen_scroll(size_t *scroll, size_t cursor, size_t count, int height);
+/* Wraps text into the rectangle from `line` on, which may be above it. Returns the lines it took.
+ */
+int draw_wrapped(struct rect rect, int line, int role, const char *text);
+/* A sentence or two in the middle of an empty pane. */
+void draw_notice(struct rect rect, const char *text);
+
+/* Returns whether the summary had room in the header. */
+bool draw_header(struct screen *s, struct rect rect);
+void draw_context(struct screen *s, struct rect rect, bool with_summary);
+/* Takes the lines that it needs off the bottom of the rectangle. */
+void draw_status(struct screen *s, struct rect *rect);
+void draw_progress(struct rect rect, const struct job *job);
+
+void draw_tree(struct screen *s, struct rect rect, struct tree_pane *pane);
+void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane);
+void draw_steps(struct screen *s, struct rect rect);
+void draw_timeline(struct screen *s, struct rect rect);
+void draw_sidebar(struct screen *s, struct rect rect);
+void draw_advisor(struct screen *s, struct rect rect);
+/* How many lines the findings take at this width. */
+int advisor_height(const struct explorer *x, int width);
+/* The top finding, on one line, while the panel is closed. */
+void draw_top_finding(struct screen *s, struct rect rect);
+/* Returns whether there is more below. */
+bool draw_page(struct rect rect, struct page *page);
+void draw_menu(struct screen *s, struct rect rect);
+
+/* The role for a share of the whole. */
+static inline enum role heat_role(double share)
+{
+    return share >= 0.3 ? ROLE_HOT : share >= 0.1 ? ROLE_WARM : ROLE_COOL;
+}

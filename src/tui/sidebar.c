@@ -1,0 +1,74 @@
+#include "explore/sidebar.h"
+
+#include "base/text.h"
+#include "query/columns.h"
+#include "query/language.h"
+#include "tui/screen.h"
+
+enum { LABEL_WIDTH = 15, HELP_HEIGHT = 3 };
+
+static void draw_box(const struct explorer *x, struct pen *pen, int column)
+{
+    bool empty = column < METRIC_COUNT && !(x->profile->metrics & BIT(column));
+    pen_printf(pen, empty ? ROLE_FAINT : ROLE_TEXT, "   [%c] %s",
+               query_selects(&x->query, column) ? 'x' : ' ', columns[column].name);
+}
+
+static void draw_field(struct screen *s, struct pen *pen, const struct option *option, bool current)
+{
+    struct explorer *x = s->x;
+    struct buf value = {0};
+    bool typed = current && x->focus == PANE_OPTIONS && sidebar_is_text(option);
+    bool changed = !language_is_default(option, &x->query) && option->type != OPTION_SELECT;
+    sidebar_value(option, &x->query, &value);
+    pen->x++;
+    pen_left(pen, changed ? ROLE_CHANGED : ROLE_TEXT, option->label ? option->label : option->name,
+             LABEL_WIDTH);
+    if (typed && x->sidebar.editing) {
+        pen->highlight = ROLE_TEXT;
+        int start = pen->x;
+        pen_left(pen, ROLE_FAINT, x->sidebar.editor.text.n ? "" : buf_text(&value), pen_room(pen));
+        pen->x = start;
+        screen_editor(s, pen, &x->sidebar.editor);
+    } else {
+        if (option->type == OPTION_SELECT)
+            pen_put(pen, ROLE_FAINT, x->sidebar.boxes_open ? "▾ " : "▸ ");
+        pen_left(pen, changed ? ROLE_CHANGED : ROLE_FAINT, buf_text(&value), pen_room(pen));
+    }
+    buf_free(&value);
+}
+
+void draw_sidebar(struct screen *s, struct rect rect)
+{
+    struct sidebar *sidebar = &s->x->sidebar;
+    struct field fields[MOST_FIELDS];
+    size_t count = sidebar_fields(s->x, fields);
+    const struct field *current = &fields[MIN(sidebar->cursor, count - 1)];
+    bool focused = s->x->focus == PANE_OPTIONS;
+    struct rect help =
+        rect_take_bottom(&rect, focused && rect.height > 3 * HELP_HEIGHT ? HELP_HEIGHT + 1 : 0);
+    rect_take_left(&help, 1);
+    draw_wrapped(help, 1, ROLE_FAINT,
+                 current->column < 0 ? current->option->help : columns[current->column].help);
+    /* A problem pushes the fields below it down. */
+    const char *problem = focused ? sidebar->problem : NULL;
+    struct rect inset = {rect.x + 1, rect.y, rect.width - 1, 0};
+    int pushed = problem ? MIN(draw_wrapped(inset, 0, ROLE_ERROR, problem), rect.height / 2) : 0;
+    screen_scroll(&sidebar->scroll, sidebar->cursor, count, rect.height - pushed);
+    int y = 0;
+    for (const struct field *field = fields + sidebar->scroll;
+         field < fields + count && y < rect.height; field++) {
+        struct pen pen = screen_row(s, rect, y++, PANE_OPTIONS, field == current && focused);
+        if (field->column >= 0)
+            draw_box(s->x, &pen, field->column);
+        else
+            draw_field(s, &pen, field->option, field == current);
+        pen.x = pen.right;
+        screen_mark(s, &pen, rect.x, SPOT_FIELD, field - fields);
+        if (field == current && problem) {
+            draw_wrapped((struct rect){inset.x, rect.y + y, inset.width, pushed}, 0, ROLE_ERROR,
+                         problem);
+            y += pushed;
+        }
+    }
+}

@@ -1,0 +1,105 @@
+/* The steps view: a bar for each step of each rank, split by where its wall time went. */
+#include <math.h>
+
+#include "base/text.h"
+#include "tui/screen.h"
+
+enum { STEP_WIDTH = 7, RANK_WIDTH = 10, WALL_WIDTH = 9, MARK_WIDTH = 12, SHARE_WIDTH = 8 };
+
+/* The parts differ in texture as well as in colour. */
+static const char *const textures[PART_COUNT] = {"█", "▓", "▒", "░"};
+static const char *const short_names[PART_COUNT] = {"compute", "comm", "input", "idle"};
+
+struct layout {
+    int rank_width, bar_width, share_width;
+};
+
+static void draw_legend(struct rect rect, const struct layout *l)
+{
+    struct pen pen = pen_highlighting(rect, 0, ROLE_HEADING);
+    pen_right(&pen, ROLE_HEADING, "step", STEP_WIDTH);
+    pen_right(&pen, ROLE_HEADING, l->rank_width ? "rank" : "", l->rank_width);
+    pen_right(&pen, ROLE_HEADING, "wall", WALL_WIDTH);
+    int end = (pen.x += 2) + l->bar_width + MARK_WIDTH;
+    for (int part = 0; part < PART_COUNT; part++) {
+        pen.highlight = ROLE_TEXT;
+        pen_put(&pen, ROLE_COMPUTE + part, textures[part]);
+        pen_printf(&pen, ROLE_HEADING, " %s  ",
+                   (end - rect.x > 70 ? part_names : short_names)[part]);
+    }
+    pen.x = end;
+    pen.highlight = ROLE_HEADING;
+    for (int part = 0; part < PART_COUNT && l->share_width; part++)
+        pen_right(&pen, ROLE_HEADING, short_names[part], l->share_width);
+}
+
+static void draw_row(const struct explorer *x, struct pen *pen, const struct layout *l,
+                     const struct breakdown *row)
+{
+    const struct profile *p = x->profile;
+    int64_t number = p->steps.v[row->step].number;
+    int highlight = pen->highlight;
+    pen_printf(pen, ROLE_TEXT, "%s%*lld", number == x->query.step ? "▶" : " ", STEP_WIDTH - 1,
+               (long long)number);
+    pen->x += !!l->rank_width;
+    pen_right(pen, ROLE_TEXT, profile_text(p, p->ranks.v[row->rank].name),
+              MAX(l->rank_width - 1, 0));
+    pen_right(pen, ROLE_TEXT, units_time((double)row->wall).text, WALL_WIDTH);
+    int start = pen->x += 2;
+    double time = 0;
+    pen->highlight = ROLE_TEXT; /* the bar keeps its colours under the cursor */
+    for (int part = 0; part < PART_COUNT; part++) {
+        time += (double)row->parts[part];
+        int end =
+            start + (int)lround(fmin(ratio(time, (double)x->steps.longest), 1) * l->bar_width);
+        pen_repeat(pen, ROLE_COMPUTE + part, textures[part], end - pen->x);
+    }
+    pen->highlight = highlight;
+    pen_put(pen, ROLE_WARNING, row->straggler ? " ‹ straggler" : row->outlier ? " ‹ outlier" : "");
+    pen->x = start + l->bar_width + MARK_WIDTH;
+    for (int part = 0; part < PART_COUNT && l->share_width; part++) {
+        if (row->parts[part])
+            pen_printf(pen, ROLE_TEXT, "%*.1f%%", l->share_width - 1,
+                       100 * ratio((double)row->parts[part], (double)row->wall));
+        else
+            pen_right(pen, ROLE_FAINT, "·", l->share_width);
+    }
+}
+
+static void draw_caption(const struct breakdown *row, struct rect rect)
+{
+    struct pen pen = pen_at(rect, 0);
+    for (int part = 0; part < PART_COUNT; part++)
+        if (row->parts[part])
+            pen_printf(&pen, ROLE_TEXT, " %s %s ", part_names[part],
+                       units_time((double)row->parts[part]).text);
+}
+
+void draw_steps(struct screen *s, struct rect rect)
+{
+    struct explorer *x = s->x;
+    if (!x->steps.rows.n) {
+        draw_notice(rect, !x->steps.rows.v ? "Adding up…"
+                                           : "This profile has no timed steps. Open it with "
+                                             "RunMetadata files, or record a trace.");
+        return;
+    }
+    struct layout l = {x->profile->ranks.n > 1 ? RANK_WIDTH : 0, 0,
+                       rect.width >= 110 ? SHARE_WIDTH : 0};
+    l.bar_width = MAX(rect.width - STEP_WIDTH - l.rank_width - WALL_WIDTH - 2 - MARK_WIDTH -
+                          PART_COUNT * l.share_width - 1,
+                      4);
+    draw_legend(rect_take_top(&rect, rect.height > 1), &l);
+    draw_caption(&x->steps.rows.v[x->steps.cursor], rect_take_bottom(&rect, rect.height > 4));
+    screen_scroll(&x->steps.scroll, x->steps.cursor, x->steps.rows.n, rect.height);
+    for (size_t i = x->steps.scroll, y = 0; i < x->steps.rows.n && (int)y < rect.height; i++, y++) {
+        struct pen pen = screen_row(s, rect, (int)y, PANE_MAIN, i == x->steps.cursor);
+        draw_row(x, &pen, &l, &x->steps.rows.v[i]);
+        pen.x = pen.right;
+        screen_mark(s, &pen, rect.x, SPOT_STEP, i);
+    }
+    rect_take_top(&rect, (int)MIN(x->steps.rows.n, (size_t)rect.height));
+    if (!x->profile->has_markers)
+        draw_notice(rect, "The recording marks no steps, so it counts as one. Call prof.step() in "
+                          "PyTorch, or wrap each step in StepTraceAnnotation or Trace.");
+}

@@ -1,0 +1,215 @@
+/* The timeline view. Each cell is found by binary search, so a frame's cost follows the size of
+ * the screen and not the number of events. */
+#include <math.h>
+
+#include "base/text.h"
+#include "explore/search.h"
+#include "tui/screen.h"
+
+enum { TICK_SPACING = 12, SAMPLED_EVENTS = 6, GAUGE_HEIGHT = 2, MOST_GAUGES = 2 };
+
+struct painter {
+    struct screen *s;
+    const struct timeline *t;
+    const struct lane *lane;
+    size_t level;
+    const struct event *selected; /* NULL on the other strips */
+    struct pen pen;
+    int left;
+    double cell; /* picoseconds */
+};
+
+static double column_of(const struct timeline *t, picos time)
+{
+    return (double)sat_sub(time, t->window.start) * t->columns / (double)timeline_width(t);
+}
+
+static int role_of(const struct painter *p, const struct event *event, int solid)
+{
+    const char *search = p->s->x->search.text;
+    if (event == p->selected)
+        return ROLE_CURSOR;
+    if (search && *search && search_in(profile_text(p->t->profile, event->name), search))
+        return ROLE_MATCH;
+    return solid | (ROLE_OP + event->kind);
+}
+
+/* An event that is at least a cell long. Returns the column after it. */
+static int paint_block(struct painter *p, const struct event *event, int column)
+{
+    int end = (int)fmin(fmax(round(column_of(p->t, event_end(event))), column + 1), p->t->columns);
+    int role = role_of(p, event, SOLID), room = end - column - 1;
+    bool cut = event->start < p->t->window.start;
+    pen_put(&p->pen, role, event == p->selected ? "▶" : cut ? "‹" : "▏");
+    pen_left(&p->pen, role, room >= 3 ? profile_text(p->t->profile, event->name) : "", room);
+    return end;
+}
+
+/* A cell of short events, drawn as full as they make it. A few of them stand for the rest. */
+static void paint_crowd(struct painter *p, int column)
+{
+    static const char *const eighths[] = {"▏", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "▉"};
+    picos from = timeline_time(p->t, column), to = timeline_time(p->t, column + 1);
+    size_t first = lane_find(p->lane, p->level, from), end = lane_find(p->lane, p->level, to);
+    end += end < p->lane->levels.v[p->level].n && lane_event(p->lane, p->level, end)->start < to;
+    size_t count = end - first, sampled = MIN(count, SAMPLED_EVENTS);
+    const struct event *longest = NULL;
+    double covered = 0;
+    for (size_t i = 0; i < sampled; i++) {
+        const struct event *event = lane_event(p->lane, p->level, first + i * count / sampled);
+        longest = !longest || event->length > longest->length ? event : longest;
+        covered += (double)sat_sub(MIN(event_end(event), to), MAX(event->start, from));
+    }
+    double share = fmin(fmax(ratio(covered * (double)count, p->cell * (double)sampled), 0), 1);
+    if (p->selected && (double)p->selected->length < p->cell && p->selected->start >= from &&
+        p->selected->start < to)
+        pen_put(&p->pen, ROLE_CURSOR, "▶");
+    else if (longest && longest != p->selected &&
+             (share >= 0.1 || (double)longest->length < p->cell))
+        pen_put(&p->pen, role_of(p, longest, 0), eighths[lround(share * 8)]);
+}
+
+static void paint_strip(struct painter *p)
+{
+    size_t count = p->lane->levels.v[p->level].n;
+    for (int column = 0; column < p->t->columns;) {
+        picos middle = timeline_time(p->t, column + 0.5);
+        size_t index = lane_find(p->lane, p->level, middle);
+        const struct event *event = index < count ? lane_event(p->lane, p->level, index) : NULL;
+        p->pen.x = p->left + column;
+        if (event && event->start <= middle && (double)event->length >= p->cell)
+            column = paint_block(p, event, column);
+        else
+            paint_crowd(p, column++);
+    }
+}
+
+static void draw_lane_name(struct screen *s, struct pen *pen, size_t index, bool first_on_screen)
+{
+    const struct timeline *t = &s->x->timeline;
+    struct strip strip = t->strips.v[index];
+    const struct lane *lane = &t->lanes->lanes.v[strip.lane];
+    int from = pen->x;
+    if (!strip.level || first_on_screen) {
+        pen_put(pen, ROLE_FAINT, lane->levels.n == 1 ? "  " : t->folded[strip.lane] ? "▸ " : "▾ ");
+        bool follows = strip.lane && lane[-1].track == lane->track;
+        pen_left(pen, lane->python ? ROLE_FAINT : ROLE_TEXT,
+                 lane->python && follows ? "its Python calls"
+                                         : profile_text(t->profile, lane->track->name),
+                 pen_room(pen));
+    }
+    pen->x = pen->right;
+    screen_mark(s, pen, from, SPOT_LANE, index);
+}
+
+/* Ticks are at round times from the rank's start. Far from it they count from the first tick,
+ * whose time stands in the margin. */
+static void draw_axis(const struct timeline *t, struct rect margin, struct rect rect)
+{
+    double least = (double)timeline_width(t) * TICK_SPACING / t->columns,
+           step = pow(10, floor(log10(least)));
+    step *= least > 5 * step ? 10 : least > 2 * step ? 5 : least > step ? 2 : 1;
+    picos origin = t->profile->ranks.v[t->rank].start;
+    double start = (double)sat_sub(t->window.start, origin), first = ceil(start / step) * step;
+    double base = first > 50 * step ? first : 0;
+    struct pen pen = pen_highlighting(margin, 0, ROLE_HEADING);
+    if (base > 0)
+        pen_printf(&pen, ROLE_HEADING, " %s us", units_plain(UNIT_TIME, base).text);
+    pen = pen_highlighting(rect, 0, ROLE_HEADING);
+    for (int tick = 0; tick < t->columns; tick++) {
+        double time = first + tick * step;
+        struct number_text label = (base > 0 ? units_change : units_format)(UNIT_TIME, time - base);
+        pen.x =
+            rect.x + (int)fmin((time - start) * t->columns / (double)timeline_width(t), t->columns);
+        if (pen_room(&pen) > text_width(label.text))
+            pen_printf(&pen, ROLE_HEADING, "▏%s", label.text);
+    }
+}
+
+static void draw_gauge(const struct timeline *t, const struct gauge *gauge, struct rect margin,
+                       struct rect rect)
+{
+    static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const struct profile *p = t->profile;
+    double most = (double)gauge_peak(gauge, t->window);
+    const char *name = text_basename(profile_text(p, p->devices.v[gauge->pool->device].name));
+    struct pen pen = pen_at(margin, 0);
+    pen_printf(&pen, ROLE_TEXT, "  %s memory",
+               name + (text_starts(name, "device:") ? strlen("device:") : 0));
+    pen = pen_at(margin, 1);
+    pen_printf(&pen, ROLE_FAINT, "  %s peak", units_bytes(most).text);
+    for (int column = 0; column < t->columns; column++) {
+        struct interval stretch = {timeline_time(t, column), timeline_time(t, column + 1)};
+        int height = (int)ceil(ratio((double)gauge_peak(gauge, stretch), most) * 8 * rect.height);
+        for (int line = 0; line < rect.height; line++) {
+            pen = pen_at(rect, rect.height - 1 - line);
+            pen.x += column;
+            pen_put(&pen, ROLE_MEMORY, eighths[CLAMP(height - 8 * line, 0, 8)]);
+        }
+    }
+}
+
+/* Those of the accelerators come first, as long as there is room. */
+static void draw_gauges(const struct timeline *t, struct rect *margin, struct rect *rect)
+{
+    int left = MIN(rect->height / 8, MOST_GAUGES);
+    for (int on_host = 0; on_host < 2; on_host++) {
+        vec_each(gauge, &t->lanes->gauges) {
+            const struct device *device = &t->profile->devices.v[gauge->pool->device];
+            if (device->rank == t->rank && (device->kind == DEVICE_CPU) == on_host && left-- > 0)
+                draw_gauge(t, gauge, rect_take_top(margin, GAUGE_HEIGHT),
+                           rect_take_top(rect, GAUGE_HEIGHT));
+        }
+    }
+}
+
+static void draw_caption(const struct timeline *t, struct rect rect)
+{
+    const struct event *event = timeline_event(t);
+    const char *name = profile_text(t->profile, event->name);
+    struct buf figures = {0};
+    buf_printf(&figures, "  %s at %s", units_time((double)event->length).text,
+               units_time((double)sat_sub(event->start, t->profile->ranks.v[t->rank].start)).text);
+    if (event->step && t->profile->has_markers)
+        buf_printf(&figures, " · step %lld", (long long)t->profile->steps.v[event->step].number);
+    struct pen pen = pen_at(rect, 0);
+    pen.x++;
+    pen_left(&pen, ROLE_TITLE, name,
+             MIN(text_width(name), pen_room(&pen) - text_width(buf_text(&figures)) - 1));
+    pen_put(&pen, ROLE_TEXT, buf_text(&figures));
+    buf_free(&figures);
+}
+
+void draw_timeline(struct screen *s, struct rect rect)
+{
+    struct timeline *t = &s->x->timeline;
+    if (!t->strips.n) {
+        draw_notice(rect, !t->lanes ? "Laying out the events…"
+                                    : "This profile has no timed events. Open it with RunMetadata "
+                                      "files, or record a trace.");
+        return;
+    }
+    draw_caption(t, rect_take_bottom(&rect, rect.height > 3));
+    struct rect margin = rect_take_left(&rect, MIN(rect.width / 4, 30));
+    t->columns = MAX(rect.width, 1);
+    int axis = rect.height > 1;
+    draw_axis(t, rect_take_top(&margin, axis), rect_take_top(&rect, axis));
+    draw_gauges(t, &margin, &rect);
+    rect_take_right(&margin, 1);
+    screen_scroll(&t->scroll, t->cursor, t->strips.n, rect.height);
+    for (size_t i = t->scroll, y = 0; i < t->strips.n && (int)y < rect.height; i++, y++) {
+        struct pen pen = screen_row(s, margin, (int)y, PANE_MAIN, i == t->cursor);
+        draw_lane_name(s, &pen, i, !y);
+        struct painter painter = {s,
+                                  t,
+                                  &t->lanes->lanes.v[t->strips.v[i].lane],
+                                  t->strips.v[i].level,
+                                  i == t->cursor ? timeline_event(t) : NULL,
+                                  pen_at(rect, (int)y),
+                                  rect.x,
+                                  (double)timeline_width(t) / t->columns};
+        paint_strip(&painter);
+        painter.pen.x = painter.pen.right;
+        screen_mark(s, &painter.pen, rect.x, SPOT_STRIP, i);
+    }
+}

@@ -1,0 +1,266 @@
+/* The tree widget, which all four views share. Only the lines on screen are ever formatted. */
+#include <ctype.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "explore/bindings.h"
+#include "explore/search.h"
+#include "query/columns.h"
+#include "query/pattern.h"
+#include "report/cells.h"
+#include "tui/screen.h"
+
+enum { GAP = 2, TEXT_WIDTH = 22, NAME_AFTER_INDENT = 26 };
+
+struct layout {
+    struct screen *s;
+    struct report report;
+    struct cell cells[MOST_CELLS];
+    int widths[MOST_CELLS]; /* 0 for a cell that is left out */
+    int count, bar_after, bar_width, name_width;
+    int indent_unit, indent_shift, most_indent;
+    double scale; /* the figure of a full bar */
+};
+
+static int natural_width(const struct cell *cell)
+{
+    static const int of_unit[] = {
+        [UNIT_COUNT] = 5, [UNIT_TIME] = 7, [UNIT_BYTES] = 7, [UNIT_PERCENT] = 5};
+    int width = cell->kind == CELL_TEXT    ? TEXT_WIDTH
+                : cell->kind == CELL_SHARE ? 5
+                : cell->kind == CELL_CHANGE_SHARE
+                    ? 6
+                    : of_unit[columns[cell->column].unit] + (cell->kind == CELL_CHANGE);
+    return MAX(width, text_width(cell->heading) + 1);
+}
+
+/* A column that holds nothing in this view is left out. */
+static bool is_blank(const struct result *result, const struct cell *cell)
+{
+    if (cell->kind == CELL_TEXT)
+        return false;
+    bool blank = true;
+    for (int side = 0; side < result->sides; side++)
+        blank &= !result->series[side][cell->column].total[0];
+    return blank;
+}
+
+static void choose_columns(struct layout *l, int width)
+{
+    const struct result *result = l->report.result;
+    int room = width - 1, roomy_name = MAX(width * 45 / 100, 30);
+    l->count = cells_choose(result, l->cells);
+    for (int i = 0; i < l->count && l->cells[i].essential; i++) {
+        int wanted = natural_width(&l->cells[i]) + GAP;
+        l->widths[i] = room - wanted >= 12 ? wanted : 0;
+        room -= l->widths[i];
+        l->bar_after = i;
+    }
+    int bar = (width >= 140 ? 20 : width >= 100 ? 12 : 8) + (result->sides > 1);
+    l->bar_width = room - bar - 1 >= 26 ? bar : 0;
+    room -= l->bar_width ? l->bar_width + 1 : 0;
+    for (int i = l->bar_after + 1; i < l->count; i++) {
+        int wanted = natural_width(&l->cells[i]) + GAP;
+        bool sorts = l->cells[i].column == result->query.order_by && i > l->bar_after + 1;
+        if (!is_blank(result, &l->cells[i]) && room - wanted >= (sorts ? 16 : roomy_name))
+            room -= l->widths[i] = wanted;
+    }
+    l->name_width = MAX(room, 1);
+}
+
+/* Deep rows are indented less, and from further left, so that their names keep their room. */
+static void choose_indent(struct layout *l, uint32_t first, int height, uint32_t cursor)
+{
+    const struct result *result = l->report.result;
+    const struct line *lines = result->lines.v;
+    int top = (int)lines[l->report.top].depth, shallowest = INT32_MAX, deepest = 0;
+    l->scale = result->sides > 1 ? fabs(report_growth(result, l->report.top))
+                                 : report_weight(result, SIDE_MAIN, l->report.top);
+    if (query_metric(&result->query) == METRIC_UTILIZATION)
+        l->scale = 100;
+    for (uint32_t line = first; line != NO_LINE && height--; line = report_next(&l->report, line)) {
+        shallowest = MIN(shallowest, (int)lines[line].depth - top);
+        deepest = MAX(deepest, (int)lines[line].depth - top);
+        if (result->sides > 1)
+            l->scale = fmax(l->scale, fabs(report_growth(result, line)));
+    }
+    l->most_indent = MAX(l->name_width - NAME_AFTER_INDENT, l->name_width / 3);
+    l->indent_unit = 2 * (deepest - shallowest) <= l->most_indent ? 2 : 1;
+    int of_cursor = ((int)lines[cursor].depth - top) * l->indent_unit;
+    l->indent_shift = MAX(MIN(deepest * l->indent_unit - l->most_indent, of_cursor - 2), 0);
+}
+
+static int sort_order_of(const struct cell *cell)
+{
+    return cell->kind == CELL_CHANGE && cell->essential          ? ORDER_DELTA
+           : cell->kind == CELL_VALUE && cell->side == SIDE_MAIN ? cell->column
+           : cell->kind == CELL_CHANGE                           ? cell->column
+                                                                 : -1;
+}
+
+static void draw_headings(const struct layout *l, struct rect rect)
+{
+    const struct query *query = &l->report.result->query;
+    struct pen pen = pen_highlighting(rect, 0, ROLE_HEADING);
+    int order = query_order(query);
+    const char *arrow = query->reverse != (order == ORDER_NAME) ? "▲" : "▼";
+    pen.highlight = ROLE_TEXT;
+    pen_printf(&pen, order == ORDER_NAME ? ROLE_SORTED : ROLE_HEADING, " name%s",
+               order == ORDER_NAME ? arrow : "");
+    pen.x = rect.x + l->name_width;
+    screen_mark(l->s, &pen, rect.x, SPOT_SORT, ORDER_NAME);
+    for (int i = 0; i < l->count; i++) {
+        const struct cell *cell = &l->cells[i];
+        int from = pen.x,
+            own = cell->figure == result_figure(l->report.result) ? sort_order_of(cell) : -1;
+        if (l->widths[i]) {
+            pen.x += cell->kind == CELL_TEXT
+                         ? GAP
+                         : l->widths[i] - text_width(cell->heading) - (own == order);
+            pen_printf(&pen, own == order ? ROLE_SORTED : ROLE_HEADING, "%s%s",
+                       own == order ? arrow : "", cell->heading);
+            pen.x = from + l->widths[i];
+        }
+        if (own >= 0)
+            screen_mark(l->s, &pen, from, SPOT_SORT, own);
+        pen.x += i == l->bar_after && l->bar_width ? l->bar_width + 1 : 0;
+    }
+}
+
+/* What is being searched for, or else a live filter if it is plain text. */
+static const char *wanted_text(const struct layout *l)
+{
+    const char *search = l->s->x->search.text,
+               *show = l->report.result->query.patterns[PATTERN_SHOW];
+    return search && *search ? search : *show == PATTERN_ANYWHERE ? show + 1 : "";
+}
+
+static void draw_name(const struct layout *l, struct pen *pen, uint32_t line, int role)
+{
+    const struct result *result = l->report.result;
+    uint8_t marks = result->tree->marks[result->lines.v[line].row];
+    struct buf scratch = {0}, fitted = {0};
+    const char *name = !line                   ? "all"
+                       : line == l->report.top ? result->tree->label[result->lines.v[line].row]
+                                               : report_label(&l->report, line, &scratch);
+    text_fit(&fitted, name, pen_room(pen) - (marks & MARK_LIBRARY ? 2 : 0), "…");
+    const char *text = buf_text(&fitted), *wanted = wanted_text(l);
+    const char *match = *wanted && line ? search_in(text, wanted) : NULL;
+    if (match) {
+        int highlight = pen->highlight;
+        pen_printf(pen, role, "%.*s", (int)(match - text), text);
+        pen->highlight = ROLE_MATCH;
+        pen_printf(pen, role, "%.*s", (int)strlen(wanted), match);
+        pen->highlight = highlight;
+        text = match + strlen(wanted);
+    }
+    pen_put(pen, role, text);
+    pen_put(pen, ROLE_FAINT, marks & MARK_LIBRARY ? " …" : "");
+    buf_free(&scratch);
+    buf_free(&fitted);
+}
+
+static void draw_branch(const struct layout *l, struct pen *pen, uint32_t line, bool faint)
+{
+    const struct result *result = l->report.result;
+    const struct line *lines = result->lines.v;
+    uint8_t marks = result->tree->marks[lines[line].row];
+    int left = pen->x, right = pen->right;
+    int indent =
+        (int)(lines[line].depth - lines[l->report.top].depth) * l->indent_unit - l->indent_shift;
+    pen->right = MIN(right, left + l->name_width);
+    pen_put(pen, ROLE_FAINT, l->indent_shift && indent <= 0 ? "‹" : " ");
+    pen->x += CLAMP(indent, 0, l->most_indent);
+    int from = pen->x;
+    pen_put(pen, ROLE_FAINT,
+            marks & MARK_REFERENCE             ? "↪ "
+            : !line_has_children(result, line) ? "  "
+            : report_is_leaf(&l->report, line) ? "▸ "
+                                               : "▾ ");
+    screen_mark(l->s, pen, from, SPOT_FOLD, line);
+    draw_name(l, pen, line,
+              faint || marks & (MARK_REFERENCE | MARK_LIBRARY) ? ROLE_FAINT : ROLE_TEXT);
+    pen->x = pen->right;
+    pen->right = right;
+}
+
+static void draw_diverging_bar(struct pen *pen, double share, int width, bool faint)
+{
+    int half = width / 2, halves = (int)lround(fmin(fmax(-share, 0), 1) * half * 2);
+    pen->x += half - (halves + 1) / 2;
+    pen_repeat(pen, faint ? ROLE_FAINT : ROLE_SHRANK, "▐", halves % 2);
+    pen_repeat(pen, faint ? ROLE_FAINT : ROLE_SHRANK, "█", halves / 2);
+    pen_put(pen, ROLE_BORDER, "│");
+    pen_bar(pen, faint ? ROLE_FAINT : ROLE_GREW, share, half);
+}
+
+static void draw_cell(const struct layout *l, struct pen *pen, int index, uint32_t line, bool noise)
+{
+    const struct cell *cell = &l->cells[index];
+    const struct result *result = l->report.result;
+    struct buf text = {0};
+    /* A text column of the root or a wide row would go through a million sites on every frame. */
+    if (cell->kind != CELL_TEXT ||
+        result->tree->end[result->lines.v[line].row] - result->lines.v[line].row < 1000 ||
+        result->query.view != VIEW_OP)
+        cell_format(&l->report, cell, line, &text);
+    int role = !text.n || noise ? ROLE_FAINT : ROLE_TEXT;
+    if (role == ROLE_TEXT && cell->essential &&
+        (cell->kind == CELL_CHANGE || cell->kind == CELL_CHANGE_SHARE))
+        role = report_growth(result, line) < 0 ? ROLE_SHRANK : ROLE_GREW;
+    pen->x += GAP;
+    (cell->kind == CELL_TEXT ? pen_left : pen_right)(pen, role, text.n ? buf_text(&text) : "·",
+                                                     l->widths[index] - GAP);
+    buf_free(&text);
+}
+
+static void draw_line(const struct layout *l, struct pen pen, uint32_t line)
+{
+    const struct result *result = l->report.result;
+    bool noise = !strcmp(result_status(result, result->lines.v[line].row), "noise");
+    screen_mark(l->s, &(struct pen){.x = pen.right, .y = pen.y}, pen.x, SPOT_LINE, line);
+    draw_branch(l, &pen, line, noise);
+    for (int i = 0; i < l->count; i++) {
+        if (l->widths[i])
+            draw_cell(l, &pen, i, line, noise);
+        if (i != l->bar_after || !l->bar_width)
+            continue;
+        pen.x++;
+        double share = ratio(result->sides > 1 ? report_growth(result, line)
+                                               : report_weight(result, SIDE_MAIN, line),
+                             l->scale);
+        if (result->sides > 1)
+            draw_diverging_bar(&pen, share, l->bar_width, noise);
+        else
+            pen_bar(&pen, line == l->report.top ? ROLE_BORDER : heat_role(share), share,
+                    l->bar_width);
+    }
+}
+
+static void draw_why_empty(const struct layout *l, struct rect rect)
+{
+    const struct result *result = l->report.result;
+    const char *key = bindings_key_for(l->s->x, "options");
+    struct buf why = {0};
+    if (result_why_empty(result, &why)) {
+        why.v[0] = (char)toupper((unsigned char)why.v[0]);
+        buf_puts(&why, vec_last(&why) == '.' ? "" : ".");
+        if (result->slices[SIDE_MAIN].profile->views & BIT(result->query.view))
+            buf_printf(&why, " Undo it in the options (%s).", key ? key : ":options");
+        draw_notice(rect, buf_text(&why));
+    }
+    buf_free(&why);
+}
+
+void draw_tree(struct screen *s, struct rect rect, struct tree_pane *pane)
+{
+    struct layout l = {.s = s, .report = tree_pane_report(pane)};
+    choose_columns(&l, rect.width);
+    draw_headings(&l, rect_take_top(&rect, rect.height > 1));
+    uint32_t line = tree_pane_scroll(pane, rect.height);
+    choose_indent(&l, line, rect.height, pane->cursor);
+    for (int y = 0; y < rect.height && line != NO_LINE; y++, line = report_next(&l.report, line))
+        draw_line(&l, screen_row(s, rect, y, PANE_MAIN, line == pane->cursor), line);
+    rect_take_top(&rect, 1);
+    draw_why_empty(&l, rect);
+}
