@@ -10,4 +10,3 @@ libopscope_a_SOURCES += \
 	src/cli/print.h \
 	src/cli/shell.c \
 	src/cli/shell.h
-AM_LDFLAGS = -Wl,--whole-archive,libopscope.a,--no-whole-archive

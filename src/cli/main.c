@@ -146,7 +146,7 @@ int main(int argc, char **argv)
     struct error error;
     bool ok = args_parse(&args, argv, &error) && run(&args, argc < 2, &error);
     if (!ok)
-        print_error(&error);
+        print_failure(&error);
     args_free(&args);
     return ok ? STATUS_OK : (int)error.status;
 }

@@ -10,14 +10,9 @@
 #include "report/report.h"
 #include "report/tfprof/advice.h"
 
-#pragma weak advise
-#pragma weak advice_free
-#pragma weak write_advice
-#pragma weak write_tfprof_advice
-
 enum { BRIEF_ROWS = 16, BRIEF_WIDTH = 120, LINES_AROUND_TABLE = 5 };
 
-void print_error(const struct error *error)
+void print_failure(const struct error *error)
 {
     if (error->status != STATUS_REGRESSION)
         fprintf(stderr, "opscope: %s\n", error->text);

@@ -4,7 +4,7 @@
 #include "query/engine.h"
 
 /* Writes to standard error, after the program's name. */
-void print_error(const struct error *error);
+void print_failure(const struct error *error);
 void print_warnings(const struct profile *profile);
 /* engine_open, with a progress bar and the warnings on standard error. */
 struct engine *print_open(struct load_request request, const struct query *query,

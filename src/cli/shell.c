@@ -50,7 +50,7 @@ bool shell_line(struct engine *engine, struct query *settings, char *line)
     } else if (!strcmp(word, "quit") || !strcmp(word, "exit")) {
         return false;
     } else if (*word != '#' && !run_command(engine, settings, word, line, &error)) {
-        print_error(&error);
+        print_failure(&error);
     }
     fflush(stdout);
     return true;

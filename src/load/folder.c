@@ -2,18 +2,6 @@
 #include "base/text.h"
 #include "load/plan.h"
 
-#pragma weak reader_profile
-#pragma weak reader_graph
-#pragma weak reader_graph_text
-#pragma weak reader_meta_graph
-#pragma weak reader_checkpoint
-#pragma weak reader_run_meta
-#pragma weak reader_run_meta_text
-#pragma weak reader_trace_json
-#pragma weak reader_xspace
-#pragma weak reader_tpu_response
-#pragma weak reader_tpu_trace
-#pragma weak reader_op_profile_json
 enum { MOST_NAMED = 8 };
 
 /* One run in two forms loads once: where a folder has a file of the first reader, those of the

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "load/plan.h"
 
-#pragma weak tf_finish
-
 static str_id make_title(struct builder *b, const struct load_request *request,
                          const plan_vec *plan)
 {
@@ -100,8 +98,7 @@ struct profile *load_profile(const struct load_request *request, struct error *e
     for (size_t i = 0; ok && i < plan.n; i++)
         ok = read_file(&load, &plan.v[i], request->progress, error);
     plan_free(&plan);
-    if (tf_finish)
-        tf_finish(&load);
+    tf_finish(&load);
     if (!ok) {
         builder_discard(&load.builder);
         return NULL;

@@ -7,8 +7,6 @@
 #include "base/sort.h"
 #include "base/text.h"
 
-#pragma weak reader_checkpoint
-
 struct planner {
     plan_vec *plan;
     const struct reader *reader; /* the request's format, or NULL */

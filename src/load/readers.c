@@ -4,20 +4,6 @@
 #include "base/wire.h"
 #include "load/load.h"
 
-#pragma weak reader_profile
-#pragma weak reader_graph
-#pragma weak reader_graph_text
-#pragma weak reader_meta_graph
-#pragma weak reader_op_log
-#pragma weak reader_checkpoint
-#pragma weak reader_run_meta
-#pragma weak reader_run_meta_text
-#pragma weak reader_trace_json
-#pragma weak reader_xspace
-#pragma weak reader_tpu_response
-#pragma weak reader_tpu_trace
-#pragma weak reader_op_profile_json
-
 /* Of two that are equally sure, the earlier wins. */
 static const struct reader *const readers[] = {
     &reader_trace_json,      &reader_xspace,        &reader_graph,        &reader_graph_text,
@@ -89,7 +75,7 @@ const struct reader *readers_best(const struct head *head, unsigned stages, int 
     const struct reader *best = NULL;
     *score = -1;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
-        int own = readers[i] && stages & BIT(readers[i]->stage) ? readers[i]->score(&ended) : -1;
+        int own = stages & BIT(readers[i]->stage) ? readers[i]->score(&ended) : -1;
         if (own > *score) {
             best = readers[i];
             *score = own;

@@ -6,10 +6,6 @@
 #include "base/outfile.h"
 #include "report/writers.h"
 
-#pragma weak write_tfprof
-#pragma weak write_tfprof_timeline
-#pragma weak write_pprof
-
 static const struct {
     report_writer *native, *tfprof; /* the second only where the dialects differ */
     const char *extension;
