@@ -8,11 +8,6 @@
 #include "report/tfprof/advice.h"
 #include "report/writers.h"
 
-#pragma weak advise
-#pragma weak advice_free
-#pragma weak write_advice
-#pragma weak breakdown_steps
-
 #define ALL_COLUMNS                                                                                \
     "-select micros,bytes,peak_bytes,residual_bytes,output_bytes,params,float_ops,occurrence,"     \
     "run_count,device,op_types,input_shapes,tensor_value "
@@ -68,17 +63,13 @@ void fuzz_query(struct engine *engine, const struct query *query)
 void fuzz_advise(struct engine *engine, const struct query *query)
 {
     struct error error = {0};
-    if (!advise)
-        return;
     struct advice *advice = advise(engine, query, NULL, &error);
     if (!advice) {
         fuzz_check_error(&error);
         return;
     }
-    if (write_advice) {
-        write_advice(advice, OUTPUT_TABLE, 80, fuzz_sink, &error);
-        write_advice(advice, OUTPUT_JSON, 0, fuzz_sink, &error);
-    }
+    write_advice(advice, OUTPUT_TABLE, 80, fuzz_sink, &error);
+    write_advice(advice, OUTPUT_JSON, 0, fuzz_sink, &error);
     advice_free(advice);
 }
 
@@ -107,13 +98,14 @@ void fuzz_exercise(struct profile *profile, uint32_t dice)
 {
     struct engine *engine = engine_new(profile);
     struct error error;
-    write_info_table(profile, fuzz_sink);
-    write_info_json(profile, fuzz_sink);
-    write_tfprof_advice(engine, fuzz_sink, &error);
-    if (breakdown_steps) {
-        breakdown_vec steps = breakdown_steps(profile);
-        vec_free(&steps);
+    struct slice whole;
+    if (slice_make(&whole, profile, STEP_ALL, RANK_ALL, 0, &error)) {
+        write_info_table(&whole, 80, fuzz_sink);
+        write_info_json(&whole, fuzz_sink);
     }
+    write_tfprof_advice(engine, fuzz_sink, &error);
+    breakdown_vec steps = breakdown_steps(profile);
+    vec_free(&steps);
     for (uint32_t variant = 0; variant < VARIANTS; variant++)
         if (fuzz_thorough || variant == dice % VARIANTS)
             run_variant(engine, variant);

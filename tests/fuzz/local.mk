@@ -6,7 +6,7 @@ fuzz_sources = \
 	tests/fuzz/language.c \
 	tests/fuzz/targets.c
 EXTRA_PROGRAMS = tests/fuzz/fuzzer tests/fuzz/replay
-tests_fuzz_fuzzer_SOURCES = $(fuzz_sources) tests/fuzz/libfuzzer.c
+tests_fuzz_fuzzer_SOURCES = $(fuzz_sources) tests/fuzz/libfuzzer.c tests/fuzz/mutate.c
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 tests_fuzz_replay_SOURCES = $(fuzz_sources) tests/fuzz/replay.c
 $(tests_fuzz_fuzzer_OBJECTS) $(tests_fuzz_replay_OBJECTS): | $(generated_h)
