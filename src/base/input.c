@@ -85,7 +85,7 @@ static void start(struct input *in, const char *path, struct stored stored)
         s->position = 0;
     }
     if (s->memory_size >= 2 && s->memory[0] == 0x1f && s->memory[1] == 0x8b)
-        source->inflater = inflater_start(read_stored, s);
+        source->inflater = inflater_start(read_stored, s, true);
     source->capacity = CHUNK;
     source->buffer = xmalloc(CHUNK + INPUT_PADDING, 1);
     *in = (struct input){.path = path, .source = source};
@@ -133,36 +133,80 @@ void input_close(struct input *in)
     *in = (struct input){0};
 }
 
-static size_t read_content(struct input_source *source, uint8_t *to, size_t size)
+static void note_read(struct input_source *source, size_t count, const char *damage)
 {
-    const char *damage = NULL;
-    size_t count = source->inflater ? inflater_read(source->inflater, to, size, &damage)
-                                    : read_stored(&source->stored, to, size);
     source->end_offset += count;
     source->ended = !count;
     if (!count && !source->fault)
         source->fault = source->stored.fault ? source->stored.fault : damage;
-    return count;
+}
+
+/* Moves the window to the start of the buffer, with room for `more` bytes after it. */
+static uint8_t *make_room(struct input *in, size_t more)
+{
+    struct input_source *source = in->source;
+    size_t held = in->end - in->at;
+    if (source->capacity < held + more) {
+        size_t capacity = MAX(held + more, source->capacity + source->capacity / 2);
+        if (in->at == source->buffer) {
+            in->at = source->buffer = xrealloc(source->buffer, capacity + INPUT_PADDING, 1);
+        } else {
+            uint8_t *larger = memcpy(xmalloc(capacity + INPUT_PADDING, 1), in->at, held);
+            free(source->buffer);
+            in->at = source->buffer = larger;
+        }
+        source->capacity = capacity;
+    }
+    if (in->at != source->buffer)
+        in->at = memmove(source->buffer, in->at, held);
+    in->end = in->at + held;
+    return source->buffer + held;
+}
+
+static void end_window(struct input *in, uint8_t *end)
+{
+    in->end = memset(end, 0, INPUT_PADDING);
+}
+
+static void read_chunk(struct input *in)
+{
+    struct input_source *source = in->source;
+    uint8_t *to = make_room(in, CHUNK / 2);
+    size_t room = source->buffer + source->capacity - to;
+    size_t count = read_stored(&source->stored, to, MIN(room, CHUNK));
+    note_read(source, count, NULL);
+    end_window(in, to + count);
+}
+
+/* The block itself becomes the window, unless too much is left of the last one. */
+static void take_block(struct input *in)
+{
+    _Static_assert((int)INFLATER_TAILROOM >= INPUT_PADDING, "a block has room for padding");
+    size_t held = in->end - in->at, size;
+    const char *damage;
+    uint8_t *block = inflater_next(in->source->inflater, &size, &damage);
+    note_read(in->source, size, damage);
+    if (!block)
+        return;
+    if (held <= INFLATER_HEADROOM)
+        in->at = memcpy(block - held, in->at, held);
+    else
+        block = memcpy(make_room(in, size), block, size);
+    end_window(in, block + size);
 }
 
 size_t input_refill(struct input *in, size_t wanted)
 {
+    while ((size_t)(in->end - in->at) < wanted && !in->source->ended)
+        (in->source->inflater ? take_block : read_chunk)(in);
+    return in->end - in->at;
+}
+
+void input_read_ahead(struct input *in)
+{
     struct input_source *source = in->source;
-    size_t held = in->end - in->at;
-    if (source->ended)
-        return held;
-    memmove(source->buffer, in->at, held);
-    while (held < wanted && !source->ended) {
-        if (source->capacity - held < CHUNK / 2) {
-            source->capacity += source->capacity / 2;
-            source->buffer = xrealloc(source->buffer, source->capacity + INPUT_PADDING, 1);
-        }
-        held += read_content(source, source->buffer + held, MIN(source->capacity - held, CHUNK));
-    }
-    memset(source->buffer + held, 0, INPUT_PADDING);
-    in->at = source->buffer;
-    in->end = source->buffer + held;
-    return held;
+    if (!source->inflater && !source->ended && source->stored.seekable && source->stored.fd >= 0)
+        source->inflater = inflater_start(read_stored, &source->stored, false);
 }
 
 uint64_t input_offset(const struct input *in)

@@ -33,6 +33,9 @@ static inline size_t input_fill(struct input *in, size_t wanted)
     return held >= wanted ? held : input_refill(in, wanted);
 }
 
+/* Reads a file on a second thread from here on. For a reader that will not seek. */
+void input_read_ahead(struct input *in);
+
 /* False if the input ends first. */
 bool input_skip(struct input *in, uint64_t count);
 /* The position of `at` in the inflated content. */

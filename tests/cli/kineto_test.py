@@ -19,10 +19,17 @@ class Kineto(recordings.Case):
         content = trace(training(1))
         self.assertEqual(
             self.figures("op", content, "cpu_micros"),
-            {"ProfilerStep*": 70, "aten::linear": 10, "aten::addmm": 16, "cudaLaunchKernel": 9, "AddmmBackward0": 15},
+            {
+                "ProfilerStep*": 70,
+                "aten::linear": 10,
+                "aten::addmm": 16,
+                "cudaLaunchKernel": 9,
+                "AddmmBackward0": 15,
+            },
         )
         self.assertEqual(
-            self.figures("op", content, "accelerator_micros"), {"aten::addmm": 25, "AddmmBackward0": 35}
+            self.figures("op", content, "accelerator_micros"),
+            {"aten::addmm": 25, "AddmmBackward0": 35},
         )
 
     def test_backward_ops_are_found_under_their_layer_and_line(self):
@@ -45,7 +52,10 @@ class Kineto(recordings.Case):
     def test_a_kernel_is_in_the_step_of_its_launch(self):
         name = self.write("t.json", trace(training()))
         for number in 1, 2:
-            self.assertEqual(self.rows("op", name, f"--step={number}")["AddmmBackward0"]["accelerator_micros"], 35)
+            self.assertEqual(
+                self.rows("op", name, f"--step={number}")["AddmmBackward0"]["accelerator_micros"],
+                35,
+            )
 
     def test_kernels_of_no_op_are_rows(self):
         events = [step(1, 0, 100), annotation("replay", 5, 20), call(5, 6, 2, "cudaGraphLaunch")]
@@ -59,7 +69,9 @@ class Kineto(recordings.Case):
 
     def test_overlays_on_the_gpu_are_not_counted(self):
         events = [op("mm", 0, 9), call(1, 1, 2), kernel("k", 1, 5, 20)]
-        events += [kernel("note", 0, 5, 30, category=c) for c in ("gpu_user_annotation", "cuda_sync")]
+        events += [
+            kernel("note", 0, 5, 30, category=c) for c in ("gpu_user_annotation", "cuda_sync")
+        ]
         self.assertEqual(self.figures("op", trace(events), "accelerator_micros"), {"mm": 20})
 
     def test_devices_that_share_a_thread_id_stay_apart(self):
@@ -70,7 +82,9 @@ class Kineto(recordings.Case):
     def test_an_only_child_of_the_same_name_is_the_same_call(self):
         events = [op("sum", 0, 10), op("sum", 1, 8), op("fill", 2, 3)]
         events += [op("cat", 20, 10), op("cat", 21, 3), op("fill", 25, 1)]
-        self.assertEqual(self.figures("op", trace(events), "run_count"), {"sum": 1, "cat": 2, "fill": 2})
+        self.assertEqual(
+            self.figures("op", trace(events), "run_count"), {"sum": 1, "cat": 2, "fill": 2}
+        )
 
     def test_spans_that_cross_are_siblings(self):
         events = [op("left", 0, 10), op("right", 5, 10)]
@@ -80,7 +94,8 @@ class Kineto(recordings.Case):
         content = trace(training())
         self.assertEqual(self.figures("op", content, "bytes"), {"aten::addmm": 256})
         self.assertEqual(
-            self.figures("op", content, "residual_bytes"), {"aten::addmm": 256, "AddmmBackward0": -256}
+            self.figures("op", content, "residual_bytes"),
+            {"aten::addmm": 256, "AddmmBackward0": -256},
         )
 
     def test_flops_follow_from_shapes(self):
@@ -98,23 +113,40 @@ class Kineto(recordings.Case):
         ]
         self.assertEqual(
             self.figures("op", trace(events), "float_ops"),
-            {"aten::conv2d": 2 * 2 * 5 * 4 * 108, "aten::bmm": 240, "aten::addmm": 1024, "aten::mul": 42},
+            {
+                "aten::conv2d": 2 * 2 * 5 * 4 * 108,
+                "aten::bmm": 240,
+                "aten::addmm": 1024,
+                "aten::mul": 42,
+            },
         )
 
     def test_the_schema_of_2021(self):
         stack = {"Call stack": "lib/net.py(7): forward;train.py(3): <module>"}
         events = [event("Operator", "outer", 0, 10, stack), event("Operator", "inner", 1, 4)]
-        events += [event("Runtime", "launch", 2, 1, {"correlation": 1}), kernel("k", 1, 5, 7, category="Kernel")]
+        events += [
+            event("Runtime", "launch", 2, 1, {"correlation": 1}),
+            kernel("k", 1, 5, 7, category="Kernel"),
+        ]
         self.assertEqual(self.figures("code", events), {"net.py:7:forward": 17})
 
     def test_addresses_do_not_split_a_function(self):
-        events = [frame(f"<built-in method add of Tensor object at 0x{i}f>", i * 9, 5) for i in (1, 2)]
+        events = [
+            frame(f"<built-in method add of Tensor object at 0x{i}f>", i * 9, 5) for i in (1, 2)
+        ]
         self.assertEqual(
-            self.figures("code", trace(events), "run_count"), {"<built-in method add of Tensor object>": 2}
+            self.figures("code", trace(events), "run_count"),
+            {"<built-in method add of Tensor object>": 2},
         )
 
     def test_the_latest_marker_holds_an_event(self):
-        events = [step(1, 0, 100), step(2, 20, 10), op("in", 22, 1), op("after", 40, 2), op("out", 100, 3)]
+        events = [
+            step(1, 0, 100),
+            step(2, 20, 10),
+            op("in", 22, 1),
+            op("after", 40, 2),
+            op("out", 100, 3),
+        ]
         name = self.write("t.json", trace(events))
         self.assertEqual(set(self.rows("op", name, "--step=2")) & {"in", "after", "out"}, {"in"})
         self.assertEqual(set(self.rows("op", name, "--step=1")) & {"in", "after", "out"}, {"after"})
@@ -128,7 +160,9 @@ class Kineto(recordings.Case):
         def outputs(events):
             name = self.write("t.json", trace(events))
             select = "--select=micros,run_count,bytes,float_ops"
-            return [self.table(view, name, select) for view in ("op", "scope", "code")] + [self.json("info", name)]
+            return [self.table(view, name, select) for view in ("op", "scope", "code")] + [
+                self.json("info", name)
+            ]
 
         events = training(5)
         wanted = outputs(events)
@@ -148,7 +182,11 @@ class OtherTraces(recordings.Case):
             return {"ph": phase, "ts": time, "pid": 1, "tid": "1", **more}
 
         events = [edge("E", 9, tid=1), edge("B", 0, name="outer"), edge("B", 2, name="aten::mul")]
-        events += [edge("E", 5, args={"Input Dims": [[3]]}), edge("E", 20), edge("B", 30, name="open")]
+        events += [
+            edge("E", 5, args={"Input Dims": [[3]]}),
+            edge("E", 20),
+            edge("B", 30, name="open"),
+        ]
         self.assertEqual(self.figures("scope", events), {"outer": 6, "outer/aten::mul": 3})
         self.assertEqual(self.figures("op", events, "float_ops"), {"aten::mul": 3})
         self.assertEqual([self.info(events)[key] for key in ("format", "events")], ["chrome", 2])
@@ -158,8 +196,14 @@ class OtherTraces(recordings.Case):
             return event("Op", kind, 0, length, {"name": name, "op": kind, **inputs}, pid=pid)
 
         processes = ["/job:a/gpu:0 Compute", "/gpu:0/stream:all Compute", "/gpu:0/stream:7 Compute"]
-        events = [{"ph": "M", "name": "process_name", "pid": i, "args": {"name": p}} for i, p in enumerate(processes)]
-        events += [run(0, "net/mm", "MatMul", 5, input0="x:1", input1="^y"), run(0, "x", "Const", 1)]
+        events = [
+            {"ph": "M", "name": "process_name", "pid": i, "args": {"name": p}}
+            for i, p in enumerate(processes)
+        ]
+        events += [
+            run(0, "net/mm", "MatMul", 5, input0="x:1", input1="^y"),
+            run(0, "x", "Const", 1),
+        ]
         events += [run(pid, "net/mm", "unknown", 40) for pid in (1, 2)]
         snapshot = {"snapshot": {"tensor_description": "a {\n requested_bytes: 64\n}"}}
         events += [{"ph": "O", "name": name, "args": snapshot} for name in ("net/mm", "net/mm:1")]

@@ -6,10 +6,19 @@ import harness
 from fixtures import recordings, tpu, xspace
 from fixtures.wire import field
 
-SCOPES = {"convolution": 100, "convolution/convolution.1": 500, "loop fusion/fusion.2": 300, "IDLE": 100}
+SCOPES = {
+    "convolution": 100,
+    "convolution/convolution.1": 500,
+    "loop fusion/fusion.2": 300,
+    "IDLE": 100,
+}
 RUNS = [("convolution.1", 0, 50), ("fusion.2", 60, 30)]
-TRACE = tpu.trace({"XLA Ops": RUNS, "TensorFlow Ops": [("net/Conv2D", 0, 50)], "Steps": [("3", 0, 95)]})
-GRAPH = tpu.graph({"x": ["Parameter"], "convolution.1": ["Conv", "x"], "fusion.2": ["Fusion", "convolution.1:0"]})
+TRACE = tpu.trace(
+    {"XLA Ops": RUNS, "TensorFlow Ops": [("net/Conv2D", 0, 50)], "Steps": [("3", 0, 95)]}
+)
+GRAPH = tpu.graph(
+    {"x": ["Parameter"], "convolution.1": ["Conv", "x"], "fusion.2": ["Fusion", "convolution.1:0"]}
+)
 
 
 class OpProfile(recordings.Case):
@@ -29,7 +38,9 @@ class OpProfile(recordings.Case):
 
     def test_fractions_are_scaled_to_a_second(self):
         profile = {"byCategory": tpu.op_tree(0)}
-        self.assertEqual(self.figures("scope", profile), {name: 1000 * t for name, t in SCOPES.items()})
+        self.assertEqual(
+            self.figures("scope", profile), {name: 1000 * t for name, t in SCOPES.items()}
+        )
         self.assertIn("one second", self.warnings(profile))
 
     def test_what_the_children_leave_of_the_root_is_a_row(self):
@@ -65,7 +76,9 @@ class Response(recordings.Case):
         for form in content, framed:
             self.assertEqual(self.info(form)["format"], "tpu_response")
             self.assertEqual(self.figures("scope", form), SCOPES)
-            self.assertEqual(self.figures("graph", form, "total_micros"), {"fusion.2": 800, "convolution.1": 500})
+            self.assertEqual(
+                self.figures("graph", form, "total_micros"), {"fusion.2": 800, "convolution.1": 500}
+            )
 
     def test_each_part_serves_when_better_ones_are_absent(self):
         times = tpu.metadata({"fusion.2": 4})
@@ -87,7 +100,10 @@ class Response(recordings.Case):
         deep = b""
         for _ in range(2000):
             deep = field(1, "n") + field(3, deep)
-        self.assertIn("op profile is damaged", self.warnings(tpu.response(trace=TRACE) + field(4, field(1, deep))))
+        self.assertIn(
+            "op profile is damaged",
+            self.warnings(tpu.response(trace=TRACE) + field(4, field(1, deep))),
+        )
 
 
 if __name__ == "__main__":

@@ -32,7 +32,12 @@ class Damage(recordings.Case):
         spread = json.dumps(content, indent="\t", sort_keys=True).replace("\n", "\r\n").encode()
         tight = json.dumps(content, separators=(",", ":")).encode()
         halves = gzip.compress(tight[:999]) + gzip.compress(tight[999:]) + bytes(7)
-        for form in b"\xef\xbb\xbf" + spread, tight, halves, json.dumps(content, separators=(" , ", " : ")):
+        for form in (
+            b"\xef\xbb\xbf" + spread,
+            tight,
+            halves,
+            json.dumps(content, separators=(" , ", " : ")),
+        ):
             self.assertEqual(self.figures("scope", form), wanted)
             self.assertNotIn("recording", self.warnings(form))
 
@@ -41,26 +46,43 @@ class Damage(recordings.Case):
             self.survives(document(middle(name.encode())), {**OUTER, name: 20}, "quotes")
 
     def test_raw_bytes(self):
-        self.survives(document(middle(b"a\x1b\xff\0b")), {**OUTER, r"a\x1b\xff\x00b": 20}, "raw bytes")
+        self.survives(
+            document(middle(b"a\x1b\xff\0b")), {**OUTER, r"a\x1b\xff\x00b": 20}, "raw bytes"
+        )
 
     def test_escapes(self):
-        self.assertIn("é😀/\ufffd", self.figures("op", document(middle(rb"\u00e9\ud83d\ude00\/\ud800"))))
+        self.assertIn(
+            "é😀/\ufffd", self.figures("op", document(middle(rb"\u00e9\ud83d\ude00\/\ud800")))
+        )
         for name in r"C:\Users\train.py", "C:\\Users\\":
             self.survives(document(middle(name.encode())), {**OUTER, name: 20}, "escapes")
-        content = json.dumps(trace([frame(r"D:\users\net\train.py(3): f", 0, 5)])).replace("\\\\", "\\")
+        content = json.dumps(trace([frame(r"D:\users\net\train.py(3): f", 0, 5)])).replace(
+            "\\\\", "\\"
+        )
         self.assertEqual(self.figures("code", content), {"train.py:3:f": 5})
 
     def test_bare_words_and_stray_commas(self):
         words = b', "args": {"a": N/A, "b": -nan, "c": [inf, "x", N/A], "d": not known, "e": }'
         self.survives(document(middle(more=words)), {**OUTER, "middle": 20}, "bare words")
-        self.survives(document(b"", middle(more=b', "args": {, "a": 1,, },')), {**OUTER, "middle": 20}, "commas")
+        self.survives(
+            document(b"", middle(more=b', "args": {, "a": 1,, },')),
+            {**OUTER, "middle": 20},
+            "commas",
+        )
 
     def test_a_damaged_event_costs_only_itself(self):
         whole = middle(more=b', "args": {"Input Dims": [[1, 2], []], "name": "x"}')
         for size in range(1, len(whole)):
             figures = self.figures("op", document(whole[:size]))
             self.assertEqual({name: figures.get(name) for name in OUTER}, OUTER, whole[:size])
-        for garbage in b"\0\0\0", b"Segmentation fault", b"]", b"[1]", b'{"ph": "X", "ts": nan}', b"}}":
+        for garbage in (
+            b"\0\0\0",
+            b"Segmentation fault",
+            b"]",
+            b"[1]",
+            b'{"ph": "X", "ts": nan}',
+            b"}}",
+        ):
             self.survives(document(garbage), OUTER, "damaged")
 
     def test_a_cut_file_keeps_its_whole_events(self):
@@ -84,7 +106,9 @@ class Damage(recordings.Case):
         content = document(middle(more=b', "args": {"x": "%s"}' % name.encode()))
         self.assertEqual(self.figures("op", content), {**OUTER, "middle": 20})
         many = [op("op", 3 * i, 2, {"pad": "x" * (i % 97)}) for i in range(20000)]
-        self.assertEqual(self.figures("op", gzip.compress(json.dumps(many).encode())), {"op": 40000})
+        self.assertEqual(
+            self.figures("op", gzip.compress(json.dumps(many).encode())), {"op": 40000}
+        )
 
     def test_impossible_durations(self):
         for length in -5, 1e30:
@@ -111,7 +135,9 @@ class Damage(recordings.Case):
     def test_limits(self):
         for start in b'{"traceEvents": [', b'{"traceEvents": [{"args": ', b'{"other": ':
             self.assertIn("limit of 200", self.refusal(start + b"[" * 2_000_000))
-            self.assertIn("limit of 16 MiB", self.refusal(gzip.compress(start + b'"' + b"x" * (40 << 20), 1)))
+            self.assertIn(
+                "limit of 16 MiB", self.refusal(gzip.compress(start + b'"' + b"x" * (40 << 20), 1))
+            )
 
 
 if __name__ == "__main__":

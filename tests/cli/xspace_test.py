@@ -27,8 +27,12 @@ def gpu(*events, more=()):
 class Host(recordings.Case):
     def test_only_ops_count(self):
         content = host(TENSORFLOW)
-        self.assertEqual(self.figures("op", content), {"MatMul": 30, "Relu": 6, "Iterator::Prefetch": 3})
-        self.assertEqual(self.figures("scope", content), {"net/mm": 30, "Relu": 6, "Iterator/Root/Prefetch": 3})
+        self.assertEqual(
+            self.figures("op", content), {"MatMul": 30, "Relu": 6, "Iterator::Prefetch": 3}
+        )
+        self.assertEqual(
+            self.figures("scope", content), {"net/mm": 30, "Relu": 6, "Iterator/Root/Prefetch": 3}
+        )
         self.assertEqual(self.figures("op", content, "bytes"), {"MatMul": 64})
         self.assertEqual(self.steps(content), {7: 100})
         self.assertEqual([self.info(content)[key] for key in ("format", "events")], ["xspace", 9])
@@ -43,14 +47,26 @@ class Host(recordings.Case):
         self.assertEqual(self.figures("scope", content), {"outer": 6, "outer/inner": 4})
 
     def test_python_frames(self):
-        content = host([event("$train.py:3 fit", 0, 50), event("a:Add", 5, 9), event("b:Mul", 60, 4)])
+        content = host(
+            [event("$train.py:3 fit", 0, 50), event("a:Add", 5, 9), event("b:Mul", 60, 4)]
+        )
         self.assertEqual(self.figures("code", content), {"train.py:3:fit": 50, "(no stack)": 4})
 
     def test_programs_give_scope_code_and_graph(self):
-        frames = [("/src/train.py", "main", 4, 0), ("/src/net.py", "layer", 9, 1), ("loop.py", "f", 1, 3)]
-        instructions = [instruction("x", 1), instruction("dot.1", 2, [1], "jit(f/g)/net/dot;other", 2)]
+        frames = [
+            ("/src/train.py", "main", 4, 0),
+            ("/src/net.py", "layer", 9, 1),
+            ("loop.py", "f", 1, 3),
+        ]
+        instructions = [
+            instruction("x", 1),
+            instruction("dot.1", 2, [1], "jit(f/g)/net/dot;other", 2),
+        ]
         instructions += [instruction("fusion.2.1", 3, [2, 1], "bare", 3)]
-        programs = {"jit_f(5)": program(instructions, frames), "jit_f(6)": program([instruction("dot.1", 1)])}
+        programs = {
+            "jit_f(5)": program(instructions, frames),
+            "jit_f(6)": program([instruction("dot.1", 1)]),
+        }
         runs = [
             event(name, start, length, hlo_op=name, hlo_module="jit_f", program_id=5)
             for name, start, length in (("dot.1", 0, 8), ("fusion.2.1", 10, 3))
@@ -63,7 +79,8 @@ class Host(recordings.Case):
             {"train.py:4:main": 8, "net.py:9:layer": 8, "loop.py:1:f": 3},
         )
         self.assertEqual(
-            self.figures("graph", content, "total_micros"), {"jit_f(5)/fusion.2.1": 11, "jit_f(5)/dot.1": 8}
+            self.figures("graph", content, "total_micros"),
+            {"jit_f(5)/fusion.2.1": 11, "jit_f(5)/dot.1": 8},
         )
         self.assertIn("jit_f(5)/x", self.rows("graph", "recording"))
 
@@ -83,7 +100,9 @@ class Devices(recordings.Case):
         self.assertEqual((row["micros"], row["run_count"]), (70, 1))
 
     def test_a_host_that_only_launches_is_no_device(self):
-        content = host([event("launch", 0, 3, correlation_id=1)]) + gpu(event("k", 5, 9, correlation_id=1))
+        content = host([event("launch", 0, 3, correlation_id=1)]) + gpu(
+            event("k", 5, 9, correlation_id=1)
+        )
         self.assertEqual(self.busy(content), {"gpu:0": 9})
 
     def test_groups_decide_steps(self):
@@ -94,12 +113,35 @@ class Devices(recordings.Case):
 
     def test_tpu(self):
         where = {"source": "a/net.py:12", "source_stack": "a/net.py:12:1\ntrain.py:40:2\n"}
-        ops = [event("%while.1 = f32[] while(f32[] %x), body=%b", 10, 80, "while.1", tf_op="jit(f)/while:")]
-        ops += [event("%fusion.2 = f32[] fusion(f32[] %p, f32[] %q)", 20, 30, "fusion.2", flops=10**7, **where)]
-        lines = [("XLA Modules", [event("jit_f(3)", 5, 90)]), ("XLA Ops", ops), ("Steps", [event("2", 0, 99)])]
+        ops = [
+            event(
+                "%while.1 = f32[] while(f32[] %x), body=%b",
+                10,
+                80,
+                "while.1",
+                tf_op="jit(f)/while:",
+            )
+        ]
+        ops += [
+            event(
+                "%fusion.2 = f32[] fusion(f32[] %p, f32[] %q)",
+                20,
+                30,
+                "fusion.2",
+                flops=10**7,
+                **where,
+            )
+        ]
+        lines = [
+            ("XLA Modules", [event("jit_f(3)", 5, 90)]),
+            ("XLA Ops", ops),
+            ("Steps", [event("2", 0, 99)]),
+        ]
         content = plane("/device:TPU:1", lines, {"peak_teraflops_per_second": 1.0})
         self.assertEqual(self.figures("scope", content), {"jit(f)/while": 50, "jit_f/fusion": 30})
-        self.assertEqual(self.figures("op", content, "total_float_ops"), {"while": 10**7, "fusion": 10**7})
+        self.assertEqual(
+            self.figures("op", content, "total_float_ops"), {"while": 10**7, "fusion": 10**7}
+        )
         self.assertEqual(self.figures("code", content), {"(no stack)": 50, "net.py:12": 30})
         self.assertEqual(
             set(self.rows("graph", "recording")) - {harness.ROOT},
@@ -112,16 +154,33 @@ class Forms(recordings.Case):
     def test_json_and_gzip_agree_with_the_wire(self):
         events = [{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "/host:CPU"}}, {}]
         for name, display, start, length, stats in TENSORFLOW:
-            args = {key: str(value) for key, value in stats.items()} | ({"long_name": name} if display else {})
-            events += [{"ph": "X", "pid": 1, "tid": 1, "name": display or name, "ts": start, "dur": length, "args": args}]
+            args = {key: str(value) for key, value in stats.items()} | (
+                {"long_name": name} if display else {}
+            )
+            events += [
+                {
+                    "ph": "X",
+                    "pid": 1,
+                    "tid": 1,
+                    "name": display or name,
+                    "ts": start,
+                    "dur": length,
+                    "args": args,
+                }
+            ]
         self.assertEqual(self.info(events)["format"], "xspace_json")
         for form in events, gzip.compress(host(TENSORFLOW)):
             for column in "micros", "bytes":
-                self.assertEqual(self.figures("scope", form, column), self.figures("scope", host(TENSORFLOW), column))
+                self.assertEqual(
+                    self.figures("scope", form, column),
+                    self.figures("scope", host(TENSORFLOW), column),
+                )
 
     def test_hosts_are_ranks(self):
         names = [self.write(name, host(TENSORFLOW) + field(4, name)) for name in ("a", "b")]
-        self.assertEqual([d["name"] for d in self.json("info", *names)["devices"]], ["a/cpu", "b/cpu"])
+        self.assertEqual(
+            [d["name"] for d in self.json("info", *names)["devices"]], ["a/cpu", "b/cpu"]
+        )
 
     def test_a_cut_file_keeps_its_whole_planes(self):
         first, second = host([event("a:Add", 0, 9)]), gpu(event("k", 0, 5))

@@ -1,4 +1,4 @@
-#include "load/trace/json.h"
+#include "load/trace/json_keys.h"
 #include "unit.h"
 
 static struct buf copy;
@@ -81,28 +81,28 @@ static void repairs_quotes_only_when_wary(void **state)
 
 static int first_letter(struct piece name)
 {
-    return *name.text;
+    return *name.text - 'a';
 }
 
 /* Keys that were learnt from the whole text must not hide that a later one is cut. */
 static void every_beginning_is_cut_and_not_broken(void **state)
 {
     (void)state;
-    const char *text = "{\"a\": \"x\\\\\", \"b\": [1, {\"c\": \"d\"}],\n \"e\": 12.5 }";
-    static struct json_keys keys = {.find = first_letter};
+    const char *text = "{\"a\": \"x\\\\\", \"b\": [1, {\"c\": \"d\"}],\n \"f\": [[1], [\"]\"]], \"e\": 12.5, \"g\": 1 }";
+    static struct json_keys keys = {.find = first_letter, .plain_keys = 26};
     for (size_t size = strlen(text); size > 0; size--) {
-        char *part = xstrndup(text, size), seen[4] = "";
+        char *part = xstrndup(text, size);
         struct json j = scanner(part, false);
-        struct json_lead *lead = &keys.start;
+        struct piece values[26];
+        uint64_t present = 0;
+        struct json_object object = {&keys, &keys.start, values, &present};
         struct json_value value;
         json_enter(&j, '{');
-        for (int key, n = 0; (key = json_key(&j, &keys, &lead)) != JSON_NO_MORE; n++) {
-            seen[n] = (char)key;
-            if (!json_value(&j, '}', &value))
-                break;
-        }
+        while (json_gather(&j, &object) != JSON_NO_MORE && json_value(&j, '}', &value))
+            continue;
         assert_int_equal(j.fault, size == strlen(text) ? JSON_FINE : JSON_CUT);
-        assert_memory_equal(seen, "abe", strlen(seen));
+        assert_true(!(present & BIT('e' - 'a')) || piece_is(values['e' - 'a'], "12.5"));
+        assert_true(!(present & BIT('f' - 'a')) || piece_is(values['f' - 'a'], "[[1], [\"]\"]]"));
         free(part);
     }
 }

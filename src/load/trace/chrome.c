@@ -211,6 +211,8 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     c->in = in;
     c->event_keys.find = args_event_key;
     c->arg_keys.find = args_key;
+    c->event_keys.plain_keys = c->arg_keys.plain_keys = ARG_FIRST_NUMBERED;
+    input_read_ahead(in);
     read_documents(c);
     bool ok = finish(c, error);
     recording_free(&c->r);

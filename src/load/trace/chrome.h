@@ -1,7 +1,7 @@
 /* The events of a Chrome trace: chrome_events.c, for chrome.c. */
 #pragma once
 
-#include "load/trace/json.h"
+#include "load/trace/json_keys.h"
 #include "load/trace/recording.h"
 
 struct chrome {
@@ -11,7 +11,9 @@ struct chrome {
     struct json_keys event_keys, arg_keys;
     struct args args; /* of the event being read */
     uint64_t escaped; /* those of its values that hold escapes */
-    struct buf unescaped, thread_key;
+    struct buf unescaped;
+    struct buf thread_key;    /* the last event's pid and tid */
+    uint32_t thread;          /* and their number in `thread_ids` */
     struct memo thread_ids;   /* 1 + the index of each pid and tid's thread */
     struct map process_names; /* of each pid */
     struct map tensor_sizes;

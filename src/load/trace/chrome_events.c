@@ -23,8 +23,9 @@ static inline bool parse_value(struct chrome *c, struct json *j, int key)
 /* Reads the rest of an object whose opening brace is behind. */
 static bool parse_args(struct chrome *c, struct json *j)
 {
-    struct json_lead *lead = &c->arg_keys.start;
-    for (int key; (key = json_key(j, &c->arg_keys, &lead)) != JSON_NO_MORE;)
+    struct json_object object = {&c->arg_keys, &c->arg_keys.start, c->args.values,
+                                 &c->args.present};
+    for (int key; (key = json_gather(j, &object)) != JSON_NO_MORE;)
         if (!parse_value(c, j, key))
             return false;
     return !j->fault;
@@ -33,10 +34,11 @@ static bool parse_args(struct chrome *c, struct json *j)
 static bool parse_event(struct json *j, void *context)
 {
     struct chrome *c = context;
-    struct json_lead *lead = &c->event_keys.start;
+    struct json_object object = {&c->event_keys, &c->event_keys.start, c->args.values,
+                                 &c->args.present};
     c->args.present = c->escaped = 0;
     json_enter(j, '{');
-    for (int key; (key = json_key(j, &c->event_keys, &lead)) != JSON_NO_MORE;)
+    for (int key; (key = json_gather(j, &object)) != JSON_NO_MORE;)
         if (!(key == ARG_ARGS && json_enter(j, '{') ? parse_args(c, j) : parse_value(c, j, key)))
             return false;
     return !j->fault;
@@ -63,11 +65,14 @@ static struct thread *find_thread(struct chrome *c)
 {
     struct piece pid = args_get(&c->args, ARG_PID), tid = args_get(&c->args, ARG_TID);
     struct buf *key = &c->thread_key;
+    if (key->n == pid.size + 1 + tid.size && !key->v[pid.size] &&
+        !memcmp(key->v, pid.text, pid.size) && !memcmp(key->v + pid.size + 1, tid.text, tid.size))
+        return &c->r.threads.v[c->thread - 1];
     key->n = 0;
     buf_add(key, pid.text, pid.size);
     buf_putc(key, '\0');
     buf_add(key, tid.text, tid.size);
-    uint32_t id = memo_add(&c->thread_ids, key->v, key->n);
+    uint32_t id = c->thread = memo_add(&c->thread_ids, key->v, key->n);
     if (id > c->r.threads.n)
         vec_push(&c->r.threads, (struct thread){.pid = recording_text(&c->r, pid),
                                                 .tid = recording_text(&c->r, tid)});

@@ -1,10 +1,8 @@
 #include "load/trace/json.h"
 
-#include <endian.h>
-
 #include "base/bounds.h"
-#include "base/hash.h"
 #include "base/text.h"
+#include "load/trace/json_bytes.h"
 
 /* A string with more unescaped quotes than this has lost its end. */
 enum { MOST_INNER_QUOTES = 200 };
@@ -55,21 +53,6 @@ static bool refuse(struct json *j, enum json_fault fault)
     return false;
 }
 
-/* The next quote, backslash or control byte. */
-static inline const char *next_special(const char *at)
-{
-    const uint64_t ones = 0x0101010101010101u;
-    for (uint64_t word;; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word);
-        /* Flipping bit 1 puts the quote next to the control bytes. */
-        uint64_t low = (word ^ 0x02 * ones) - 0x21 * ones, backslash = (word ^ '\\' * ones) - ones;
-        uint64_t found = (low | backslash) & ~word & 0x80 * ones;
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
-    }
-}
-
 /* Whether one of `marks` comes next. Where the text runs out, the caller soon finds that too. */
 static bool comes_next(const struct json *j, const char *at, const char *marks)
 {
@@ -83,8 +66,8 @@ static bool goes_on(const struct json *j, const char *at, char closer)
     while (is(at, SPACE) || *at == ',')
         at++;
     if (*at == '"') {
-        for (at = next_special(at + 1); *at == '\\' && at < j->end;)
-            at = next_special(at + 2);
+        for (at = json_next_special(at + 1); *at == '\\' && at < j->end;)
+            at = json_next_special(at + 2);
         return at >= j->end || (*at == '"' && comes_next(j, at + 1, closer == '}' ? ":" : ":,]"));
     }
     return comes_next(j, at, closer == '}' ? "}" : "[]{}-0123456789") ||
@@ -112,7 +95,7 @@ static bool starts_record(const char *at)
 /* Goes on from the string's first special byte, at `at`, to its closing quote. */
 static const char *end_of_odd_string(struct json *j, const char *at, char closer, bool *escaped)
 {
-    for (int quotes = 0; at < j->end; at = next_special(at + 1)) {
+    for (int quotes = 0; at < j->end; at = json_next_special(at + 1)) {
         if (*at == '\\') {
             *escaped = true;
             /* A Windows folder's name may end with a backslash that escapes nothing. */
@@ -137,7 +120,7 @@ static const char *end_of_odd_string(struct json *j, const char *at, char closer
 
 static inline bool read_string(struct json *j, char closer, struct json_value *value)
 {
-    const char *start = j->at + 1, *end = next_special(start);
+    const char *start = j->at + 1, *end = json_next_special(start);
     bool escaped = false;
     if (*end != '"' || j->wary)
         end = end_of_odd_string(j, end, closer, &escaped);
@@ -258,26 +241,6 @@ bool json_member(struct json *j, struct piece *key)
     j->at = past_space(colon + 1);
     *key = name.raw;
     return true;
-}
-
-int json_learn_key(struct json *j, struct json_keys *keys, struct json_lead **last)
-{
-    const char *start = j->at;
-    struct piece name;
-    int key = json_member(j, &name) ? keys->find(name) : JSON_NO_MORE;
-    size_t size = j->at - start;
-    if (j->fault || j->wary || size > sizeof keys->start.bytes)
-        return key;
-    struct json_lead *lead = &keys->leads[hash_bytes(start, size) % COUNT_OF(keys->leads)];
-    memset(lead->mask, 0, sizeof lead->mask);
-    memset(lead->mask, 0xff, size);
-    memcpy(lead->bytes, start, size);
-    lead->size = size;
-    lead->key = key;
-    struct json_lead **next = (*last)->next;
-    memmove(next + 1, next, sizeof(*last)->next - sizeof *next);
-    *last = *next = lead;
-    return key;
 }
 
 struct json json_over_copy(struct buf *copy, struct piece text)

@@ -57,43 +57,6 @@ const char *json_fault_text(enum json_fault fault);
 /* Appends the repairs in words. */
 void json_describe_repairs(struct buf *out, unsigned repairs);
 
-/* Events repeat their keys, order and spacing. This remembers the text that led from one value to
- * the next, and what came after it, so that most keys are recognised by one comparison. */
-struct json_lead {
-    uint64_t bytes[4], mask[4];
-    uint32_t size;
-    int key;
-    struct json_lead *next[4];
-};
-
-struct json_keys {
-    int (*find)(struct piece name); /* a key's number, which is not negative */
-    struct json_lead start, leads[512];
-};
-
-enum { JSON_NO_MORE = -1 };
-
-int json_learn_key(struct json *j, struct json_keys *keys, struct json_lead **last);
-
-/* As json_member, but gives the key's number or JSON_NO_MORE. *last starts as &keys->start. */
-static inline int json_key(struct json *j, struct json_keys *keys, struct json_lead **last)
-{
-    uint64_t words[4];
-    memcpy(words, j->at, sizeof words);
-    for (size_t i = 0; i < COUNT_OF((*last)->next) && (*last)->next[i]; i++) {
-        struct json_lead *lead = (*last)->next[i];
-        uint64_t differences = 0;
-        for (size_t word = 0; word < COUNT_OF(words); word++)
-            differences |= (words[word] ^ lead->bytes[word]) & lead->mask[word];
-        if (!differences) {
-            j->at += lead->size;
-            *last = lead;
-            return lead->key;
-        }
-    }
-    return json_learn_key(j, keys, last);
-}
-
 /* Streams: json_stream.c. `repairs` adds up over calls with the same scanner. */
 
 /* Steps over white space and returns the next byte, or -1 at the end. */

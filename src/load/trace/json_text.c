@@ -1,5 +1,6 @@
 /* What JSON's strings and numbers say, and the words for its faults. */
 #include <ctype.h>
+#include <endian.h>
 
 #include "base/text.h"
 #include "load/trace/json.h"
@@ -105,6 +106,21 @@ static bool read_general(const char *at, const char *end, int64_t *whole, int32_
     return true;
 }
 
+/* Eight digits at once, by adding up neighbours. */
+static bool read_eight(const char *at, uint32_t *number)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word) ^ '0' * ones;
+    if ((word | (word + 6 * ones)) & 0xf0 * ones)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *number = (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
 /* The usual number: at most 18 digits, and then at most 6 after the point. */
 static bool read_plain(const char *at, const char *end, int64_t *whole, int32_t *millionths)
 {
@@ -112,6 +128,8 @@ static bool read_plain(const char *at, const char *end, int64_t *whole, int32_t 
     const char *start = at;
     uint64_t before = 0;
     uint32_t after = 0;
+    for (uint32_t eight; end - at >= 8 && read_eight(at, &eight); at += 8)
+        before = before * 100000000 + eight;
     for (; at < end && (uint8_t)(*at - '0') < 10; at++)
         before = before * 10 + (*at - '0');
     if (at == start || at - start > 18)

@@ -158,7 +158,8 @@ static void open_op(struct host *h, struct walker *w, struct event *event)
     site.place[VIEW_CODE] = c.frame ? c.frame : c.fallback ? c.fallback : k->no_stack;
     event->site = builder_site(h->b, &site);
     builder_add_in(h->b, k->run_views, event->site, event->step, METRIC_RUN_COUNT, 1);
-    builder_add(h->b, event->site, event->step, METRIC_FLOAT_OPS, meaning->float_ops);
+    if (meaning->float_ops)
+        builder_add(h->b, event->site, event->step, METRIC_FLOAT_OPS, meaning->float_ops);
 
     /* A frame's own time already holds that of its ops. */
     struct nested *op = nest_open(&w->ops, event, BIT(VIEW_OP) | (c.frame ? 0 : BIT(VIEW_CODE)));

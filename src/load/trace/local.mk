@@ -8,6 +8,9 @@ libopscope_a_SOURCES += \
 	src/load/trace/frames.h \
 	src/load/trace/json.c \
 	src/load/trace/json.h \
+	src/load/trace/json_bytes.h \
+	src/load/trace/json_keys.c \
+	src/load/trace/json_keys.h \
 	src/load/trace/json_stream.c \
 	src/load/trace/json_text.c \
 	src/load/trace/kineto.c \

@@ -90,9 +90,19 @@ static inline uint32_t recording_link(int64_t number)
 
 /* What stands for a detail in an event that also has a group_id. */
 uint32_t recording_grouped(struct recording *r, uint32_t detail, int64_t group_id);
-/* An event's detail, and its group or 0. */
-struct grouped_detail recording_detail(const struct recording *r, const struct event *event);
 
+#define RECORDING_GROUPED BIT(31)
+
+/* An event's detail, and its group or 0. */
+static inline struct grouped_detail recording_detail(const struct recording *r,
+                                                     const struct event *event)
+{
+    return event->site & RECORDING_GROUPED ? r->grouped.v[event->site & ~RECORDING_GROUPED]
+                                           : (struct grouped_detail){.detail = event->site};
+}
+
+/* Makes room for about as many events as a list will hold. */
+void recording_reserve(event_vec *list, size_t count);
 /* Appends an event to one of a thread's lists. */
 struct event *recording_add(struct recording *r, event_vec *list, struct moment start,
                             picos length);

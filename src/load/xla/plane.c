@@ -1,8 +1,10 @@
 #include "load/xla/plane.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "load/trace/json.h"
 #include "load/xla/fields.h"
 #include "proto/xplane.fields.h"
 
@@ -44,7 +46,8 @@ void plane_free(struct plane *plane)
     map_free(&plane->stat_ids);
     memo_free(&plane->seen);
     vec_free(&plane->kinds);
-    buf_free(&plane->key);
+    vec_free(&plane->key);
+    vec_free(&plane->recent);
     buf_free(&plane->args.inputs);
 }
 
@@ -126,6 +129,10 @@ void plane_use_tables(struct plane *plane)
     struct recording *r = plane->x->r;
     const char *name = profile_text(r->b->profile, plane->name);
     uint32_t device = xspace_device(r, name);
+    size_t slots = 1;
+    while (slots <= plane->metadata.n)
+        slots *= 2;
+    vec_extend(&plane->recent, slots);
     for (size_t i = 0; device && device != r->cpu && i < plane->own_stats.n; i++)
         describe_device(plane, &r->b->profile->devices.v[device], plane->own_stats.v[i]);
     for (size_t i = 0; !strcmp(name, "/host:metadata") && i < plane->metadata.n; i++)
@@ -159,10 +166,29 @@ static void spell_out(struct plane *plane, uint64_t id, struct piece event, bool
     add_stats(plane, event, F_XEvent_stats, all);
 }
 
+static inline void add_to_key(struct plane *plane, const void *bytes, size_t size)
+{
+    vec_reserve(&plane->key, plane->key.n + size);
+    memcpy(plane->key.v + plane->key.n, bytes, size);
+    plane->key.n += size;
+}
+
+static inline bool key_is(const struct plane *plane, uint32_t seen)
+{
+    return seen - 1 < plane->kinds.n && plane->seen.items.v[seen - 1].size == plane->key.n &&
+           !memcmp(plane->seen.items.v[seen - 1].data, plane->key.v, plane->key.n);
+}
+
+/* An event is most often like the last of its metadata, or else comes in the order of the last
+ * step. */
 static struct plane_kind find_kind(struct plane *plane, uint64_t id, struct piece event)
 {
-    buf_add(&plane->key, &id, sizeof id);
-    uint32_t seen = memo_add(&plane->seen, plane->key.v, plane->key.n);
+    add_to_key(plane, &id, sizeof id);
+    uint32_t *recent = &plane->recent.v[id & (plane->recent.n - 1)];
+    uint32_t seen = key_is(plane, plane->last_seen + 1) ? plane->last_seen + 1
+                    : key_is(plane, *recent)            ? *recent
+                                             : memo_add(&plane->seen, plane->key.v, plane->key.n);
+    plane->last_seen = *recent = seen;
     if (seen > plane->kinds.n) {
         const struct args *args = &plane->args;
         spell_out(plane, id, event, false);
@@ -177,13 +203,51 @@ static struct plane_kind find_kind(struct plane *plane, uint64_t id, struct piec
     return plane->kinds.v[seen - 1];
 }
 
-static int64_t stat_integer(struct plane *plane, const struct wire_field *value)
+/* A varint of up to eight bytes is decoded from one word, with no branch for each byte. Events lie
+ * in the input's window, so the word may reach past their end. */
+static inline bool read_varint(struct wire *w, uint64_t *value)
 {
-    if (value->type == WIRE_VARINT && value->number != F_XStat_ref_value)
-        return (int64_t)value->value;
-    struct args one = {0};
-    args_set(&one, ARG_UNKNOWN, stat_text(plane, ARG_UNKNOWN, value));
-    return args_number(&one, ARG_UNKNOWN, 0);
+    const uint64_t tops = 0x8080808080808080;
+    if (*w->at < 0x80) {
+        *value = *w->at++;
+        return w->at <= w->end;
+    }
+    uint64_t word;
+    memcpy(&word, w->at, sizeof word);
+    word = le64toh(word);
+    uint64_t last = ~word & tops;
+    if (!last)
+        return wire_varint(w, value);
+    w->at += __builtin_ctzll(last) / 8 + 1;
+    word &= (last ^ (last - 1)) & ~tops;
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    *value = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+    return w->at <= w->end;
+}
+
+#define TAG(number, type) ((number) << 3 | (type))
+
+/* As split_stat, but quicker for the usual order of fields. It leaves out a value that is text. */
+static inline uint64_t peek_stat(const struct wire_field *stat, struct wire_field *value)
+{
+    struct wire w = wire_inside(stat);
+    uint64_t id;
+    if (stat->size && *w.at++ == TAG(F_XStat_metadata_id, WIRE_VARINT) && read_varint(&w, &id)) {
+        *value = (struct wire_field){.number = *w.at >> 3, .type = *w.at & 7};
+        if (w.at++ < w.end && (value->type != WIRE_VARINT || read_varint(&w, &value->value)))
+            return id;
+    }
+    return split_stat(wire_inside(stat), value);
+}
+
+static int64_t spelled_integer(struct plane *plane, const struct wire_field *stat)
+{
+    struct wire_field value;
+    split_stat(wire_inside(stat), &value);
+    int64_t whole;
+    int32_t fraction;
+    return json_decimal(stat_text(plane, ARG_UNKNOWN, &value), &whole, &fraction) ? whole : 0;
 }
 
 /* A stat that lasts goes, as it is stored, into the key of the event's kind. */
@@ -191,36 +255,61 @@ static inline void take_stat(struct plane *plane, const struct wire_field *stat,
                              const uint8_t *field_start, struct plane_kind *own)
 {
     struct wire_field value;
-    uint64_t id = split_stat(wire_inside(stat), &value);
+    uint64_t id = peek_stat(stat, &value);
     enum arg arg = id < COUNT_OF(plane->small_stats) ? plane->small_stats[id]
                                                      : find_stat(plane, id).key % ARG_COUNT;
-    if (arg >= ARG_FIRST_OF_DETAIL) {
-        buf_add(&plane->key, field_start, stat->data + stat->size - field_start);
-    } else if (arg == ARG_CORRELATION) {
-        own->link = recording_link(stat_integer(plane, &value));
-    } else if (arg == ARG_GROUP_ID) {
+    if (arg >= ARG_FIRST_OF_DETAIL)
+        add_to_key(plane, field_start, stat->data + stat->size - field_start);
+    if (arg != ARG_CORRELATION && arg != ARG_GROUP_ID)
+        return;
+    bool is_integer = value.type == WIRE_VARINT && value.number != F_XStat_ref_value;
+    int64_t number = is_integer ? (int64_t)value.value : spelled_integer(plane, stat);
+    if (arg == ARG_CORRELATION) {
+        own->link = recording_link(number);
+    } else {
         own->has_group = true;
-        own->group = stat_integer(plane, &value);
+        own->group = number;
     }
+}
+
+/* Sets `values` to the event's numbers, by field, and gathers its key. False if it is damaged. */
+static inline bool read_event(struct plane *plane, struct wire w, uint64_t *values,
+                              struct plane_kind *own)
+{
+    plane->key.n = 0;
+    while (w.at < w.end) {
+        const uint8_t *start = w.at;
+        uint8_t tag = *start;
+        struct wire_field field = {.number = tag >> 3};
+        if (!(tag & 7) && field.number && field.number <= F_XEvent_num_occurrences) {
+            w.at++;
+            if (!read_varint(&w, &values[field.number]))
+                return false;
+            continue;
+        }
+        if (tag == TAG(F_XEvent_stats, WIRE_BYTES) && start[1] < MIN(0x80, w.end - start - 1)) {
+            field.data = start + 2;
+            field.size = start[1];
+            w.at = field.data + field.size;
+        } else if (!wire_next(&w, &field)) {
+            return false;
+        }
+        if (field.number == F_XEvent_stats)
+            take_stat(plane, &field, start, own);
+    }
+    return true;
 }
 
 bool plane_add_event(struct plane *plane, struct thread *thread, int64_t line_nanos,
                      const struct wire_field *message)
 {
     struct recording *r = plane->x->r;
-    struct wire w = wire_inside(message);
     struct plane_kind own = {0};
     uint64_t values[F_XEvent_num_occurrences + 1] = {0};
-    plane->key.n = 0;
-    const uint8_t *field_start = w.at;
-    for (struct wire_field field; wire_next(&w, &field); field_start = w.at) {
-        if (field.number == F_XEvent_stats)
-            take_stat(plane, &field, field_start, &own);
-        else if (field.number < COUNT_OF(values))
-            values[field.number] = field.value;
-    }
-    if (w.bad || values[F_XEvent_num_occurrences]) /* a summary, which has no time */
-        return !w.bad;
+    if (!read_event(plane, wire_inside(message), values, &own))
+        return false;
+    if (values[F_XEvent_num_occurrences]) /* a summary, which has no time */
+        return true;
     struct plane_kind kind = find_kind(plane, values[F_XEvent_metadata_id], field_piece(message));
     struct moment start = {line_nanos / 1000, sat_add(line_nanos % 1000 * PICOS_PER_NANO,
                                                       (picos)values[F_XEvent_offset_ps])};

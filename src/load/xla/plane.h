@@ -25,11 +25,13 @@ struct plane {
     VEC(struct piece) metadata, own_stats;
     VEC(struct plane_stat) stats;
     struct map metadata_ids, stat_ids; /* 1 + the index */
-    uint8_t small_stats[256];          /* the enum arg of each small id */
+    uint8_t small_stats[4096];         /* the enum arg of each small id */
 
     struct memo seen;
     VEC(struct plane_kind) kinds; /* for each of `seen` */
-    struct buf key;
+    uint32_t last_seen;
+    id_vec recent; /* the last seen with each metadata id, modulo a power of two */
+    VEC(char) key;
     struct args args;
     char numbers[ARG_COUNT][32];
 };

@@ -6,6 +6,8 @@
 #include "load/xla/plane.h"
 #include "proto/xplane.fields.h"
 
+enum { TYPICAL_EVENT_BYTES = 32 };
+
 struct space {
     struct recording r;
     struct xspace x;
@@ -27,7 +29,7 @@ static struct extent extent_of(const struct input *in, const struct wire_field *
 struct line {
     struct thread thread;
     int64_t nanos;
-    uint64_t id, events, damaged;
+    uint64_t size, id, events, damaged;
     str_id display_name;
     bool unused, misplaced; /* misplaced: its time came after events that needed it */
 };
@@ -37,7 +39,8 @@ static void take_line_field(struct plane *plane, struct line *line, const struct
     struct recording *r = plane->x->r;
     const struct profile *p = r->b->profile;
     if (field->number == F_XLine_events) {
-        line->events++;
+        if (!line->events++ && !line->unused)
+            recording_reserve(&line->thread.events, line->size / TYPICAL_EVENT_BYTES);
         if (!line->unused && !plane_add_event(plane, &line->thread, line->nanos, field))
             line->damaged++;
     } else if (field->number == F_XLine_id) {
@@ -75,7 +78,8 @@ static void walk_line(struct input *in, struct plane *plane, struct line *line,
 
 static void read_line(struct space *s, struct plane *plane, struct extent extent)
 {
-    struct line line = {.thread = {.pid = plane->name, .process = plane->name}};
+    struct line line = {.thread = {.pid = plane->name, .process = plane->name},
+                        .size = extent.end - extent.start};
     walk_line(s->in, plane, &line, extent);
     if (line.misplaced)
         walk_line(s->in, plane, &line, extent);

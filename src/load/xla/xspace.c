@@ -246,6 +246,8 @@ bool xspace_apply(struct xspace *x, struct error *error)
 {
     struct recording *r = x->r;
     label(x);
+    details_free(&r->details);
+    vec_free(&r->grouped);
     if (!x->has_host_ops && !x->has_device_ops && !x->has_op_profile)
         promote_spans(x);
     recording_publish(r);
