@@ -18,7 +18,8 @@ struct stored {
     size_t memory_size;
     int fd;
     bool seekable;
-    uint64_t position, counted; /* counted: how far the progress bar has been told of */
+    bool is_copy; /* of bytes that the progress bar has been told of */
+    uint64_t position;
     uint8_t magic[2];
     struct progress *progress;
     const char *fault;
@@ -58,10 +59,10 @@ static size_t read_stored(void *context, uint8_t *to, size_t size)
         count = read_fd(s, to, size);
     }
     s->position += count;
-    if (s->progress && count && s->position > s->counted) {
-        s->progress->done += s->position - s->counted;
-        s->counted = s->position;
-    }
+    /* A reader that seeks may read a little twice. */
+    if (s->progress && !s->is_copy &&
+        (!s->progress->total || s->progress->done + count <= s->progress->total))
+        s->progress->done += count;
     return count;
 }
 
@@ -69,6 +70,14 @@ static void empty_window(struct input *in)
 {
     in->at = in->end = in->source->buffer;
     memset(in->source->buffer, 0, INPUT_PADDING);
+}
+
+static void open_window(struct input *in, const char *path, struct input_source *source)
+{
+    source->capacity = CHUNK;
+    source->buffer = xmalloc(CHUNK + INPUT_PADDING, 1);
+    *in = (struct input){.path = path, .source = source};
+    empty_window(in);
 }
 
 static void start(struct input *in, const char *path, struct stored stored)
@@ -86,10 +95,7 @@ static void start(struct input *in, const char *path, struct stored stored)
     }
     if (s->memory_size >= 2 && s->memory[0] == 0x1f && s->memory[1] == 0x8b)
         source->inflater = inflater_start(read_stored, s, true);
-    source->capacity = CHUNK;
-    source->buffer = xmalloc(CHUNK + INPUT_PADDING, 1);
-    *in = (struct input){.path = path, .source = source};
-    empty_window(in);
+    open_window(in, path, source);
 }
 
 bool input_open(struct input *in, const char *path, struct progress *progress, struct error *error)
@@ -280,9 +286,21 @@ bool input_make_seekable(struct input *in, struct error *error)
     struct stored *stored = &in->source->stored;
     close_stored(in->source);
     *stored = (struct stored){
-        .fd = fd, .seekable = true, .progress = stored->progress, .counted = UINT64_MAX};
+        .fd = fd, .seekable = true, .progress = stored->progress, .is_copy = true};
     empty_window(in);
     input_seek(in, offset);
+    return true;
+}
+
+bool input_duplicate(struct input *copy, const struct input *in)
+{
+    struct stored stored = in->source->stored;
+    if (stored.fd < 0 || (stored.fd = fcntl(stored.fd, F_DUPFD_CLOEXEC, 0)) < 0)
+        return false;
+    struct input_source *source = xcalloc(1, sizeof *source);
+    source->stored = stored;
+    source->stored.position = source->stored.memory_size = 0;
+    open_window(copy, in->path, source);
     return true;
 }
 

@@ -44,6 +44,8 @@ uint64_t input_offset(const struct input *in);
 /* Allows input_seek to any later position, by copying a pipe or a gzip to a temporary file. */
 bool input_make_seekable(struct input *in, struct error *error);
 void input_seek(struct input *in, uint64_t offset);
+/* Opens a seekable file again, for another thread. False if it is in memory, or cannot be. */
+bool input_duplicate(struct input *copy, const struct input *in);
 
 /* Why the input ended before its time (a read error, a cut or damaged gzip), or NULL. */
 const char *input_fault(const struct input *in);

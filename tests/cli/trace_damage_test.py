@@ -125,7 +125,8 @@ class Damage(recordings.Case):
         self.assertEqual(self.steps(trace(from_zero)), {0: 100})
 
     def test_fractions_survive_at_epoch_times(self):
-        line = b'{"ph": "X", "cat": "cpu_op", "name": "tiny", "pid": 9, "tid": 1, "ts": %d.%03d, "dur": 1e-2}'
+        line = b'{"ph": "X", "cat": "cpu_op", "name": "tiny", "pid": 9, "tid": 1, '
+        line += b'"ts": %d.%03d, "dur": 1e-2}'
         content = document(*(line % (EPOCH + 1, 10 * i) for i in range(100)))
         self.assertEqual(self.figures("op", content), {"first": 9, "tiny": 1, "last": 30})
 

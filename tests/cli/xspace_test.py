@@ -176,6 +176,16 @@ class Forms(recordings.Case):
                     self.figures("scope", host(TENSORFLOW), column),
                 )
 
+    def test_a_file_large_enough_for_two_threads(self):
+        numbers = range(15000)
+        ops = [event(f"n{i % 50}:Mul", 9 * i, 3, group_id=i % 2) for i in numbers]
+        calls = [event("launch", 9 * i, 1, correlation_id=i) for i in numbers]
+        stats = [{"correlation_id": i, "tf_op": f"n{i % 50}:Mul", "group_id": 1} for i in numbers]
+        content = host(ops, calls) + gpu(*(event("k", 9 * i, 5, **stats[i]) for i in numbers))
+        self.assertGreater(len(content), 1 << 20)
+        for form in content, gzip.compress(content):
+            self.assertEqual(self.figures("scope", form), {f"n{i}": 2400 for i in range(50)})
+
     def test_hosts_are_ranks(self):
         names = [self.write(name, host(TENSORFLOW) + field(4, name)) for name in ("a", "b")]
         self.assertEqual(

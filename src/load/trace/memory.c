@@ -36,7 +36,7 @@ void memory_add(struct recording *r, struct thread *thread, struct moment time,
         int64_t id = args_number(args, ARG_MEMORY_DEVICE_ID, 0);
         note.gpu = CLAMP(id, 0, INT32_MAX);
     }
-    recording_add(r, &thread->instants, time, 0)->site = r->memory.n;
+    recording_add(&thread->instants, time, 0)->site = r->memory.n;
     vec_push(&r->memory, note);
 }
 

@@ -34,7 +34,6 @@ void recording_free(struct recording *r)
     map_free(&r->groups);
     vec_free(&r->memory);
     map_free(&r->holders);
-    map_free(&r->eras);
     vec_free(&r->steps);
 }
 
@@ -85,7 +84,7 @@ void recording_reserve(event_vec *list, size_t count)
 void recording_add_args(struct recording *r, event_vec *list, struct moment start, picos length,
                         const struct args *args)
 {
-    struct event *event = recording_add(r, list, start, length);
+    struct event *event = recording_add(list, start, length);
     event->site = details_save(&r->details, args);
     if (args_has(args, ARG_GROUP_ID))
         event->site = recording_grouped(r, event->site, args_number(args, ARG_GROUP_ID, 0));

@@ -51,8 +51,6 @@ struct recording {
     VEC(struct memory_note) memory;
     struct map holders; /* the site that allocated each address */
 
-    struct map eras; /* how many events each has */
-    uint32_t era, era_events;
     uint64_t bad_lengths, strays;
 
     size_t first_track, first_window;
@@ -103,9 +101,21 @@ static inline struct grouped_detail recording_detail(const struct recording *r,
 
 /* Makes room for about as many events as a list will hold. */
 void recording_reserve(event_vec *list, size_t count);
+/* Until it is settled, an event keeps its era in `step`: see settle.c. */
+enum { ERA_BITS = 40, ERA_OF_ZERO = 1 << 23 };
+
 /* Appends an event to one of a thread's lists. */
-struct event *recording_add(struct recording *r, event_vec *list, struct moment start,
-                            picos length);
+static inline struct event *recording_add(event_vec *list, struct moment start, picos length)
+{
+    int64_t micros = sat_add(start.micros, start.offset / PICOS_PER_MICRO);
+    uint64_t wrapped = (uint64_t)start.micros * PICOS_PER_MICRO + (uint64_t)start.offset;
+    bool possible = length >= 0 && length <= PICOS_PER_MICRO << ERA_BITS;
+    vec_push(list, (struct event){.start = (picos)wrapped,
+                                  .length = possible ? length : -1,
+                                  .step = (micros >> ERA_BITS) + ERA_OF_ZERO});
+    return &vec_last(list);
+}
+
 /* Adds an event that the arguments describe, but for its time. */
 void recording_add_args(struct recording *r, event_vec *list, struct moment start, picos length,
                         const struct args *args);

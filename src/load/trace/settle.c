@@ -9,48 +9,36 @@
 #include "load/trace/recording.h"
 #include "model/events.h"
 
-enum { ERA_BITS = 40, ERA_OF_ZERO = 1 << 23 };
-static const picos LONGEST_EVENT = PICOS_PER_MICRO << ERA_BITS;
-
-static void count_era(struct recording *r)
-{
-    if (r->era_events)
-        *map_at(&r->eras, r->era) += r->era_events;
-    r->era_events = 0;
-}
-
-struct event *recording_add(struct recording *r, event_vec *list, struct moment start, picos length)
-{
-    int64_t micros = sat_add(start.micros, start.offset / PICOS_PER_MICRO);
-    uint32_t era = (micros >> ERA_BITS) + ERA_OF_ZERO;
-    if (era != r->era)
-        count_era(r);
-    r->era = era;
-    r->era_events++;
-    if (length < 0 || length > LONGEST_EVENT) {
-        r->bad_lengths++;
-        length = 0;
-    }
-    uint64_t wrapped = (uint64_t)start.micros * PICOS_PER_MICRO + (uint64_t)start.offset;
-    vec_push(list, (struct event){.start = (picos)wrapped, .length = length, .step = era});
-    return &vec_last(list);
-}
-
 struct clock {
     uint32_t era;
+    bool has_zeros;
     uint64_t base;       /* the wrapped time from which picoseconds are counted */
     struct interval all; /* the events, but for those at the file's time 0 */
 };
 
+/* A long list is sampled. */
+static void count_eras(struct map *eras, const event_vec *list)
+{
+    size_t stride = list->n / 256 + 1;
+    for (size_t i = 0; i < list->n; i += stride)
+        *map_at(eras, list->v[i].step) += MIN(stride, list->n - i);
+}
+
 /* Of eras with as many events, the earliest that does not hold time 0 is the most plausible. */
 static uint32_t busiest_era(struct recording *r)
 {
+    struct map eras = {0};
+    vec_each(thread, &r->threads) {
+        count_eras(&eras, &thread->events);
+        count_eras(&eras, &thread->edges);
+    }
     struct map_entry best = {ERA_OF_ZERO, 0};
-    vec_each(era, &r->eras.entries) {
+    vec_each(era, &eras.entries) {
         bool likelier = best.key == ERA_OF_ZERO || (era->key != ERA_OF_ZERO && era->key < best.key);
         if (era->value > best.value || (era->value == best.value && likelier))
             best = *era;
     }
+    map_free(&eras);
     return best.key;
 }
 
@@ -69,18 +57,22 @@ static picos clock_read(const struct clock *clock, const struct event *event)
     return (picos)((uint64_t)event->start - clock->base);
 }
 
-static void measure(struct clock *clock, event_vec *list)
+static void measure(struct clock *clock, const event_vec *list)
 {
+    struct interval all = clock->all;
     vec_each(event, list) {
-        if (in_era(clock, event) && !at_zero(event)) {
-            clock->all.start = MIN(clock->all.start, clock_read(clock, event));
-            clock->all.end = MAX(clock->all.end, clock_read(clock, event) + event->length);
+        if (at_zero(event)) {
+            clock->has_zeros = true;
+        } else if (in_era(clock, event)) {
+            all.start = MIN(all.start, clock_read(clock, event));
+            all.end = MAX(all.end, clock_read(clock, event) + event->length);
         }
     }
+    clock->all = all;
 }
 
 /* Time 0 is what a profiler writes when it has no time, but is also where many clocks start. */
-static bool is_stray(const struct clock *clock, const struct event *event)
+static inline bool is_stray(const struct clock *clock, const struct event *event)
 {
     if (!in_era(clock, event))
         return true;
@@ -89,7 +81,7 @@ static bool is_stray(const struct clock *clock, const struct event *event)
     picos gap = clock->all.start - clock_read(clock, event);
     /* What a device never timed has a correlation; a thread's first span may well be long. */
     gap -= event->link ? 0 : event->length;
-    picos plausible = event->link && !event->length ? 0 : 60 * PICOS_PER_SECOND;
+    picos plausible = event->link && event->length <= 0 ? 0 : 60 * PICOS_PER_SECOND;
     return gap > MAX(plausible, clock->all.end - clock->all.start);
 }
 
@@ -101,7 +93,12 @@ static void rebase(struct recording *r, const struct clock *clock, event_vec *li
             continue;
         event->start = clock_read(clock, event) - origin;
         event->step = 0;
-        list->v[kept++] = *event;
+        if (event->length < 0) {
+            r->bad_lengths++;
+            event->length = 0;
+        }
+        if (event != &list->v[kept++])
+            list->v[kept - 1] = *event;
     }
     r->strays += list->n - kept;
     list->n = kept;
@@ -117,7 +114,6 @@ static void include_zeros(const struct clock *clock, event_vec *list, picos *ear
 
 static void choose_origin(struct recording *r)
 {
-    count_era(r);
     struct clock clock = {.era = busiest_era(r), .all = {INT64_MAX, 0}};
     uint64_t base_micros = (uint64_t)((int64_t)clock.era - ERA_OF_ZERO - 1) << ERA_BITS;
     clock.base = base_micros * PICOS_PER_MICRO;
@@ -127,7 +123,7 @@ static void choose_origin(struct recording *r)
     }
     picos earliest = clock.all.start;
     vec_each(thread, &r->threads) {
-        if (map_get(&r->eras, ERA_OF_ZERO)) {
+        if (clock.has_zeros) {
             include_zeros(&clock, &thread->events, &earliest);
             include_zeros(&clock, &thread->edges, &earliest);
         }

@@ -2,11 +2,14 @@ libopscope_a_SOURCES += \
 	src/load/xla/fields.h \
 	src/load/xla/hlo.c \
 	src/load/xla/hlo.h \
+	src/load/xla/lines.c \
+	src/load/xla/lines.h \
 	src/load/xla/op_profile.c \
 	src/load/xla/op_profile.h \
 	src/load/xla/op_profile_json.c \
 	src/load/xla/plane.c \
 	src/load/xla/plane.h \
+	src/load/xla/plane_events.c \
 	src/load/xla/tpu_response.c \
 	src/load/xla/tpu_trace.c \
 	src/load/xla/tpu_trace.h \

@@ -1,109 +1,30 @@
-/* An XSpace on the wire. A plane's tables follow its lines, so each plane is read twice. */
+/* An XSpace on the wire. A plane's tables follow its lines, so the tables are read first. */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "load/xla/fields.h"
-#include "load/xla/plane.h"
+#include "load/xla/lines.h"
 #include "proto/xplane.fields.h"
-
-enum { TYPICAL_EVENT_BYTES = 32 };
 
 struct space {
     struct recording r;
     struct xspace x;
     struct input *in;
-    uint64_t planes, damaged;
+    VEC(struct plane *) planes;
+    VEC(struct line_extent) lines;
 };
 
-struct extent {
-    uint64_t start, end;
-};
-
-typedef VEC(struct extent) extent_vec;
-
-static struct extent extent_of(const struct input *in, const struct wire_field *field)
-{
-    return (struct extent){input_offset(in), input_offset(in) + field->size};
-}
-
-struct line {
-    struct thread thread;
-    int64_t nanos;
-    uint64_t size, id, events, damaged;
-    str_id display_name;
-    bool unused, misplaced; /* misplaced: its time came after events that needed it */
-};
-
-static void take_line_field(struct plane *plane, struct line *line, const struct wire_field *field)
-{
-    struct recording *r = plane->x->r;
-    const struct profile *p = r->b->profile;
-    if (field->number == F_XLine_events) {
-        if (!line->events++ && !line->unused)
-            recording_reserve(&line->thread.events, line->size / TYPICAL_EVENT_BYTES);
-        if (!line->unused && !plane_add_event(plane, &line->thread, line->nanos, field))
-            line->damaged++;
-    } else if (field->number == F_XLine_id) {
-        line->id = field->value;
-    } else if (field->number == F_XLine_timestamp_ns) {
-        line->misplaced |= line->events && line->nanos != (int64_t)field->value;
-        line->nanos = (int64_t)field->value;
-    } else if (field->number == F_XLine_name) {
-        line->thread.name = recording_text(r, field_piece(field));
-        line->unused = xspace_line_role(profile_text(p, plane->name),
-                                        profile_text(p, line->thread.name)) == LINE_UNUSED;
-    } else if (field->number == F_XLine_display_name) {
-        line->display_name = recording_text(r, field_piece(field));
-    }
-}
-
-static void walk_line(struct input *in, struct plane *plane, struct line *line,
-                      struct extent extent)
-{
-    line->events = line->damaged = line->thread.events.n = line->thread.instants.n = 0;
-    input_seek(in, extent.start);
-    struct wire_field field;
-    enum wire_result result;
-    while ((result = wire_stream_next(in, extent.end, &field)) == WIRE_FIELD &&
-           (result = wire_stream_hold(in, &field)) == WIRE_FIELD) {
-        take_line_field(plane, line, &field);
-        /* Whatever else lies whole in the window needs no further reading. */
-        struct wire w =
-            wire_over(in->at, MIN((size_t)(in->end - in->at), extent.end - input_offset(in)));
-        for (; wire_next(&w, &field); in->at = w.at)
-            take_line_field(plane, line, &field);
-    }
-    line->damaged += result != WIRE_END;
-}
-
-static void read_line(struct space *s, struct plane *plane, struct extent extent)
-{
-    struct line line = {.thread = {.pid = plane->name, .process = plane->name},
-                        .size = extent.end - extent.start};
-    walk_line(s->in, plane, &line, extent);
-    if (line.misplaced)
-        walk_line(s->in, plane, &line, extent);
-    char *id = xasprintf("%" PRIu64, line.id);
-    line.thread.tid = builder_text(s->r.b, id);
-    free(id);
-    if (!line.thread.name)
-        line.thread.name = line.display_name;
-    vec_push(&s->r.threads, line.thread);
-    s->r.b->profile->event_count += line.events;
-    s->damaged += line.damaged;
-}
-
-static enum wire_result read_tables(struct input *in, struct plane *plane, uint64_t end,
-                                    extent_vec *lines)
+static enum wire_result read_tables(struct space *s, struct plane *plane, uint64_t end)
 {
     struct wire_field field;
     enum wire_result result;
-    while ((result = wire_stream_next(in, end, &field)) == WIRE_FIELD) {
+    while ((result = wire_stream_next(s->in, end, &field)) == WIRE_FIELD) {
         if (field.number == F_XPlane_lines) {
-            vec_push(lines, extent_of(in, &field));
-            if (!input_skip(in, field.size))
+            uint64_t start = input_offset(s->in);
+            vec_push(&s->lines, (struct line_extent){plane, start, start + field.size});
+            if (!input_skip(s->in, field.size))
                 return WIRE_CUT;
-        } else if ((result = wire_stream_hold(in, &field)) == WIRE_FIELD) {
+        } else if ((result = wire_stream_hold(s->in, &field)) == WIRE_FIELD) {
             plane_add_field(plane, &field);
         } else {
             break;
@@ -113,26 +34,38 @@ static enum wire_result read_tables(struct input *in, struct plane *plane, uint6
 }
 
 /* A plane that is damaged inside is passed over. */
-static enum wire_result read_plane(struct space *s, struct extent extent)
+static enum wire_result read_plane(struct space *s, uint64_t end)
 {
-    struct plane plane = {.x = &s->x};
-    extent_vec lines = {0};
-    enum wire_result result = read_tables(s->in, &plane, extent.end, &lines);
+    struct plane *plane = xmalloc(1, sizeof *plane);
+    *plane = (struct plane){.x = &s->x, .name = ""};
+    size_t first_line = s->lines.n;
+    enum wire_result result = read_tables(s, plane, end);
     if (result == WIRE_END) {
-        s->planes++;
-        plane_use_tables(&plane);
-        vec_each(line, &lines)
-            read_line(s, &plane, *line);
-    } else if (result == WIRE_DAMAGED) {
-        builder_warn(s->r.b, "%s: byte %" PRIu64 ": a damaged plane is skipped", s->in->path,
-                     input_offset(s->in));
+        plane_use_tables(plane);
+        vec_push(&s->planes, plane);
+        return WIRE_FIELD;
     }
-    plane_free(&plane);
-    vec_free(&lines);
-    if (result != WIRE_END && result != WIRE_DAMAGED)
+    s->lines.n = first_line;
+    plane_free(plane);
+    free(plane);
+    if (result != WIRE_DAMAGED)
         return result;
-    input_seek(s->in, extent.end - 1);
-    return input_skip(s->in, 1) ? WIRE_FIELD : WIRE_CUT;
+    builder_warn(s->r.b, "%s: byte %" PRIu64 ": a damaged plane is skipped", s->in->path,
+                 input_offset(s->in));
+    return input_skip(s->in, end - input_offset(s->in)) ? WIRE_FIELD : WIRE_CUT;
+}
+
+static void read_lines(struct space *s)
+{
+    uint64_t damaged = lines_read(&s->r, s->in, s->lines.v, s->lines.n);
+    if (damaged)
+        builder_warn(s->r.b, "%s: damaged events skipped: %" PRIu64, s->in->path, damaged);
+    vec_each(plane, &s->planes) {
+        plane_free(*plane);
+        free(*plane);
+    }
+    vec_free(&s->planes);
+    vec_free(&s->lines);
 }
 
 static void take_note(struct space *s, const struct wire_field *field)
@@ -151,7 +84,7 @@ static enum wire_result read_planes(struct space *s, uint64_t end)
     enum wire_result result;
     while ((result = wire_stream_next(s->in, end, &field)) == WIRE_FIELD) {
         if (field.number == F_XSpace_planes && field.type == WIRE_BYTES)
-            result = read_plane(s, extent_of(s->in, &field));
+            result = read_plane(s, input_offset(s->in) + field.size);
         else if ((result = wire_stream_hold(s->in, &field)) == WIRE_FIELD)
             take_note(s, &field);
         if (result != WIRE_FIELD)
@@ -168,14 +101,14 @@ static bool read_space(struct space *s, uint64_t end, struct error *error)
         wire_stream_error(s->in, result, &damage);
         builder_warn(s->r.b, "%s; every whole plane is kept", damage.text);
     }
-    if (s->damaged)
-        builder_warn(s->r.b, "%s: damaged events skipped: %" PRIu64, s->in->path, s->damaged);
+    bool has_planes = s->planes.n;
+    read_lines(s);
     recording_settle(&s->r);
     if (result != WIRE_TOO_LARGE && xspace_apply(&s->x, error))
         return true;
     if (result != WIRE_END)
         error_set(error, "%s, and no whole plane before it holds an op", damage.text);
-    else if (!s->planes)
+    else if (!has_planes)
         error_set(error, "%s: the XSpace has no whole plane", s->in->path);
     return false;
 }

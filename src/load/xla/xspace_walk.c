@@ -21,7 +21,7 @@ struct line {
     struct frame_walk frames;
 };
 
-static uint32_t step_of(const struct walk *w, const struct event *event, bool is_op)
+static inline uint32_t step_of(const struct walk *w, const struct event *event, bool is_op)
 {
     if (w->x->by_group && (is_op || event->step))
         return w->x->group_steps.v[event->step];
@@ -58,7 +58,7 @@ static void count_run(struct walk *w, uint32_t site, uint32_t step)
     builder_add_in(w->b, views, site, step, METRIC_RUN_COUNT, 1);
 }
 
-static void charge_work(struct walk *w, const struct xop *op, const struct event *event)
+static inline void charge_work(struct walk *w, const struct xop *op, const struct event *event)
 {
     if (op->bytes)
         builder_add(w->b, event->site, event->step, METRIC_ACCESSED_BYTES, op->bytes);
