@@ -72,7 +72,9 @@ static bool load_base(struct engine *engine, const struct query *query, struct e
 static void print_notes(const struct result *result)
 {
     struct buf note = {0};
-    if (!result_why_empty(result, &note))
+    if (result->sides > 1 && slice_equal(&result->slices[SIDE_MAIN], &result->slices[SIDE_BASE]))
+        buf_puts(&note, "both sides are the same; choose the other with --step=N or --rank=N");
+    else if (!result_why_empty(result, &note))
         result_caveats(result, &note);
     if (note.n)
         fprintf(stderr, "opscope: %s\n", buf_text(&note));

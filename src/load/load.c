@@ -37,6 +37,25 @@ static bool read_file(struct load *load, struct planned *file, struct progress *
     return ok;
 }
 
+/* A folder's recording that adds nothing, such as an idle host's, does not spoil the others. */
+static bool read_files(struct load *load, plan_vec *plan, struct progress *progress,
+                       struct error *error)
+{
+    const struct profile *p = load->builder.profile;
+    bool any = false;
+    vec_each(file, plan) {
+        size_t sites = p->sites.n, windows = p->windows.n;
+        if (read_file(load, file, progress, error))
+            any = true;
+        else if (file->found && file->reader->stage == STAGE_TRACE && p->sites.n == sites &&
+                 p->windows.n == windows && !(progress && progress->cancel))
+            builder_warn(&load->builder, "passed over %s", error->text);
+        else
+            return false;
+    }
+    return any;
+}
+
 static bool is_unnamed(const struct profile *p, const struct rank *rank)
 {
     int64_t index;
@@ -61,7 +80,7 @@ static bool repeats_step(const struct profile *p, bool unnamed)
     return repeats;
 }
 
-/* Files that claim one rank share its number if they are its recordings of different steps.
+/* Files of one rank, or of no known rank, share a number if they are recordings of different steps.
  * Otherwise they are different runs, and --rank must still tell them apart. */
 static void number_ranks(struct builder *b)
 {
@@ -69,15 +88,14 @@ static void number_ranks(struct builder *b)
     size_t unnamed = 0;
     vec_each(rank, &p->ranks)
         unnamed += is_unnamed(p, rank);
-    if (repeats_step(p, true) || repeats_step(p, false))
+    bool repeats = repeats_step(p, true) || repeats_step(p, false);
+    if (repeats)
         builder_warn(b, "several files hold the same steps and are not known to be different "
                         "ranks; they are added up (--rank=N picks one, and diff compares two)");
-    if (!repeats_step(p, false) && (!unnamed || unnamed == p->ranks.n))
-        return;
-    for (size_t i = 0; i < p->ranks.n; i++) {
+    for (size_t i = 0; (repeats || unnamed) && i < p->ranks.n; i++) {
         char name[32];
         snprintf(name, sizeof name, "file%zu", i);
-        p->ranks.v[i].number = (int64_t)i;
+        p->ranks.v[i].number = !repeats && unnamed == p->ranks.n ? 0 : (int64_t)i;
         p->ranks.v[i].name = builder_text(b, name);
     }
 }
@@ -95,8 +113,7 @@ struct profile *load_profile(const struct load_request *request, struct error *e
         if (request->progress)
             request->progress->total += plan.v[i].info.st_size;
     }
-    for (size_t i = 0; ok && i < plan.n; i++)
-        ok = read_file(&load, &plan.v[i], request->progress, error);
+    ok = ok && read_files(&load, &plan, request->progress, error);
     plan_free(&plan);
     tf_finish(&load);
     if (!ok) {

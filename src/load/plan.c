@@ -72,7 +72,7 @@ bool plan_peek(struct planned *file, const char *path, int least, struct error *
     if (!stream)
         return error_system(error, path);
     char *start = xmalloc(HEAD_SIZE, 2); /* enough to inflate to a whole head */
-    *file = (struct planned){.path = xstrdup(path)};
+    *file = (struct planned){.path = xstrdup(path), .found = true};
     input_open_memory(&file->input, file->path, start,
                       fread(start, 1, 2 * (size_t)HEAD_SIZE, stream));
     int score;

@@ -11,7 +11,7 @@ struct planned {
     const struct reader *reader;
     struct input input; /* stays open only if it cannot be opened again, like a pipe */
     struct stat info;
-    /* These are known only of a folder's files. */
+    bool found;     /* in a folder, rather than named; the next two are known only then */
     bool is_export; /* a timeline that opscope wrote */
     int64_t rank;   /* what the start of a PyTorch trace claims, or -1 */
 };

@@ -116,5 +116,8 @@ const char *readers_refusal(const struct head *head)
         return "is a tar archive; unpack it with tar xf and open the folder";
     if (is_perfetto(head))
         return "is a Perfetto protobuf trace; convert it with: traceconv json FILE trace.json";
+    static const char key[] = "\"traceEvents\"";
+    if (memmem(head->data, head->size, key, sizeof key - 1) && !memchr(head->data, 0, head->size))
+        return "holds a trace with other text before it; remove all before the first brace";
     return NULL;
 }

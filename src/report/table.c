@@ -5,7 +5,7 @@
 #include "report/cells.h"
 #include "report/writers.h"
 
-enum { DEEPEST_INDENT = 40, LEAST_NAME_WIDTH = 36, WIDEST_TEXT = 40, GAP = 2 };
+enum { DEEPEST_INDENT = 40, LEAST_NAME_WIDTH = 36, NARROWEST_TEXT = 12, WIDEST_TEXT = 40, GAP = 2 };
 
 struct table {
     const struct report *report;
@@ -109,6 +109,15 @@ static void put_indent(const struct table *t, uint32_t line, const char *unit, i
         buf_puts(out, "(see) ");
 }
 
+static uint32_t deepest(const struct table *t)
+{
+    const struct line *lines = t->report->result->lines.v;
+    uint32_t depth = 0;
+    vec_each(line, &t->lines)
+        depth = MAX(depth, lines[*line].depth - lines[t->report->top].depth);
+    return depth;
+}
+
 /* 0 for a column that holds nothing. */
 static int column_width(struct table *t, int cell)
 {
@@ -127,9 +136,10 @@ static void measure(struct table *t)
     int room = t->report->width, used = 0, kept = 0;
     for (int i = 0; i < t->count; i++) {
         int filled = column_width(t, i), heading = text_width(t->cells[i].heading);
-        int width = MAX(filled, heading);
-        if (room && !t->cells[i].essential &&
-            (!filled || used + width + GAP + LEAST_NAME_WIDTH > room)) {
+        int width = MAX(filled, heading), spare = room - used - GAP - LEAST_NAME_WIDTH;
+        if (room && t->cells[i].kind == CELL_TEXT)
+            width = MIN(width, MAX(spare, NARROWEST_TEXT));
+        if (room && !t->cells[i].essential && (!filled || width > spare)) {
             if (filled)
                 buf_join(&t->dropped, ", ", t->cells[i].heading);
             continue;
@@ -192,6 +202,7 @@ bool write_table(const struct report *report, FILE *out, struct error *error)
     struct buf row = {0};
     table_start(&t, report);
     measure(&t);
+    const char *indent = deepest(&t) > (uint32_t)t.name_width / 6 ? " " : "  ";
     put_title(report->result, &row);
     report_wrapped(out, buf_text(&row), report->width, 0);
     row.n = 0;
@@ -203,7 +214,7 @@ bool write_table(const struct report *report, FILE *out, struct error *error)
         for (int i = 0; i < t.count; i++)
             put_cell(&t, i, cell_text(&t, i, *line), &row);
         size_t start = row.n;
-        put_indent(&t, *line, "  ", MIN(DEEPEST_INDENT, t.name_width / 6), &row);
+        put_indent(&t, *line, indent, MIN(DEEPEST_INDENT, t.name_width / 3), &row);
         report_fit_name(&row, report_label(report, *line, &t.scratch),
                         t.name_width - (int)(row.n - start), "...");
         fprintf(out, "%s\n", buf_text(&row));

@@ -84,7 +84,8 @@ class CommandLine(Case):
 
     def test_an_empty_table_says_why(self):
         self.assertIn("no dataflow edges", self.opscope("graph", "a.json").stderr)
-        self.assertIn("hidden by min_micros", self.opscope("op", "a.json", "--min_micros=1s").stderr)
+        said = self.opscope("op", "a.json", "--min_micros=1s").stderr
+        self.assertIn("hidden by min_micros", said)
 
     def test_help_fits_a_screen(self):
         lines = self.opscope("--help").stdout.splitlines()

@@ -23,7 +23,8 @@ class Formats(Case):
         names = ['=cmd("x", 1)', "a|b <i>*c*", "\x1b[2Jred\n", "a;b", "@é"]
         self.write("a.json", ops(*names))
         clean = [name.replace("\x1b", "\\x1b").replace("\n", "\\x0a") for name in names]
-        self.assertEqual([row["name"] for row in self.json("op", "a.json")["root"]["children"]], clean)
+        rows = self.json("op", "a.json")["root"]["children"]
+        self.assertEqual([row["name"] for row in rows], clean)
         self.assertEqual(list(self.rows("op", "a.json"))[1:], ["'" + clean[0], *clean[1:4], "'@é"])
         self.assertIn("a\\|b \\<i\\>\\*c\\* |", self.text("markdown", "op", "a.json"))
         self.assertIn("\na,b 47\n", self.text("folded", "op", "a.json"))
@@ -46,14 +47,13 @@ class Formats(Case):
     def test_large_counts_keep_every_digit(self):
         self.write("graph.pb", tf_files.node("a", "MatMul"))
         self.write("log", tf_files.logged("a", 2**60 + 1))
-        text = self.text("csv", "op", "--graph_path=graph.pb", "--op_log_path=log", "--select=float_ops")
+        text = self.text("csv", "op", "graph.pb", "log", "--select=float_ops")
         self.assertIn(f"MatMul,1,{2**60 + 1},", text)
 
     def test_folded_stacks(self):
         self.write("a.json", kineto.trace(kineto.training()))
-        self.assertIn(
-            "Linear_0;aten::linear;aten::addmm 41", self.text("folded", "scope", "a.json").splitlines()
-        )
+        lines = self.text("folded", "scope", "a.json").splitlines()
+        self.assertIn("Linear_0;aten::linear;aten::addmm 41", lines)
 
     def test_a_timeline_holds_the_rows_shown_with_their_launches_and_step(self):
         self.write("a.json", kineto.trace(kineto.training()))

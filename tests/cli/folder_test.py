@@ -61,11 +61,25 @@ class Folders(Case):
             "opscope: warning: logs: opened the newest run, and passed over 2 earlier traces\n",
         )
 
+    def test_recordings_of_no_rank_and_different_steps_are_one_worker(self):
+        self.write("logs/a.json", torch(10, step=2))
+        self.write("logs/b.json", torch(30, step=6))
+        done = self.opscope("op", "logs")
+        self.assertIn("logs: op view, mean of 2 steps, 20.0 us wall\n", done.stdout)
+        self.assertEqual(done.stderr, "")
+
     def test_runs_that_are_added_up_get_a_warning(self):
         self.write("logs/a.json", torch(10, rank=0))
         self.write("logs/b.json", torch(30, rank=0))
         self.assertIn("hold the same steps", self.opscope("logs").stderr)
         self.assertEqual(self.total("logs", "--rank=1"), 30)
+
+    def test_an_idle_host_is_passed_over(self):
+        self.write("run/a.xplane.pb", xspace.host([]))
+        self.assertIn("nothing was recorded", self.refused("run"))
+        self.write("run/b.xplane.pb", space(10))
+        self.assertEqual(self.total("run"), 10)
+        self.assertIn("passed over run/a.xplane.pb", self.opscope("run").stderr)
 
     def test_steps_are_in_natural_order(self):
         for n in range(1200):
@@ -99,7 +113,8 @@ class Inputs(Case):
         self.assertEqual(self.refused("-"), "opscope: standard input: is empty\n")
 
     def test_known_formats_are_refused_by_name(self):
-        clocks = field(1, field(6, field(1, field(1, 6), field(2, 99))), field(3, 9999), field(10, 1))
+        clock = field(1, field(1, 6), field(2, 99))
+        clocks = field(1, field(6, clock), field(3, 9999), field(10, 1))
         event = field(1, field(8, 1000), field(11, field(9, 1), field(23, "a")), field(10, 1))
         for content, name in (
             (clocks + event * 3, "Perfetto"),
@@ -113,10 +128,12 @@ class Inputs(Case):
             (gzip.compress(b"trace.json".ljust(257, b"\0") + b"ustar\x0000"), "tar"),
             (gzip.compress(gzip.compress(torch(1))), "gzipped twice"),
             (torch(1).decode().encode("utf-16"), "UTF-16"),
+            (b"```json\n" + torch(1), "other text before"),
             (b"hello\n", "is not a profile"),
         ):
             with self.subTest(name):
-                self.assertRegex(self.refused(self.write("file", content)), f"^opscope: file: .*{name}")
+                said = self.refused(self.write("file", content))
+                self.assertRegex(said, f"^opscope: file: .*{name}")
 
     def test_the_format_can_be_named(self):
         self.write("a", space(10))

@@ -136,8 +136,8 @@ class Properties(Case):
             for base in ["--base=" + self.b], ["--step=0", "--base_step=mean"]:
                 self.assert_adds_up(self.table(view, self.a, *base), view, "delta_")
             root = self.rows(view, self.a, "--base=" + self.b)[ROOT]
-            self.assertEqual(root["total_micros"], self.rows(view, self.a)[ROOT]["total_micros"])
-            self.assertEqual(root["base_total_micros"], self.rows(view, self.b)[ROOT]["total_micros"])
+            for key, alone in ("total_micros", self.a), ("base_total_micros", self.b):
+                self.assertEqual(root[key], self.rows(view, alone)[ROOT]["total_micros"])
 
         self.check(holds)
 
