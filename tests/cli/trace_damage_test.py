@@ -85,6 +85,11 @@ class Damage(recordings.Case):
         ):
             self.survives(document(garbage), OUTER, "damaged")
 
+    def test_an_unclosed_array_does_not_swallow_a_large_file(self):
+        padded = middle(more=b', "args": {"x": "%s"}' % (b"x" * 2000))
+        content = document(b'{"ph": "X", "args": {"Input Dims": [[1', *[padded] * 25000)
+        self.survives(gzip.compress(content, 1), {**OUTER, "middle": 20}, "damaged")
+
     def test_a_cut_file_keeps_its_whole_events(self):
         content = document(middle())
         last = content.rindex(b'{"ph"')

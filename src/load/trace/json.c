@@ -6,6 +6,7 @@
 
 /* A string with more unescaped quotes than this has lost its end. */
 enum { MOST_INNER_QUOTES = 200 };
+enum { LONG_CONTAINER = 4096 };
 
 enum { SPACE = 1, ENDS_VALUE = 2, ENDS_WORD = 4, STRUCTURE = 8 };
 
@@ -153,6 +154,9 @@ static bool read_container(struct json *j, struct json_value *value)
             j->at = at;
             if (!read_string(j, 0, value) || !at_end_of_value(j, 0))
                 return false;
+            /* An array that lost its end would swallow all the events after it. */
+            if (at - start > LONG_CONTAINER && piece_is(value->raw, "ph"))
+                return refuse(j, JSON_BROKEN);
             at = j->at;
         } else if (*at == '[' || *at == '{') {
             if (depth == LIMIT_SYNTAX_DEPTH)
