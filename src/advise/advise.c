@@ -94,7 +94,8 @@ static void fold_into_regression(struct review *r)
     const struct site *sites = r->profile->sites.v;
     size_t kept = 0;
     vec_each(finding, &r->advice->findings) {
-        if (finding <= regression || finding->severity == SEVERITY_INFO || finding->versus_median ||
+        if (finding <= regression || finding->severity == SEVERITY_INFO ||
+            finding->target == TARGET_STEP ||
             sites[finding->site].type != sites[regression->site].type) {
             r->advice->findings.v[kept++] = *finding;
             continue;

@@ -29,9 +29,7 @@ static struct side_times measure(const struct slice *slice)
 static double time_of(const struct side_times *side, const struct side_times *other, str_id type)
 {
     const char *name = profile_text(other->profile, type);
-    uint32_t number =
-        map_get(&side->types.index, strtab_find(&side->profile->strings, name, strlen(name)));
-    return number ? side->types.entries.v[number - 1].sum : 0;
+    return tally_sum(&side->types, strtab_find(&side->profile->strings, name, strlen(name)));
 }
 
 /* The types that take longer on `side`, or with `only_own` those that the other side lacks. A wait

@@ -17,6 +17,12 @@ void tally_add(struct tally *tally, uint64_t key, uint32_t site, double value)
     tally->sum += value;
 }
 
+double tally_sum(const struct tally *tally, uint64_t key)
+{
+    uint32_t number = map_get(&tally->index, key);
+    return number ? tally->entries.v[number - 1].sum : 0;
+}
+
 void tally_rank(struct tally *tally, size_t most)
 {
     struct tally_entry *entries = tally->entries.v;

@@ -97,6 +97,8 @@ class Pace(advice.Case):
         self.assertEqual((finding["step"], finding["row"]), (3, "aten::copy_"))
         self.fires("slow_step", profile, args=["--step=3"], stake=9000)
         self.quiet("slow_step", profile, args=["--step=2"])
+        compared = ["--step=3", "--base_step=median"]
+        self.assertEqual(self.alarms(profile, args=compared), ["regression"])
         self.quiet("slow_step", self.run_of(STEP, STEP, 15_000, STEP))
 
     def test_warm_up(self):
@@ -169,6 +171,7 @@ class Ranks(advice.Case):
         says = ["rank1 straggles by 5.90 ms", "2 of 2 steps", "aten::mm grew most"]
         self.fires("straggler", *ranks, says=says, stake=5900)
         self.assertEqual(self.alarms(*ranks), ["straggler"])
+        self.assertEqual(self.alarms(*ranks, args=["--rank=0"]), ["straggler"])
         self.quiet("straggler", self.rank(0, 4000, 6000), self.rank(1, 5000, 5000))
 
     def test_stakes_do_not_add_across_ranks(self):

@@ -7,10 +7,18 @@ static const double MODERATE = 0.03, HIGH = 0.15, EXPOSED = 0.05, LEAST_OVERLAP 
 /* The part of the mean wait that a straggler's finding already stands for. */
 static double straggling(const struct review *r)
 {
-    const struct finding *straggler = review_alarm(r, "straggler");
-    if (!straggler || r->slices[SIDE_MAIN].rank != RANK_ALL)
+    if (!review_alarm(r, "straggler"))
         return 0;
-    return straggler->stake * (1 - 1 / (double)r->profile->ranks.n);
+    picos *leads = xcalloc(r->profile->steps.n, sizeof *leads);
+    vec_each(row, &r->ledger.rows)
+        leads[row->step] = MAX(leads[row->step], row->lead);
+    double sum = 0;
+    vec_each(index, &r->rows) {
+        const struct breakdown *row = &r->ledger.rows.v[*index];
+        sum += row->straggler ? 0 : (double)MIN(leads[row->step], row->parts[PART_COMMUNICATION]);
+    }
+    free(leads);
+    return review_per_step(r, sum);
 }
 
 /* The op around a collective's kernel has the name that the user knows. */
@@ -52,7 +60,8 @@ void check_exposed_communication(struct review *r)
             r, "Communication holds up %s (%s)%s. It takes %s, of which compute hides %s.",
             review_portion(r, own), review_limit(r, share, EXPOSED, HIGH),
             own < exposed ? ", besides the straggler" : "", units_time(time).text, overlap);
-    else if (hidden < LEAST_OVERLAP && review_share(r, time) > MODERATE && straggling(r) <= 0)
+    else if (hidden < LEAST_OVERLAP && review_share(r, time) > MODERATE &&
+             !review_alarm(r, "straggler"))
         figures = review_text(
             r, "Compute hides only %s of communication (low under %g%%), which takes %s.", overlap,
             100 * LEAST_OVERLAP, review_portion(r, time));
@@ -68,7 +77,8 @@ void check_communication(struct review *r)
 {
     double time = review_time(r, ROLE_COLLECTIVE), exposed = review_stall(r, ROLE_COLLECTIVE);
     double share = review_share(r, time);
-    if (share <= MODERATE || review_alarm(r, "exposed_communication") || straggling(r) > 0)
+    if (share <= MODERATE || review_alarm(r, "exposed_communication") ||
+        review_alarm(r, "straggler"))
         return;
     const char *figures = review_text(
         r, "Communication takes %s (%s), but compute hides %s of it.", review_portion(r, time),

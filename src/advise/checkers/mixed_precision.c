@@ -81,7 +81,7 @@ void check_mixed_precision(struct review *r)
     }
     if (unknown > narrow + wide.sum)
         review_lack(r, "No types for most matrix ops: in PyTorch, record with record_shapes=True.");
-    else if (wide.sum > 0)
+    else if (wide.entries.n)
         report(r, &wide, narrow);
     tally_free(&wide);
 }

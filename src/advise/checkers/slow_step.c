@@ -40,9 +40,11 @@ static void free_pace(struct pace *pace)
     free(pace->compiling);
 }
 
-/* Compiling has a finding of its own, so it does not count here. */
+/* Compiling has a finding of its own, and so has one step that is compared with a base. */
 static bool is_slow(const struct review *r, const struct pace *pace, uint32_t step, double factor)
 {
+    if (r->slices[SIDE_MAIN].steps == 1 && review_alarm(r, "regression"))
+        return false;
     picos compiling = review_alarm(r, "compilation") ? pace->compiling[step] : 0;
     return pace->usual > 0 && slice_has_step(&r->slices[SIDE_MAIN], step) &&
            (double)(pace->walls[step] - compiling) > factor * pace->usual;

@@ -42,7 +42,7 @@ void check_unaligned_matmul(struct review *r)
         if (r->ledger.site_roles[site] & ROLE_MATMUL && r->device_time[site] > 0 &&
             odd_side_of(r, site) && precision_of(r, site) == ROLE_16_BIT)
             tally_add(&products, 0, site, r->device_time[site] / r->accelerators_per_rank);
-    if (review_share(r, products.sum) > WORTH_LISTING) {
+    if (products.entries.n && review_share(r, products.sum) > WORTH_LISTING) {
         uint32_t site = products.entries.v->site;
         /* The product still has to be done, so half of its time is a fair hope. */
         struct finding *finding = review_add(
