@@ -14,8 +14,21 @@ CLEANFILES += $(completions)
 $(completions): opscope$(EXEEXT)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && ./opscope --completion=$(notdir $(@D)) >$@.tmp && mv $@.tmp $@
 
+# clang-tidy is slow, so it looks again only at a file whose object has changed.
+tidy_stamps = $(patsubst %.c,%.tidy,$(sort $(filter-out proto/% %.embed.c,$(filter %.c,$(SOURCES)))))
+CLEANFILES += $(tidy_stamps)
+EXTRA_DIST += .clang-format .clang-tidy .flake8
+
+%.tidy: %.$(OBJEXT) .clang-tidy
+	@clang-tidy --quiet $(srcdir)/$*.c -- -std=c11 -fno-caret-diagnostics $(DEFS) \
+		$(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -Xclang -analyzer-config -Xclang max-nodes=75000
+	@touch $@
+
+lint-quick:
+	@cd $(srcdir) && build-aux/lint
+
 lint: $(generated_h)
-	@cd $(srcdir) && build-aux/lint -std=c11 -DHAVE_CONFIG_H -I'$(abs_builddir)' -Isrc $(AM_CPPFLAGS)
+	@$(MAKE) -s -k -O $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc)) lint-quick $(tidy_stamps)
 
 format:
 	cd $(srcdir) && git ls-files --cached --others --exclude-standard '*.[ch]' | xargs clang-format -i
@@ -57,5 +70,5 @@ deb: configure-deb
 distclean-local:
 	rm -rf _build quickstart.log
 
-.PHONY: lint format copy-source $(variants:%=configure-%) check-warnings check-asan check-tsan \
-	deb fuzz
+.PHONY: lint lint-quick format copy-source $(variants:%=configure-%) check-warnings \
+	check-asan check-tsan deb fuzz

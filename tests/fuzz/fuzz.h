@@ -40,6 +40,7 @@ void fuzz_open(const char *path, struct bytes input);
 void fuzz_files(const struct fuzz_target *target, struct bytes input);
 void fuzz_checkpoint(const struct fuzz_target *target, struct bytes input);
 void fuzz_grpc(const struct fuzz_target *target, struct bytes input);
+void fuzz_config(const struct fuzz_target *target, struct bytes input);
 void fuzz_language(const struct fuzz_target *target, struct bytes input);
 
 /* Whether fuzz_exercise tries all its options and writers, or a few that `dice` picks. */

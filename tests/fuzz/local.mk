@@ -1,4 +1,5 @@
 fuzz_sources = \
+	tests/fuzz/config.c \
 	tests/fuzz/exercise.c \
 	tests/fuzz/files.c \
 	tests/fuzz/fuzz.h \

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fixtures import kineto, tf_checkpoint, tf_files, tpu, xspace
 from fixtures.wire import field
+from harness import SOURCE
 
 FOUND = Path(__file__).resolve().parent / "found"
 MARKER = b"\n--next file--\n"  # between the files of one input; see targets.c
@@ -155,6 +156,14 @@ def language_inputs():
     ]
 
 
+def config_inputs():
+    return [
+        "\ufeff# Mine.\r\nset -select micros,bytes -min_micros 1%\r\ntheme dark\r\nmouse off\r\n",
+        "bind C-x op -order_by name\nbind F2 none\n:code -step 2\noptions\nflame\nclose\n",
+        *(path.read_bytes() for path in sorted(SOURCE.glob("themes/*"))),
+    ]
+
+
 SEEDS = {
     "tfprof": tfprof_inputs,
     "text": text_inputs,
@@ -162,6 +171,7 @@ SEEDS = {
     "xla": xla_inputs,
     "checkpoint": checkpoint_inputs,
     "grpc": grpc_inputs,
+    "config": config_inputs,
     "language": language_inputs,
 }
 

@@ -13,6 +13,7 @@ static const struct fuzz_target targets[] = {
     {"xla", fuzz_files, {"xspace", "tpu_response", "tpu_trace", "op_profile"}},
     {"checkpoint", fuzz_checkpoint, {0}},
     {"grpc", fuzz_grpc, {0}},
+    {"config", fuzz_config, {0}},
     {"language", fuzz_language, {0}},
 };
 
