@@ -109,7 +109,7 @@ def capture(command: list[str], columns: int, lines: int, keys: list[str]) -> st
             return screens[-1]
 
         size = ["-x", str(columns), "-y", str(lines)]
-        tmux("new-session", "-d", *size, "env", "TERM=xterm-256color", *command)
+        tmux("new-session", "-d", *size, "env", "TERM=tmux-256color", *command)
         try:
             for key in keys:
                 settled()

@@ -120,43 +120,57 @@ static void act_messages(struct explorer *x, int unused, char *none)
     x->warnings = 0;
 }
 
-#define GROUP(title)                                                                               \
-    {                                                                                              \
-        title, NULL, 0, NULL, NULL, false                                                          \
-    }
-#define ACTION(name, run, variant, help)                                                           \
-    {                                                                                              \
-        name, run, variant, help, NULL, false                                                      \
-    }
-#define MOTION(name, motion, help) ACTION(name, act_move, motion, help)
-#define EARLY(name, run, variant, help)                                                            \
-    {                                                                                              \
-        name, run, variant, help, NULL, true                                                       \
-    }
-#define VIEW(name, view, help)                                                                     \
-    {                                                                                              \
-        name, act_view, view, help, "[-OPTION VALUE]...", true                                     \
-    }
-
 /* clang-format off */
+#define GROUP(title) {title, NULL, 0, NULL, NULL, false}
+#define ACTION(name, run, variant, help) {name, run, variant, help, NULL, false}
+#define MOTION(name, motion, help) ACTION(name, act_move, motion, help)
+#define EARLY(name, run, variant, help) {name, run, variant, help, NULL, true}
+#define TAKES(name, run, variant, help, argument) {name, run, variant, help, argument, false}
+#define VIEW(name, view, help) {name, act_view, view, help, "[-OPTION VALUE]...", true}
+
 const struct action actions[] = {
     GROUP("Views"),
-    VIEW("scope", VIEW_SCOPE, "Scope: name scopes, modules and annotations"),
-    VIEW("code", VIEW_CODE, "Code: Python call stacks"),
-    VIEW("graph", VIEW_GRAPH, "Graph: dataflow"),
-    VIEW("op", VIEW_OP, "Op: op types"),
-    ACTION("steps", act_tab, TAB_STEPS, "Steps: where each step's time went"),
-    ACTION("timeline", act_tab, TAB_TIMELINE, "Timeline: threads and streams"),
-    ACTION("next-view", act_next_view, 0, "This op in the next view that has it"),
-    EARLY("flame", act_flame, 0, "Flame graph of this tree"),
+    VIEW("scope", VIEW_SCOPE, "Scopes and modules"),
+    VIEW("code", VIEW_CODE, "Python call stacks"),
+    VIEW("graph", VIEW_GRAPH, "Dataflow"),
+    VIEW("op", VIEW_OP, "Op types"),
+    ACTION("steps", act_tab, TAB_STEPS, "Steps"),
+    ACTION("timeline", act_tab, TAB_TIMELINE, "Timeline"),
+    ACTION("next-view", act_next_view, 0, "This op in the next view"),
+    EARLY("flame", act_flame, 0, "Flame graph"),
+
+    GROUP("Folding and zooming"),
+    MOTION("right", MOTION_RIGHT, "Unfold; next span"),
+    MOTION("left", MOTION_LEFT, "Fold; previous span"),
+    MOTION("toggle", MOTION_TOGGLE, "Fold or unfold"),
+    MOTION("unfold-all", MOTION_UNFOLD_ALL, "Unfold all below"),
+    MOTION("fold-all", MOTION_FOLD_ALL, "Fold all"),
+    MOTION("hot-path", MOTION_HOT_PATH, "Follow the hot path"),
+    MOTION("enter", MOTION_ENTER, "Zoom in; go there"),
+    MOTION("back", MOTION_BACK, "Zoom back out"),
 
     GROUP("Panes"),
     EARLY("options", act_pane, PANE_OPTIONS, "Options sidebar"),
-    EARLY("advise", act_pane, PANE_ADVISOR, "Advisor: what to fix first"),
-    EARLY("details", act_pane, PANE_DETAILS, "Details, with source lines"),
+    EARLY("advise", act_pane, PANE_ADVISOR, "Advisor: what to fix"),
+    EARLY("details", act_pane, PANE_DETAILS, "Details, with source"),
     ACTION("next-pane", act_next_pane, 1, "Next pane"),
     ACTION("previous-pane", act_next_pane, -1, "Previous pane"),
     ACTION("escape", act_escape, 0, "Back to the tree"),
+    EARLY("help", act_help, 0, "This help"),
+    EARLY("close", act_close, 0, "Close a pane, or quit"),
+    EARLY("quit", act_quit, false, "Quit"),
+
+    GROUP("Finding and comparing"),
+    TAKES("search", act_prompt, PROMPT_SEARCH, "Search as you type", "[TEXT]"),
+    ACTION("next-match", act_search_again, 1, "Next match"),
+    ACTION("previous-match", act_search_again, -1, "Previous match"),
+    ACTION("filter", act_filter, 0, "Filter as you type"),
+    ACTION("sort", act_sort, 0, "Sort by the next column"),
+    ACTION("previous-step", act_step, -1, "Previous step"),
+    ACTION("next-step", act_step, 1, "Next step"),
+    ACTION("mean-step", act_step, 0, "Mean of the steps"),
+    TAKES("compare", act_compare, 0, "Compare steps or runs", "[BASE]"),
+    TAKES("export", act_export, 0, "Export what is on screen", "[FORMAT [FILE]]"),
 
     GROUP("Moving"),
     MOTION("down", MOTION_DOWN, "Down"),
@@ -168,62 +182,37 @@ const struct action actions[] = {
     MOTION("first", MOTION_FIRST, "First row"),
     MOTION("last", MOTION_LAST, "Last row"),
 
-    GROUP("Folding and zooming"),
-    MOTION("right", MOTION_RIGHT, "Unfold, then first child; next span"),
-    MOTION("left", MOTION_LEFT, "Fold, then parent; previous span"),
-    MOTION("toggle", MOTION_TOGGLE, "Fold or unfold"),
-    MOTION("unfold-all", MOTION_UNFOLD_ALL, "Unfold all below"),
-    MOTION("fold-all", MOTION_FOLD_ALL, "Fold all"),
-    MOTION("hot-path", MOTION_HOT_PATH, "Follow the hot path, or the growth"),
-    MOTION("enter", MOTION_ENTER, "Zoom in; go to a step or finding"),
-    MOTION("back", MOTION_BACK, "Zoom back out"),
-
-    GROUP("Finding"),
-    {"search", act_prompt, PROMPT_SEARCH, "Search as you type", "[TEXT]", false},
-    ACTION("next-match", act_search_again, 1, "Next match"),
-    ACTION("previous-match", act_search_again, -1, "Previous match"),
-    ACTION("filter", act_filter, 0, "Filter as you type"),
-    ACTION("sort", act_sort, 0, "Sort by the next column"),
+    GROUP("Other ways to look"),
     ACTION("reverse", act_reverse, 0, "Reverse the order"),
-    ACTION("metric", act_metric, 0, "Put the next column first"),
-    ACTION("flip", act_flip, 0, "Graph: inputs or consumers"),
-    ACTION("library", act_library, 0, "Code: fold library frames or not"),
-    ACTION("op-detail", act_op_detail, 0, "Op: unfold into nodes, shapes or kernels"),
-
-    GROUP("Steps and comparing"),
-    ACTION("previous-step", act_step, -1, "Previous step"),
-    ACTION("next-step", act_step, 1, "Next step"),
-    ACTION("mean-step", act_step, 0, "Mean of the steps"),
+    ACTION("metric", act_metric, 0, "Put the next metric first"),
     ACTION("next-rank", act_rank, 0, "Next rank"),
-    {"compare", act_compare, 0, "Compare with a step, rank or file", "[step N|mean|median|rank N|off|PATH]", false},
-    ACTION("swap", act_swap, 0, "Swap the sides"),
+    ACTION("swap", act_swap, 0, "Swap the sides compared"),
+    ACTION("flip", act_flip, 0, "Inputs or consumers"),
+    ACTION("library", act_library, 0, "Library frames or not"),
+    ACTION("op-detail", act_op_detail, 0, "Nodes, shapes or kernels"),
 
     GROUP("Timeline"),
     MOTION("closer", MOTION_CLOSER, "Zoom in"),
     MOTION("farther", MOTION_FARTHER, "Zoom out"),
     MOTION("pan-left", MOTION_PAN_LEFT, "Pan left"),
     MOTION("pan-right", MOTION_PAN_RIGHT, "Pan right"),
-    ACTION("jump", act_jump_link, 0, "From a launch to its kernel, and back"),
+    ACTION("jump", act_jump_link, 0, "Launch to kernel and back"),
 
-    GROUP("Taking it with you"),
-    {"export", act_export, 0, "Export what is on screen", "[FORMAT [FILE]]", false},
+    GROUP("Outside"),
     ACTION("copy", act_copy, 0, "Copy the row's full name"),
-    ACTION("edit", act_edit, 0, "Open $EDITOR at the row's line"),
-    ACTION("command", act_command, 0, "Show the command that prints these rows"),
-
-    GROUP("The program"),
-    {"prompt", act_prompt, PROMPT_COMMAND, "Command line: any action by name", "[TEXT]", false},
-    {"set", act_set, 0, "Set options; alone, list them", "[-OPTION VALUE]...", true},
-    {"bind", act_bind, 0, "Bind a key to a command, or to none", "KEY COMMAND", true},
-    {"theme", act_theme, 0, "Change the colours", "NAME", true},
-    {"mouse", act_mouse, 0, "Use the mouse, or leave it to the terminal", "on|off", true},
-    {"capture", act_capture, 0, "Capture a profile, and compare it with this", "[HOST:PORT]", false},
-    ACTION("messages", act_messages, 0, "Warnings, and what the profile lacks"),
-    EARLY("help", act_help, 0, "This help"),
-    EARLY("close", act_close, 0, "Close what is open, or quit"),
-    EARLY("quit", act_quit, false, "Quit"),
-    EARLY("interrupt", act_quit, true, "Quit at once"),
+    ACTION("edit", act_edit, 0, "Open the line in $EDITOR"),
+    ACTION("command", act_command, 0, "These rows as a command"),
+    TAKES("capture", act_capture, 0, "Capture from a job", "[HOST:PORT]"),
     EARLY("suspend", act_suspend, 0, "Suspend"),
+    EARLY("interrupt", act_quit, true, "Quit at once"),
+
+    GROUP("Settings"),
+    TAKES("prompt", act_prompt, PROMPT_COMMAND, "Run any command by name", "[TEXT]"),
+    {"set", act_set, 0, "Set or list options", "[-OPTION VALUE]...", true},
+    {"bind", act_bind, 0, "Bind a key to a command", "KEY COMMAND", true},
+    {"theme", act_theme, 0, "Change the colours", "NAME", true},
+    {"mouse", act_mouse, 0, "Mouse on or off", "on|off", true},
+    ACTION("messages", act_messages, 0, "Warnings from loading"),
     {0},
 };
 /* clang-format on */

@@ -104,11 +104,14 @@ static void describe_action(const struct explorer *x, const struct action *actio
 {
     struct buf keys = {0};
     vec_each(binding, &x->bindings)
-        if (!strcmp(binding->command, action->name))
+        if (!strcmp(binding->command, action->name) &&
+            strcmp(binding->key, "C-h") != 0) /* Backspace */
             buf_join(&keys, " ", binding->key);
-    page_add(page, ENTRY_KEYS, buf_text(&keys), "%s  :%s%s%s", action->help, action->name,
-             action->argument && !keys.n ? " " : "",
-             action->argument && !keys.n ? action->argument : "");
+    bool bound = keys.n;
+    if (!bound)
+        buf_printf(&keys, ":%s", action->name);
+    page_add(page, ENTRY_KEYS, buf_text(&keys), "%s%s%s", action->help, bound ? "  :" : "",
+             bound ? action->name : "");
     buf_free(&keys);
 }
 

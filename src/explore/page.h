@@ -7,7 +7,7 @@ enum entry_style {
     ENTRY_FACT, /* a label, and text that wraps beside it */
     ENTRY_TITLE,
     ENTRY_HEADING,
-    ENTRY_KEYS,    /* a fact whose label lists keys */
+    ENTRY_KEYS,    /* keys, what they do, and perhaps "  :COMMAND" */
     ENTRY_LISTED,  /* a figure in the margin, and one line that does not wrap */
     ENTRY_FAINT,   /* the same, to recede */
     ENTRY_SOURCE,  /* the same, for a line of code, which loses its end rather than its middle */

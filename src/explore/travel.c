@@ -3,7 +3,7 @@
 #include "explore/actions.h"
 
 /* A recording whose steps fill less of it than this, or that has more of them, opens on one. */
-enum { MOST_STEPS_AT_A_GLANCE = 16 };
+enum { MOST_STEPS_AT_A_GLANCE = 4 };
 static const double LEAST_FILLED = 0.3;
 
 static uint32_t costliest_site(const struct result *result, enum side side, uint32_t row,

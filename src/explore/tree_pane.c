@@ -4,8 +4,8 @@
 
 enum { SCROLL_MARGIN = 2 };
 
-/* The hot path ends at a row that holds less than this of its parent. */
-static const double HOT_SHARE = 0.2;
+/* The hot path ends at a row that holds less than this of its parent, or of where it began. */
+static const double HOT_SHARE = 0.2, LEAST_SHARE = 0.05;
 
 static uint32_t top_line(const struct tree_pane *pane)
 {
@@ -129,14 +129,17 @@ uint32_t tree_pane_hottest(const struct result *result, uint32_t line)
     return hottest;
 }
 
-/* Whether the row's cost lies in itself more than in its hottest child. */
+/* Whether the row's cost lies in itself, or a library that it calls, more than in a child. */
 static bool is_hot_spot(const struct result *result, uint32_t line, uint32_t child)
 {
     enum metric metric = query_metric(&result->query);
     uint32_t row = result->lines.v[line].row;
     double own = result->sides > 1 ? result_change(result, metric, FIGURE_OWN, row)
                                    : result_value(result, SIDE_MAIN, metric, FIGURE_OWN, row);
-    return heat(result, child) <= 0 || own > heat(result, child) || result->query.view == VIEW_OP;
+    bool only_library = result->tree->marks[result->lines.v[child].row] & MARK_LIBRARY &&
+                        !line_has_children(result, child);
+    return only_library || heat(result, child) <= 0 || own > heat(result, child) ||
+           result->query.view == VIEW_OP;
 }
 
 void tree_pane_follow_hot_path(struct tree_pane *pane)
@@ -147,7 +150,8 @@ void tree_pane_follow_hot_path(struct tree_pane *pane)
     for (uint32_t child; (child = tree_pane_hottest(result, line)) != NO_LINE;) {
         if (line != start && is_hot_spot(result, line, child))
             break;
-        bool spread_out = line != start && heat(result, child) < HOT_SHARE * heat(result, line);
+        bool spread_out = (line != start && heat(result, child) < HOT_SHARE * heat(result, line)) ||
+                          heat(result, child) < LEAST_SHARE * heat(result, start);
         line = child;
         if (spread_out)
             break;

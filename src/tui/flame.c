@@ -8,6 +8,9 @@
 #include "report/cells.h"
 #include "tui/screen.h"
 
+/* A row's own cost looks as hot as a total this many times its size. */
+enum { OWN_WEIGHT = 3 };
+
 struct flame {
     struct screen *s;
     const struct result *result;
@@ -29,7 +32,7 @@ static const char *name_of(const struct result *result, uint32_t line)
     return line ? result->tree->label[result->lines.v[line].row] : "all";
 }
 
-static int role_of(const struct flame *f, uint32_t line, double cells)
+static int role_of(const struct flame *f, uint32_t line)
 {
     const struct result *result = f->result;
     const char *search = f->s->x->search.text;
@@ -38,17 +41,21 @@ static int role_of(const struct flame *f, uint32_t line, double cells)
         return ROLE_CURSOR;
     if (search && *search && search_in(name_of(result, line), search))
         return ROLE_MATCH;
-    if (result->sides == 1)
-        return SOLID | (result->tree->marks[row] & MARK_LIBRARY ? ROLE_SPAN
-                                                                : heat_role(cells / f->rect.width));
+    if (result->sides == 1) { /* warm where the cost is the row's own */
+        double own = result_value(result, SIDE_MAIN, query_metric(&result->query), FIGURE_OWN, row);
+        int heat = heat_role(OWN_WEIGHT * own * f->cells_per_unit / f->rect.width);
+        return SOLID | (heat != ROLE_COOL                         ? heat
+                        : result->tree->marks[row] & MARK_LIBRARY ? ROLE_SPAN
+                        : result->lines.v[line].depth % 2         ? ROLE_OP
+                                                                  : ROLE_COOL);
+    }
     double change = ratio(report_growth(result, line), size_of(result, line));
     if (fabs(change) < 0.01 || !strcmp(result_status(result, row), "noise"))
         return SOLID | ROLE_SPAN;
     return SOLID | (change > 0 ? ROLE_GREW : ROLE_SHRANK);
 }
 
-static void draw_block(const struct flame *f, uint32_t line, int level, int from, int to,
-                       double cells)
+static void draw_block(const struct flame *f, uint32_t line, int level, int from, int to)
 {
     const struct result *result = f->result;
     enum unit unit = columns[query_metric(&result->query)].unit;
@@ -56,15 +63,15 @@ static void draw_block(const struct flame *f, uint32_t line, int level, int from
     struct number_text figure = result->sides > 1
                                     ? units_change(unit, report_growth(result, line))
                                     : units_format(unit, report_weight(result, SIDE_MAIN, line));
-    int role = role_of(f, line, cells);
+    int role = role_of(f, line);
     pen.x += from;
     pen.right = MIN(pen.right, f->rect.x + to);
     pen_put(&pen, role, line == f->pane->cursor ? "▶" : "▏");
     int name_width = text_width(name_of(result, line));
     if (name_width + text_width(figure.text) + 1 <= pen_room(&pen))
         pen_printf(&pen, role, "%s %s", name_of(result, line), figure.text);
-    else if (pen_room(&pen) >= 3)
-        pen_left(&pen, role, name_of(result, line), pen_room(&pen));
+    else
+        draw_block_name(&pen, role, name_of(result, line), pen_room(&pen));
     pen_repeat(&pen, role, " ", pen_room(&pen));
     screen_mark(f->s, &pen, f->rect.x + from, SPOT_LINE, line);
 }
@@ -78,7 +85,7 @@ static void draw_subtree(const struct flame *f, uint32_t line, int level, double
         to = (int)lround(fmin(start + cells, f->rect.width));
     if (to <= from || level >= f->rect.height)
         return;
-    draw_block(f, line, level, from, to, cells);
+    draw_block(f, line, level, from, to);
     const struct query *query = &f->result->query;
     bool descending =
         query_order(query) == (int)query_metric(query) && !query->reverse && f->result->sides == 1;
@@ -91,7 +98,7 @@ static void draw_subtree(const struct flame *f, uint32_t line, int level, double
     }
 }
 
-static void draw_caption(const struct flame *f, struct rect rect)
+static void describe_cursor(const struct flame *f, struct rect rect)
 {
     struct report report = tree_pane_report(f->pane);
     struct cell cells[MOST_CELLS];
@@ -107,12 +114,7 @@ static void draw_caption(const struct flame *f, struct rect rect)
         buf_puts(&figures, cells[i].kind == CELL_SHARE && figures.n > labelled ? "%" : "");
         figures.n = figures.n > labelled ? figures.n : before;
     }
-    struct pen pen = pen_at(rect, 0);
-    const char *name = name_of(f->result, f->pane->cursor);
-    pen.x++;
-    pen_left(&pen, ROLE_TITLE, name,
-             MIN(text_width(name), pen_room(&pen) - text_width(buf_text(&figures))));
-    pen_put(&pen, ROLE_TEXT, buf_text(&figures));
+    draw_caption(rect, name_of(f->result, f->pane->cursor), buf_text(&figures));
     buf_free(&figures);
 }
 
@@ -120,7 +122,7 @@ void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane)
 {
     struct flame f = {s, tree_pane_result(pane), rect, pane, 0};
     const struct line *lines = f.result->lines.v;
-    draw_caption(&f, rect_take_bottom(&f.rect, rect.height > 2));
+    describe_cursor(&f, rect_take_bottom(&f.rect, rect.height > 2));
     /* If the cursor would be off the bottom, the picture starts at one of its ancestors. */
     uint32_t top = tree_pane_report(pane).top, first = pane->cursor;
     for (int above = MAX(f.rect.height - 3, 0); above && first != top; above--)

@@ -26,10 +26,9 @@ static void describe_accelerator(const struct slice *slice, struct buf *out)
     double time = 0;
     vec_each(window, &p->windows)
         time += window->rank == device->rank ? (double)sat_sub(window->end, window->start) : 0;
-    const char *name = text_basename(profile_text(p, device->name));
+
     if (time >= (double)device->busy)
-        buf_printf(out, " · %s %.0f%% busy",
-                   name + (text_starts(name, "device:") ? strlen("device:") : 0),
+        buf_printf(out, " · %s %.0f%% busy", short_device_name(p, device - p->devices.v),
                    100 * ratio((double)device->busy, time));
 }
 
@@ -144,8 +143,10 @@ void draw_context(struct screen *s, struct rect rect, bool with_summary)
         if (x->profile->ranks.n > 1)
             pen_printf(&pen, ROLE_TITLE, "%s ",
                        profile_text(x->profile, x->profile->ranks.v[x->timeline.rank].name));
-        pen_printf(&pen, ROLE_TEXT, "%s across",
-                   units_time((double)timeline_width(&x->timeline)).text);
+        const struct rank *rank = &x->profile->ranks.v[x->timeline.rank];
+        pen_printf(&pen, ROLE_TEXT, "%s of %s",
+                   units_time((double)timeline_width(&x->timeline)).text,
+                   units_time((double)sat_sub(rank->end, rank->start)).text);
     }
 }
 

@@ -2,16 +2,19 @@
 #include "base/text.h"
 #include "tui/screen.h"
 
-enum { LABEL_WIDTH = 10, KEYS_WIDTH = 15, FIGURE_WIDTH = 8, HELP_COLUMN = 76 };
+enum { LABEL_WIDTH = 10, FIGURE_WIDTH = 8 };
+/* A column of help names each command only when it is wide. */
+enum { KEYS_WIDTH = 12, COMMAND_AT = 38, NARROW_HELP = 38, WIDE_HELP = 56, MOST_COLUMNS = 4 };
 
 static void draw_keys(struct pen *pen, const struct entry *entry)
 {
     const char *command = strstr(entry->text, "  :");
-    pen_right(pen, ROLE_KEY, entry->label, KEYS_WIDTH - 2);
+    int left = pen->x, width = pen_room(pen);
+    pen_right(pen, ROLE_KEY, entry->label, MAX(KEYS_WIDTH - 2, text_width(entry->label)));
     pen_printf(pen, ROLE_TEXT, "  %.*s", command ? (int)(command - entry->text) : INT32_MAX,
                entry->text);
-    if (command) {
-        pen->x = MAX(pen->x, pen->right - text_width(command) - 1);
+    if (command && width >= WIDE_HELP) {
+        pen->x = MAX(pen->x, left + COMMAND_AT);
         pen_put(pen, ROLE_FAINT, command);
     }
 }
@@ -46,35 +49,31 @@ static int draw_entry(struct rect rect, int y, const struct entry *entry)
     }
 }
 
-/* Draws from line `y`, in `count` columns that break at headings. Returns the height. */
-static int draw_entries(struct rect rect, int y, const struct page *page, int count)
+/* Draws from line `first` in several columns: each heading starts in the shortest so far, so that
+ * what comes first stands highest. Returns the height. */
+static int draw_entries(struct rect rect, int first, const struct page *page, int columns)
 {
-    int first = y, height = 0, column = 0, width = count > 1 ? HELP_COLUMN : rect.width;
-    struct rect strip = rect_take_left(&rect, width);
-    for (size_t i = 0; i < page->entries.n; i++) {
-        const struct entry *entry = &page->entries.v[i];
-        if (entry->style == ENTRY_HEADING && (i + 2) * count > page->entries.n * (column + 1) &&
-            column + 1 < count) {
-            column++;
-            rect_take_left(&rect, 2);
-            strip = rect_take_left(&rect, width);
-            y = first;
-        }
-        y += entry->style == ENTRY_HEADING && y > first;
-        y += draw_entry(strip, y, entry);
-        height = MAX(height, y - first);
+    int heights[MOST_COLUMNS] = {0}, column = 0, tallest = 0, width = rect.width / columns;
+    vec_each(entry, &page->entries) {
+        for (int other = columns; entry->style == ENTRY_HEADING && other--;)
+            column = heights[other] <= heights[column] ? other : column;
+        int *height = &heights[column];
+        *height += entry->style == ENTRY_HEADING && *height;
+        *height += draw_entry((struct rect){rect.x + column * width, rect.y, width, rect.height},
+                              first + *height, entry);
+        tallest = MAX(tallest, *height);
     }
-    return height;
+    return tallest;
 }
 
 bool draw_page(struct rect rect, struct page *page)
 {
     bool lists_keys = page->entries.n && vec_last(&page->entries).style == ENTRY_KEYS;
-    int columns = lists_keys ? MAX((rect.width + 2) / (HELP_COLUMN + 2), 1) : 1;
-    struct rect unseen = {.width = rect.width = lists_keys && columns == 1
-                                                    ? MIN(rect.width, HELP_COLUMN + 3)
-                                                    : rect.width};
-    int hidden = MAX(draw_entries(unseen, 0, page, columns) - rect.height, 0);
+    int columns = !lists_keys || rect.width < 2 * NARROW_HELP
+                      ? 1
+                      : CLAMP(rect.width / WIDE_HELP, 2, MOST_COLUMNS);
+    int hidden =
+        MAX(draw_entries((struct rect){.width = rect.width}, 0, page, columns) - rect.height, 0);
     page->scroll = MIN(page->scroll, hidden);
     draw_entries(rect, -page->scroll, page, columns);
     return page->scroll < hidden;

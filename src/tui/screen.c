@@ -1,6 +1,7 @@
 #include "tui/screen.h"
 
 #include "base/text.h"
+#include "report/cells.h"
 
 enum {
     SIDEBAR_WIDTH = 33,
@@ -54,6 +55,41 @@ int draw_wrapped(struct rect rect, int line, int role, const char *text)
         text += length + strspn(text + length, " ");
     } while (*text);
     return line - first;
+}
+
+void draw_block_name(struct pen *pen, int role, const char *name, int width)
+{
+    enum { SHORTEST = 3, NARROW = 20 };
+    struct buf fitted = {0};
+    struct pen inside = {pen->x, pen->y, MIN(pen->right, pen->x + width), pen->highlight};
+    if (width >= NARROW || text_width(name) <= width) {
+        report_fit_name(&fitted, name, width, "…");
+    } else if (width >= SHORTEST) { /* the start of the last part of aten::mm or dense/MatMul */
+        const char *part = name + strcspn(name, "<(");
+        while (part > name && part[-1] != '/' && !text_starts(MAX(part - 2, name), "::"))
+            part--;
+        buf_add(&fitted, *part ? part : name, strnlen(*part ? part : name, (size_t)4 * NARROW));
+    }
+    pen_put(&inside, role, buf_text(&fitted));
+    pen_repeat(&inside, role, " ", pen_room(&inside));
+    pen->x = inside.x;
+    buf_free(&fitted);
+}
+
+void draw_caption(struct rect rect, const char *name, const char *figures)
+{
+    struct pen pen = pen_at(rect, 0);
+    struct buf fitted = {0};
+    report_fit_name(&fitted, name, MAX(rect.width - text_width(figures) - 2, 1), "…");
+    pen_printf(&pen, ROLE_TITLE, " %s", buf_text(&fitted));
+    pen_put(&pen, ROLE_TEXT, figures);
+    buf_free(&fitted);
+}
+
+const char *short_device_name(const struct profile *profile, uint32_t device)
+{
+    const char *name = text_basename(profile_text(profile, profile->devices.v[device].name));
+    return name + (text_starts(name, "device:") ? strlen("device:") : 0);
 }
 
 void draw_notice(struct rect rect, const char *text)

@@ -50,6 +50,12 @@ void screen_scroll(size_t *scroll, size_t cursor, size_t count, int height);
 /* Wraps text into the rectangle from `line` on, which may be above it. Returns the lines it took.
  */
 int draw_wrapped(struct rect rect, int line, int role, const char *text);
+/* Fills the rest of a block of the flame graph or timeline with as much of a name as says most. */
+void draw_block_name(struct pen *pen, int role, const char *name, int width);
+/* A name on one line, and after it figures, which are never cut. */
+void draw_caption(struct rect rect, const char *name, const char *figures);
+/* A device's name without TensorFlow 1's job and task. */
+const char *short_device_name(const struct profile *profile, uint32_t device);
 /* A sentence or two in the middle of an empty pane. */
 void draw_notice(struct rect rect, const char *text);
 

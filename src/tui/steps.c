@@ -7,7 +7,7 @@
 enum { STEP_WIDTH = 7, RANK_WIDTH = 10, WALL_WIDTH = 9, MARK_WIDTH = 12, SHARE_WIDTH = 8 };
 
 /* The parts differ in texture as well as in colour. */
-static const char *const textures[PART_COUNT] = {"█", "▓", "▒", "░"};
+static const char *const textures[PART_COUNT] = {"▇", "▓", "▒", "░"};
 static const char *const short_names[PART_COUNT] = {"compute", "comm", "input", "idle"};
 
 struct layout {
@@ -66,7 +66,7 @@ static void draw_row(const struct explorer *x, struct pen *pen, const struct lay
     }
 }
 
-static void draw_caption(const struct breakdown *row, struct rect rect)
+static void describe_cursor(const struct breakdown *row, struct rect rect)
 {
     struct pen pen = pen_at(rect, 0);
     for (int part = 0; part < PART_COUNT; part++)
@@ -90,7 +90,7 @@ void draw_steps(struct screen *s, struct rect rect)
                           PART_COUNT * l.share_width - 1,
                       4);
     draw_legend(rect_take_top(&rect, rect.height > 1), &l);
-    draw_caption(&x->steps.rows.v[x->steps.cursor], rect_take_bottom(&rect, rect.height > 4));
+    describe_cursor(&x->steps.rows.v[x->steps.cursor], rect_take_bottom(&rect, rect.height > 4));
     screen_scroll(&x->steps.scroll, x->steps.cursor, x->steps.rows.n, rect.height);
     for (size_t i = x->steps.scroll, y = 0; i < x->steps.rows.n && (int)y < rect.height; i++, y++) {
         struct pen pen = screen_row(s, rect, (int)y, PANE_MAIN, i == x->steps.cursor);

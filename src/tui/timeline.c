@@ -6,7 +6,7 @@
 #include "explore/search.h"
 #include "tui/screen.h"
 
-enum { TICK_SPACING = 12, SAMPLED_EVENTS = 6, GAUGE_HEIGHT = 2, MOST_GAUGES = 2 };
+enum { TICK_SPACING = 9, SAMPLED_EVENTS = 6, GAUGE_HEIGHT = 2, MOST_GAUGES = 2 };
 
 struct painter {
     struct screen *s;
@@ -41,7 +41,7 @@ static int paint_block(struct painter *p, const struct event *event, int column)
     int role = role_of(p, event, SOLID), room = end - column - 1;
     bool cut = event->start < p->t->window.start;
     pen_put(&p->pen, role, event == p->selected ? "▶" : cut ? "‹" : "▏");
-    pen_left(&p->pen, role, room >= 3 ? profile_text(p->t->profile, event->name) : "", room);
+    draw_block_name(&p->pen, role, profile_text(p->t->profile, event->name), room);
     return end;
 }
 
@@ -84,6 +84,18 @@ static void paint_strip(struct painter *p)
     }
 }
 
+static void draw_track_name(struct pen *pen, const struct profile *p, const struct track *track)
+{
+    const struct device *device = &p->devices.v[track->device];
+    const char *name = profile_text(p, track->name),
+               *short_name = short_device_name(p, track->device);
+    if (text_starts(name, "/job:localhost/"))
+        name = short_name;
+    else if (device->kind != DEVICE_CPU && !strcasestr(name, short_name))
+        pen_printf(pen, ROLE_TEXT, "%s ", short_name);
+    pen_left(pen, ROLE_TEXT, name, pen_room(pen));
+}
+
 static void draw_lane_name(struct screen *s, struct pen *pen, size_t index, bool first_on_screen)
 {
     const struct timeline *t = &s->x->timeline;
@@ -92,11 +104,10 @@ static void draw_lane_name(struct screen *s, struct pen *pen, size_t index, bool
     int from = pen->x;
     if (!strip.level || first_on_screen) {
         pen_put(pen, ROLE_FAINT, lane->levels.n == 1 ? "  " : t->folded[strip.lane] ? "▸ " : "▾ ");
-        bool follows = strip.lane && lane[-1].track == lane->track;
-        pen_left(pen, lane->python ? ROLE_FAINT : ROLE_TEXT,
-                 lane->python && follows ? "its Python calls"
-                                         : profile_text(t->profile, lane->track->name),
-                 pen_room(pen));
+        if (lane->python && strip.lane && lane[-1].track == lane->track)
+            pen_put(pen, ROLE_FAINT, "its Python calls");
+        else
+            draw_track_name(pen, t->profile, lane->track);
     }
     pen->x = pen->right;
     screen_mark(s, pen, from, SPOT_LANE, index);
@@ -132,10 +143,9 @@ static void draw_gauge(const struct timeline *t, const struct gauge *gauge, stru
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const struct profile *p = t->profile;
     double most = (double)gauge_peak(gauge, t->window);
-    const char *name = text_basename(profile_text(p, p->devices.v[gauge->pool->device].name));
+
     struct pen pen = pen_at(margin, 0);
-    pen_printf(&pen, ROLE_TEXT, "  %s memory",
-               name + (text_starts(name, "device:") ? strlen("device:") : 0));
+    pen_printf(&pen, ROLE_TEXT, "  %s memory", short_device_name(p, gauge->pool->device));
     pen = pen_at(margin, 1);
     pen_printf(&pen, ROLE_FAINT, "  %s peak", units_bytes(most).text);
     for (int column = 0; column < t->columns; column++) {
@@ -152,7 +162,7 @@ static void draw_gauge(const struct timeline *t, const struct gauge *gauge, stru
 /* Those of the accelerators come first, as long as there is room. */
 static void draw_gauges(const struct timeline *t, struct rect *margin, struct rect *rect)
 {
-    int left = MIN(rect->height / 8, MOST_GAUGES);
+    int left = MIN((rect->height + 4) / 14, MOST_GAUGES);
     for (int on_host = 0; on_host < 2; on_host++) {
         vec_each(gauge, &t->lanes->gauges) {
             const struct device *device = &t->profile->devices.v[gauge->pool->device];
@@ -163,7 +173,7 @@ static void draw_gauges(const struct timeline *t, struct rect *margin, struct re
     }
 }
 
-static void draw_caption(const struct timeline *t, struct rect rect)
+static void describe_cursor(const struct timeline *t, struct rect rect)
 {
     const struct event *event = timeline_event(t);
     const char *name = profile_text(t->profile, event->name);
@@ -172,11 +182,7 @@ static void draw_caption(const struct timeline *t, struct rect rect)
                units_time((double)sat_sub(event->start, t->profile->ranks.v[t->rank].start)).text);
     if (event->step && t->profile->has_markers)
         buf_printf(&figures, " · step %lld", (long long)t->profile->steps.v[event->step].number);
-    struct pen pen = pen_at(rect, 0);
-    pen.x++;
-    pen_left(&pen, ROLE_TITLE, name,
-             MIN(text_width(name), pen_room(&pen) - text_width(buf_text(&figures)) - 1));
-    pen_put(&pen, ROLE_TEXT, buf_text(&figures));
+    draw_caption(rect, name, buf_text(&figures));
     buf_free(&figures);
 }
 
@@ -189,7 +195,7 @@ void draw_timeline(struct screen *s, struct rect rect)
                                       "files, or record a trace.");
         return;
     }
-    draw_caption(t, rect_take_bottom(&rect, rect.height > 3));
+    describe_cursor(t, rect_take_bottom(&rect, rect.height > 3));
     struct rect margin = rect_take_left(&rect, MIN(rect.width / 4, 30));
     t->columns = MAX(rect.width, 1);
     int axis = rect.height > 1;

@@ -11,6 +11,8 @@
 #include "tui/screen.h"
 
 enum { GAP = 2, TEXT_WIDTH = 22, NAME_AFTER_INDENT = 26 };
+/* A text column goes through its row's sites on every frame. */
+enum { MOST_SITES_DESCRIBED = 2000 };
 
 struct layout {
     struct screen *s;
@@ -48,7 +50,7 @@ static bool is_blank(const struct result *result, const struct cell *cell)
 static void choose_columns(struct layout *l, int width)
 {
     const struct result *result = l->report.result;
-    int room = width - 1, roomy_name = MAX(width * 45 / 100, 30);
+    int room = width - 1, roomy_name = MAX(width * 42 / 100, 40);
     l->count = cells_choose(result, l->cells);
     for (int i = 0; i < l->count && l->cells[i].essential; i++) {
         int wanted = natural_width(&l->cells[i]) + GAP;
@@ -61,8 +63,10 @@ static void choose_columns(struct layout *l, int width)
     room -= l->bar_width ? l->bar_width + 1 : 0;
     for (int i = l->bar_after + 1; i < l->count; i++) {
         int wanted = natural_width(&l->cells[i]) + GAP;
-        bool sorts = l->cells[i].column == result->query.order_by && i > l->bar_after + 1;
-        if (!is_blank(result, &l->cells[i]) && room - wanted >= (sorts ? 16 : roomy_name))
+        int column = l->cells[i].column;
+        bool sorts = column == result->query.order_by && i > l->bar_after + 1;
+        int least_name = sorts ? 16 : column == METRIC_ACCELERATOR_MICROS ? 34 : roomy_name;
+        if (!is_blank(result, &l->cells[i]) && room - wanted >= least_name)
             room -= l->widths[i] = wanted;
     }
     l->name_width = MAX(room, 1);
@@ -143,7 +147,7 @@ static void draw_name(const struct layout *l, struct pen *pen, uint32_t line, in
     const char *name = !line                   ? "all"
                        : line == l->report.top ? result->tree->label[result->lines.v[line].row]
                                                : report_label(&l->report, line, &scratch);
-    text_fit(&fitted, name, pen_room(pen) - (marks & MARK_LIBRARY ? 2 : 0), "…");
+    report_fit_name(&fitted, name, pen_room(pen) - (marks & MARK_LIBRARY ? 2 : 0), "…");
     const char *text = buf_text(&fitted), *wanted = wanted_text(l);
     const char *match = *wanted && line ? search_in(text, wanted) : NULL;
     if (match) {
@@ -194,15 +198,21 @@ static void draw_diverging_bar(struct pen *pen, double share, int width, bool fa
     pen_bar(pen, faint ? ROLE_FAINT : ROLE_GREW, share, half);
 }
 
+static uint32_t count_sites(const struct tree *tree, uint32_t row)
+{
+    const uint32_t *first = tree->sides[SIDE_MAIN].sites.first;
+    return first[tree->key.view == VIEW_OP && row ? tree->end[row] : row + 1] - first[row];
+}
+
 static void draw_cell(const struct layout *l, struct pen *pen, int index, uint32_t line, bool noise)
 {
     const struct cell *cell = &l->cells[index];
     const struct result *result = l->report.result;
     struct buf text = {0};
-    /* A text column of the root or a wide row would go through a million sites on every frame. */
-    if (cell->kind != CELL_TEXT ||
-        result->tree->end[result->lines.v[line].row] - result->lines.v[line].row < 1000 ||
-        result->query.view != VIEW_OP)
+    if (cell->kind == CELL_TEXT &&
+        count_sites(result->tree, result->lines.v[line].row) > MOST_SITES_DESCRIBED)
+        buf_puts(&text, "(many)");
+    else
         cell_format(&l->report, cell, line, &text);
     int role = !text.n || noise ? ROLE_FAINT : ROLE_TEXT;
     if (role == ROLE_TEXT && cell->essential &&
