@@ -153,6 +153,10 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
     struct review r;
     review_open(&r, slices, cancel);
     struct advice *advice = r.advice = xcalloc(1, sizeof *advice);
+    if (r.accelerators.n) {
+        advice->idlest = r.accelerators.v->device;
+        advice->busy_share = ratio(r.accelerators.v->busy, r.accelerators.v->wall);
+    }
     unsigned evidence = find_evidence(&r);
     for (size_t i = 0; i < COUNT_OF(checkers) && !review_cancelled(&r); i++) {
         r.checker = checkers[i].name;

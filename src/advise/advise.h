@@ -34,6 +34,8 @@ struct skipped {
 struct advice {
     VEC(struct finding) findings; /* most at stake first */
     VEC(struct skipped) skipped;
+    uint32_t idlest; /* the accelerator that is least busy in these steps, or 0 */
+    double busy_share;
 };
 
 /* Advises on the query's steps and rank. If the query compares, explains the regression too. Other

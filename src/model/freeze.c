@@ -81,10 +81,11 @@ static void sort_pool(struct pool *pool)
     free(order);
 }
 
+/* TensorFlow 1 files the host's launching of an op under the accelerator that runs it. */
 static bool is_work(const struct event *event, const void *context)
 {
-    (void)context;
-    return event->kind <= EVENT_COPY;
+    const struct device *device = context;
+    return device->kind == DEVICE_CPU ? event->kind <= EVENT_COPY : event_on_device(event);
 }
 
 static void measure_devices(struct profile *p)
@@ -96,7 +97,8 @@ static void measure_devices(struct profile *p)
     for (uint32_t id = 1; id < p->devices.n; id++) {
         struct device *device = &p->devices.v[id];
         struct sweep sweep;
-        sweep_start(&sweep, p, groups_items(&tracks, id), groups_size(&tracks, id), is_work, NULL);
+        sweep_start(&sweep, p, groups_items(&tracks, id), groups_size(&tracks, id), is_work,
+                    device);
         for (struct interval busy; sweep_next(&sweep, &busy); device->used = true)
             device->busy = sat_add(device->busy, sat_sub(busy.end, busy.start));
     }

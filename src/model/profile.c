@@ -130,12 +130,21 @@ bool profile_is_library(const struct profile *profile, const struct frame *frame
                                          "warnings.py",
                                          "traceback.py",
                                          "_collections_abc.py",
-                                         "_weakrefset.py"};
+                                         "_weakrefset.py",
+                                         "traceback_utils.py",
+                                         "dispatch.py",
+                                         "execute.py",
+                                         "polymorphic_function.py",
+                                         "profiler_v2.py"};
     const char *file = profile_text(profile, frame->file);
     if (!*file)
         return profile_text(profile, frame->function)[0] == '<'; /* <built-in ...> */
     if (!strcmp(file, "<stdin>") || text_starts(file, "<ipython"))
         return false;
+    if (!strchr(file, '/') && text_ends(file, "_ops.py")) /* TensorFlow's gen_math_ops.py and kin */
+        return text_starts(file, "gen_") || text_starts(file, "math_") ||
+               text_starts(file, "array_") || text_starts(file, "nn_") ||
+               text_starts(file, "weak_");
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (strstr(file, folders[i]))
             return true;

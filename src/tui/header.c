@@ -13,25 +13,6 @@ static const struct {
 } tabs[TAB_COUNT] = {{"Scope", "scope"}, {"Code", "code"},   {"Graph", "graph"},
                      {"Op", "op"},       {"Steps", "steps"}, {"Timeline", "timeline"}};
 
-/* How busy the first accelerator of the slice's rank was during that rank's steps. */
-static void describe_accelerator(const struct slice *slice, struct buf *out)
-{
-    const struct profile *p = slice->profile;
-    const struct device *device = NULL;
-    vec_each(d, &p->devices)
-        if (!device && d->used && d->kind != DEVICE_CPU && slice_has_rank(slice, d->rank))
-            device = d;
-    if (!device || slice->end_step - slice->first_step < profile_step_count(p))
-        return;
-    double time = 0;
-    vec_each(window, &p->windows)
-        time += window->rank == device->rank ? (double)sat_sub(window->end, window->start) : 0;
-
-    if (time >= (double)device->busy)
-        buf_printf(out, " · %s %.0f%% busy", short_device_name(p, device - p->devices.v),
-                   100 * ratio((double)device->busy, time));
-}
-
 /* As much of the summary as fits. */
 static void summarize(struct explorer *x, int room, struct buf *out)
 {
@@ -40,7 +21,10 @@ static void summarize(struct explorer *x, int room, struct buf *out)
         return;
     report_describe(result, " · ", out);
     size_t essential = out->n;
-    describe_accelerator(&result->slices[SIDE_MAIN], out);
+    const struct advice *advice = explorer_awaits(x, JOB_ADVICE) ? NULL : x->advisor.advice;
+    if (advice && advice->idlest && result->sides == 1)
+        buf_printf(out, " · %s %.0f%% busy", short_device_name(x->profile, advice->idlest),
+                   100 * advice->busy_share);
     if (text_width(buf_text(out)) > room)
         out->n = essential;
 }

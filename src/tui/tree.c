@@ -50,7 +50,7 @@ static bool is_blank(const struct result *result, const struct cell *cell)
 static void choose_columns(struct layout *l, int width)
 {
     const struct result *result = l->report.result;
-    int room = width - 1, roomy_name = MAX(width * 42 / 100, 40);
+    int room = width - 1, roomy_name = CLAMP(width * 42 / 100, 40, 60);
     l->count = cells_choose(result, l->cells);
     for (int i = 0; i < l->count && l->cells[i].essential; i++) {
         int wanted = natural_width(&l->cells[i]) + GAP;

@@ -52,7 +52,7 @@ class Tree(ExplorerCase):
     def test_sort_and_reverse(self):
         self.assertEqual(self.cursor(MODEL, "gj"), "fc")
         self.assertEqual(self.cursor(MODEL, "Sgj"), "split")
-        self.assertIn("▼runs", self.screen(MODEL, "s"))
+        self.assertIn("▼accel", self.screen(MODEL, "s"))
 
     def test_steps(self):
         first, second, mean = self.screens(MODEL, "]", "]", "=")
@@ -143,13 +143,12 @@ class Panes(ExplorerCase):
     def test_details_show_source_with_times(self):
         self.write("elsewhere/src/net.py", "\ufeffone\r\ntwo\r\nthree\r\n\ty = x @ w\r\n")
         self.assertIn("not found here", self.screen(MODEL, "i"))
-        screen = self.screen(MODEL + ["--source_root=elsewhere"], "i")
-        self.assertRegex(screen, r"3\.60 ms +4 ▶     y = x @ w\n")
+        screen = self.screen(MODEL + ["--source_root=elsewhere"], "i")  # with its gradient
+        self.assertRegex(screen, r"5\.60 ms +4 ▶     y = x @ w\n")
 
     def test_details_summarize_a_tensor(self):
         values = tf_checkpoint.floats(1, 2, 6, float("nan"))
-        for name, content in tf_checkpoint.files("ckpt", {"w": (1, [4], values)}).items():
-            self.write(name, content)
+        tf_checkpoint.Checkpoint().add("w", tf_checkpoint.FLOAT, [4], values).write(self)
         self.assertIn("min 1 · max 6 · mean 3 · 1 NaN", self.screen(["ckpt"], "i"))
 
     def test_the_editor_gets_a_path_that_is_no_option(self):
@@ -243,8 +242,9 @@ class Compare(ExplorerCase):
         self.assertRegex(swapped, r"loss +· +1\.20 ms +\+1\.20 ms +new")
 
     def test_diff_opens_on_the_growth(self):
-        self.write("new.json", kineto.trace(kineto.training() + [kineto.op("aten::sort", 6, 3)]))
-        self.assertEqual(self.cursor(["diff", "trace.json", "new.json"]), "Linear_0/aten::sort")
+        more = [kineto.annotation("gate", 5, 9, tid=3), kineto.op("aten::sort", 6, 7, tid=3)]
+        self.write("new.json", kineto.trace(kineto.training() + more))
+        self.assertEqual(self.cursor(["diff", "trace.json", "new.json"]), "gate/aten::sort")
 
     def test_a_base_that_does_not_load_changes_nothing(self):
         refused, later = self.screens(MODEL, [":compare absent", ENTER], "4")

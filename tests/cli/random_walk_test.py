@@ -20,9 +20,8 @@ COMMANDS += ["set min_micros 1%", "set max_depth 2", "set account_displayed_op_o
 COMMANDS += ["theme mono", "export timeline out", "export pprof out", "set hide_name_regexes ~a"]
 
 
-def other_kinds(rng):
-    values = {"a/w": (1, [2], tf_checkpoint.floats(1, 2))}
-    yield tf_checkpoint.files("model", values)
+def other_kinds():
+    yield {}  # a checkpoint alone
     yield {"graph.pb": tf_files.GRAPH}
     yield {"op_profile.json": {"byCategory": tpu.op_tree()}}
     yield {"instant.json": kineto.trace([kineto.op("nothing", 5, 0)])}
@@ -46,6 +45,9 @@ def walk(rng, length):
 
 class RandomWalk(ScreenCase):
     def place(self, folder, files):
+        if not files:
+            checkpoint = tf_checkpoint.Checkpoint().add_columns("a/w", 2, [1, 2])
+            checkpoint.write(self, f"{folder}/model")
         for name, content in files.items():
             self.write(f"{folder}/{name}", content)
         return folder
@@ -55,7 +57,7 @@ class RandomWalk(ScreenCase):
         self.write("opscope/config", "bind q none\nbind O none\n")
         for seed in range(WALKS):
             rng = random.Random(seed)
-            kinds = [make(rng) for make in random_profiles.MAKERS] + list(other_kinds(rng))
+            kinds = [make(rng) for make in random_profiles.MAKERS] + list(other_kinds())
             self.place("other", random_profiles.torch(rng))
             for number, files in enumerate(kinds):
                 with self.subTest(seed=seed, kind=number):
@@ -71,7 +73,7 @@ class RandomWalk(ScreenCase):
             screen = self.screen([folder], *keys, f":export csv {seed}.csv{ENTER}", size="400 300")
             with open(self.folder / f"{seed}.csv", encoding="utf-8") as file:
                 rows = list(csv.DictReader(file))
-            lines = [line for line in screen.splitlines()[3:-2] if line]
+            lines = [line for line in screen.splitlines()[3:-2] if line[:99].strip()]
             with self.subTest(seed=seed):
                 self.assertEqual(len(lines), len(rows), screen)
                 for line, row in zip(lines, rows):

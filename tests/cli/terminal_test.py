@@ -18,7 +18,7 @@ class Terminal(Case):
     def setUp(self):
         super().setUp()
         self.env.pop("TMUX", None)
-        shell = ["env", "PS1=ready>", "TERM=xterm-256color", "bash", "--norc", "--noediting"]
+        shell = ["env", "PS1=ready>", "HISTFILE=", "TERM=xterm-256color", "bash", "--norc", "--noediting"]
         self.tmux("new-session", "-d", "-x", "80", "-y", "24", *shell)
         self.addCleanup(self.tmux, "kill-server")
         self.type("stty -g >modes")
