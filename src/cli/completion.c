@@ -3,11 +3,13 @@
 #include "cli/args.h"
 #include "cli/capture_command.h"
 #include "cli/help.h"
+#include "explore/themes.h"
 
 struct entry {
     const char *name, *help;
     bool takes_value;
     struct buf words; /* what it takes, between spaces; empty for a file or anything */
+    bool is_list;     /* it takes several, between commas */
 };
 
 typedef VEC(struct entry) entry_vec;
@@ -16,19 +18,25 @@ static entry_vec list_entries(void)
 {
     entry_vec entries = {0};
     for (int flag = 0; flag < FLAG_COUNT; flag++)
-        vec_push(&entries,
-                 (struct entry){flags[flag].name, flags[flag].help, flags[flag].value_name, {0}});
+        vec_push(
+            &entries,
+            (struct entry){flags[flag].name, flags[flag].help, flags[flag].value_name, {0}, false});
     for (size_t i = 0; load_format_name(i); i++)
         buf_join(&entries.v[FLAG_FORMAT].words, " ", load_format_name(i));
+    for (const struct embedded *theme = theme_files; theme->name; theme++)
+        buf_join(&entries.v[FLAG_THEME].words, " ", theme->name);
     buf_puts(&entries.v[FLAG_COMPLETION].words, "bash zsh fish");
     for (const struct option *option = options; option->name; option++) {
-        vec_push(&entries,
-                 (struct entry){option->name, option->help, option->type != OPTION_FLAG, {0}});
+        vec_push(&entries, (struct entry){option->name,
+                                          option->help,
+                                          option->type != OPTION_FLAG,
+                                          {0},
+                                          option->type == OPTION_SELECT});
         for (size_t i = 0; option->type != OPTION_FLAG && option_word(option, i); i++)
             buf_join(&vec_last(&entries).words, " ", option_word(option, i));
     }
     for (const struct capture_flag *flag = capture_flags; flag->name; flag++)
-        vec_push(&entries, (struct entry){flag->name, flag->help, flag->value_name, {0}});
+        vec_push(&entries, (struct entry){flag->name, flag->help, flag->value_name, {0}, false});
     return entries;
 }
 
@@ -51,6 +59,10 @@ static void put_bash(entry_vec *entries, const char *command_names, FILE *out)
             "    [[ $COMP_CWORD == 1 && $word != -* ]] && words='%s'\n"
             "    local head=${word%%\"${word##*,}\"}\n"
             "    mapfile -t COMPREPLY < <(compgen -P \"$head\" -W \"$words\" -- \"${word##*,}\")\n"
+            "    if [[ $COMP_CWORD == 1 && $word != -* ]]; then\n"
+            "        compopt -o filenames\n"
+            "        mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- \"$word\")\n"
+            "    fi\n"
             "}\ncomplete -o default -F _opscope opscope\n",
             command_names);
 }
@@ -69,7 +81,9 @@ static void put_zsh(entry_vec *entries, const char *command_names, FILE *out)
     vec_each(entry, entries) {
         fprintf(out, "    '--%s%s[", entry->name, entry->takes_value ? "=" : "");
         put_help(entry->help, out);
-        if (entry->words.n)
+        if (entry->is_list)
+            fprintf(out, "]:value:_sequence compadd - %s' \\\n", buf_text(&entry->words));
+        else if (entry->words.n)
             fprintf(out, "]:value:(%s)' \\\n", buf_text(&entry->words));
         else
             fprintf(out, "]%s' \\\n", entry->takes_value ? ":value:_files" : "");
@@ -86,7 +100,9 @@ static void put_fish(entry_vec *entries, const char *command_names, FILE *out)
     vec_each(entry, entries) {
         fprintf(out, "complete -c opscope -l %s -d '", entry->name);
         put_help(entry->help, out);
-        if (entry->words.n)
+        if (entry->is_list)
+            fprintf(out, "' -x -a '(__fish_append , %s)'\n", buf_text(&entry->words));
+        else if (entry->words.n)
             fprintf(out, "' -x -a '%s'\n", buf_text(&entry->words));
         else
             fprintf(out, "'%s\n", entry->takes_value ? " -r" : "");
