@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from bench_inputs import MADE_BIG, Inputs
+from bench_terminal import Explorer
 
 RUNS = 3
 Row = list[str]
@@ -208,8 +209,51 @@ def scaling(bench: Bench) -> Iterator[Row]:
             yield [title, str(a), str(b), *(at_most(ratio, 12) for ratio in ratios)]
 
 
+def keys(bench: Bench) -> Iterator[Row]:
+    """From the key to the finished frame, at 160x50: the median of 40"""
+    yield ["Keys", "A hundredth of the size", "Full size", "Time (at most)", "Sent to the terminal"]
+    for small, large, size, tries in (
+        ("tf10k", "tf1m", "1M nodes", (("Move", "gEjj", "jk"), ("Fold", "", " "))),
+        ("x100k.xplane.pb", "x10m.xplane.pb", "10M events", (("Pan", "6++", "><"),)),
+    ):
+        if not bench.wants(large):
+            continue
+        answers = []
+        for name in small, large:
+            with Explorer(bench.opscope, bench.inputs.path(name)) as explorer:
+                for _, preparation, pressed in tries:
+                    explorer.settle(preparation)
+                    answers.append(explorer.typical((pressed * 40)[:40]))
+        for (title, _, _), a, b in zip(tries, answers, answers[len(tries) :]):
+            times = [f"{1000 * answer.last:.1f} ms" for answer in (a, b)]
+            yield [f"{title}, {size}", *times, at_most(b.last / a.last, 2), f"{b.size:,} bytes"]
+
+
+def typing(bench: Bench) -> Iterator[Row]:
+    """Typing a filter at 1M nodes, a key every 30 ms or so"""
+    yield ["Pattern", "Slowest echo", "CPU in 2 s of rest afterwards"]
+    if not bench.wants("tf1m"):
+        return
+    with Explorer(bench.opscope, bench.inputs.path("tf1m")) as explorer:
+        explorer.settle("f")
+        for pattern in "attention.*MatMul", r"(\w+/?)*[XZ]":
+            slowest = max(explorer.press(key).first for key in pattern)
+            explorer.settle("\x15")
+            before = explorer.cpu_seconds()
+            time.sleep(2)
+            rest = explorer.cpu_seconds() - before
+            yield [f"`{pattern}`", f"{1000 * slowest:.1f} ms", f"{1000 * rest:.0f} ms"]
+
+
 # A section yields its table's headings and then its rows. Its docstring is its title.
-SECTIONS: list[Callable[[Bench], Iterator[Row]]] = [opening, gzipped, patterns, scaling]
+SECTIONS: list[Callable[[Bench], Iterator[Row]]] = [
+    opening,
+    gzipped,
+    patterns,
+    keys,
+    typing,
+    scaling,
+]
 
 
 def print_section(title: str, rows: Iterator[Row]) -> None:

@@ -11,12 +11,14 @@ from pathlib import Path
 # make-big's arguments, but for the path.
 MADE_BIG = {
     "tf100k": "tfprof --nodes 100000 --steps 5",
+    "tf10k": "tfprof --nodes 10000 --steps 1",
     "tf100k1": "tfprof --nodes 100000 --steps 1",
     "tf1m": "tfprof --nodes 1000000 --steps 1",
     "steps200": "tfprof --nodes 1000 --steps 200",
     "steps2000": "tfprof --nodes 1000 --steps 2000",
     "chain10k": "tfprof --nodes 10000 --steps 1 --chain",
     "chain": "tfprof --nodes 100000 --steps 1 --chain",
+    "x100k.xplane.pb": "xspace --events 100000",
     "x1m.xplane.pb": "xspace --events 1000000",
     "x10m.xplane.pb": "xspace --events 10000000",
     "k100.json": "kineto --megabytes 100",
