@@ -52,7 +52,7 @@ static void tells_values_apart(void **state)
                   {JSON_NULL, "N/A"},  {JSON_CONTAINER, "{\"k\": [\"]\"]}"}};
     for (int wary = 0; wary < 2; wary++) {
         struct json j = scanner("[\"a\", \"\\\"\" ,-1.5 ,null,N/A,{\"k\": [\"]\"]}]", wary);
-        struct json_value value;
+        struct json_value value = {0};
         assert_true(json_enter(&j, '['));
         for (size_t i = 0; i < COUNT_OF(wanted); i++) {
             assert_true(json_element(&j) && json_value(&j, ']', &value));

@@ -41,7 +41,7 @@ static void take_field(struct share *s, struct line *line, const struct wire_fie
                                (field->number == F_XLine_display_name && !line->name))) {
         free(line->name);
         line->name = xstrndup((const char *)field->data, field->size);
-        line->unused = xspace_line_role(line->extent.plane->name, line->name) == LINE_UNUSED;
+        line->unused = xspace_line_role(s->reader.plane->name, line->name) == LINE_UNUSED;
     }
 }
 
@@ -69,7 +69,7 @@ static void *read_share(void *argument)
 {
     struct share *s = argument;
     for (struct line *line = s->first; line < s->end; line++) {
-        if (s->reader.plane != line->extent.plane) {
+        if (line == s->first || line[-1].extent.plane != line->extent.plane) {
             plane_reader_free(&s->reader);
             plane_reader_init(&s->reader, line->extent.plane, s->lock);
         }

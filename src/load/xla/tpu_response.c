@@ -172,8 +172,8 @@ static bool read_parts(struct response *s, struct error *error)
     recording_settle(r);
     bool has_trace = xspace_apply(&s->x, error), in_graph = trace_is_in_graph(&s->x);
     if (s->x.has_op_profile)
-        in_graph = op_profile_apply(&s->op_profile, r, &s->x.graph_nodes, s->x.has_device_ops);
-    bool has_ops = s->x.has_op_profile || s->x.has_device_ops;
+        in_graph = op_profile_apply(&s->op_profile, r, &s->x.graph_nodes, s->x.device_runs);
+    bool has_ops = s->x.has_op_profile || s->x.device_runs;
     bool has_metadata = !in_graph && read_metadata(s, !has_ops);
     r->b->profile->view_hints[VIEW_GRAPH] = builder_text(r->b, "the response holds no graphs");
     if (s->ending != WIRE_END) {

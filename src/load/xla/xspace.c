@@ -31,7 +31,7 @@ enum line_role xspace_line_role(const char *plane, const char *line)
         return text_starts(line, "Stream #") ? LINE_STREAM : LINE_UNUSED;
     if (!strcmp(line, "XLA Ops"))
         return LINE_TPU_OPS;
-    return strcmp(line, "XLA TraceMe") && strcmp(line, "Async XLA Ops") ? LINE_UNUSED : LINE_SPANS;
+    return !strcmp(line, "XLA TraceMe") || !strcmp(line, "Async XLA Ops") ? LINE_SPANS : LINE_UNUSED;
 }
 
 uint32_t xspace_device(struct recording *r, const char *plane)
@@ -145,7 +145,7 @@ static void label_event(struct labeller *l, size_t thread, struct event *event, 
     if (event->kind == EVENT_STEP) {
         mark_step(l, event);
     } else if (event->kind == EVENT_OP || event_on_device(event)) {
-        *(event->kind == EVENT_OP ? &x->has_host_ops : &x->has_device_ops) = true;
+        ++*(event->kind == EVENT_OP ? &x->host_runs : &x->device_runs);
         x->has_stacks |= op->site.place[VIEW_CODE] != 0;
         l->op_groups.v[event->step] = 1;
     }
@@ -215,7 +215,7 @@ static void promote_spans(struct xspace *x)
         vec_each(event, &thread->events) {
             if (thread->device == x->r->cpu && event->kind == EVENT_SPAN) {
                 event->kind = EVENT_OP;
-                x->has_host_ops = true;
+                x->host_runs++;
             }
         }
     }
@@ -248,12 +248,12 @@ bool xspace_apply(struct xspace *x, struct error *error)
     label(x);
     details_free(&r->details);
     vec_free(&r->grouped);
-    if (!x->has_host_ops && !x->has_device_ops && !x->has_op_profile)
+    if (!x->host_runs && !x->device_runs && !x->has_op_profile)
         promote_spans(x);
     recording_publish(r);
     r->counted_kinds = BIT(EVENT_OP) | BIT(EVENT_KERNEL) | BIT(EVENT_COPY);
     steps_index(r);
     xspace_walk(x);
     say_what_lacks(x);
-    return x->has_host_ops || x->has_device_ops || x->has_frames || recording_is_empty(r, error);
+    return x->host_runs || x->device_runs || x->has_frames || recording_is_empty(r, error);
 }

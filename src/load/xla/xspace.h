@@ -37,7 +37,8 @@ struct xspace {
     VEC(struct xop) ops;
     struct map programs; /* "MODULE(ID)" for each ID */
     id_vec group_steps;  /* the step of each group's marker */
-    bool has_host_ops, has_device_ops, has_frames, has_stacks, by_group;
+    size_t host_runs, device_runs; /* how many events are ops */
+    bool has_frames, has_stacks, by_group;
 };
 
 void xspace_init(struct xspace *x, struct recording *r);

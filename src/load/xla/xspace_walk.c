@@ -118,7 +118,7 @@ static void note_call(struct walk *w, struct line *line, struct event *call)
     if (!call->site && w->by_frames)
         call->site = frames_at(&line->frames, call->start)->site;
     /* A host whose only work is to launch is no device of the profile. */
-    if (!w->x->has_host_ops)
+    if (!w->x->host_runs)
         line->track->device = 0;
 }
 
@@ -213,12 +213,27 @@ static void walk_line(struct walk *w, size_t thread, enum device_kind on)
     nest_finish(&line.spans);
 }
 
+/* Steps are filled side by side, a thread at a time, and growing them so would riddle the heap. */
+static void reserve_samples(struct xspace *x, enum metric metric, size_t runs)
+{
+    struct profile *p = x->r->b->profile;
+    size_t first = x->r->first_window;
+    for (size_t i = first; runs && i < p->windows.n; i++) {
+        sample_vec *samples = &p->steps.v[p->windows.v[i].step].samples[metric];
+        size_t expected = MIN(runs / (p->windows.n - first), x->ops.n);
+        vec_reserve(samples, samples->n + expected + expected / 32);
+    }
+}
+
 void xspace_walk(struct xspace *x)
 {
     struct recording *r = x->r;
     struct walk w = {.x = x, .b = r->b, .by_frames = x->has_frames && !x->has_stacks};
     if (x->has_frames || x->has_stacks)
         w.no_stack = frames_no_stack(r);
+    reserve_samples(x, METRIC_CPU_MICROS, x->host_runs);
+    reserve_samples(x, METRIC_RUN_COUNT, x->host_runs);
+    reserve_samples(x, METRIC_ACCELERATOR_MICROS, x->device_runs);
     /* The host comes first, for its launches. */
     for (enum device_kind on = DEVICE_CPU; on <= DEVICE_TPU; on++)
         for (size_t thread = 0; thread < r->threads.n; thread++)
