@@ -31,7 +31,8 @@ enum line_role xspace_line_role(const char *plane, const char *line)
         return text_starts(line, "Stream #") ? LINE_STREAM : LINE_UNUSED;
     if (!strcmp(line, "XLA Ops"))
         return LINE_TPU_OPS;
-    return !strcmp(line, "XLA TraceMe") || !strcmp(line, "Async XLA Ops") ? LINE_SPANS : LINE_UNUSED;
+    return !strcmp(line, "XLA TraceMe") || !strcmp(line, "Async XLA Ops") ? LINE_SPANS
+                                                                          : LINE_UNUSED;
 }
 
 uint32_t xspace_device(struct recording *r, const char *plane)

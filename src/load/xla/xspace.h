@@ -35,8 +35,8 @@ struct xspace {
     struct map graph_nodes; /* for each name */
 
     VEC(struct xop) ops;
-    struct map programs; /* "MODULE(ID)" for each ID */
-    id_vec group_steps;  /* the step of each group's marker */
+    struct map programs;           /* "MODULE(ID)" for each ID */
+    id_vec group_steps;            /* the step of each group's marker */
     size_t host_runs, device_runs; /* how many events are ops */
     bool has_frames, has_stacks, by_group;
 };
