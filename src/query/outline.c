@@ -1,12 +1,14 @@
 #include "query/outline.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
 enum { LONGEST_FUNCTION = 19, CUT_FUNCTION = 17, CONTEXT_PARTS = 4 };
 
-static void add_node(struct outline *o, uint32_t parent, const char *label, uint32_t origin)
+static uint32_t add_node(struct outline *o, uint32_t parent, const char *label, uint32_t origin)
 {
     vec_push(&o->nodes, (struct outline_node){label, parent, origin, 0});
+    return o->nodes.n - 1;
 }
 
 /* `node_of_place` may be NULL where nodes are the places themselves. */
@@ -96,32 +98,40 @@ static const char *context_label(const struct profile *p, uint32_t place, struct
     return buf_text(text);
 }
 
+/* The label of a site's row below its type, or 0 if it has none. */
+static str_id detail_label(const struct profile *p, const struct site *site, enum op_detail detail,
+                           struct strtab *labels, struct buf *scratch)
+{
+    const str_id details[] = {0, site->name, site->inputs, site->kernel};
+    bool unnamed = detail == DETAIL_NODES && (!site->name || site->name == site->type);
+    const char *label = unnamed ? context_label(p, site->place[VIEW_SCOPE], scratch)
+                                : profile_text(p, details[detail]);
+    return *label ? strtab_add(labels, label, strlen(label)) : 0;
+}
+
 static void outline_ops(struct outline *o, const struct profile *p, enum op_detail detail,
                         struct strtab *labels)
 {
-    struct trie trie = {0};
-    struct buf text = {0};
+    uint32_t *node_of_type = xcalloc(strtab_count(&p->strings), sizeof *node_of_type);
+    struct map detail_nodes = {0};
+    struct buf scratch = {0};
     for (size_t id = 0; id < p->sites.n; id++) {
         const struct site *site = &p->sites.v[id];
         o->site_node[id] = NO_ROW;
         if (!site_in_view(site, VIEW_OP))
             continue;
-        uint32_t node = merge_node(o, &trie, 0, &p->strings, site->type, 0);
-        const str_id details[] = {0, site->name, site->inputs, site->kernel};
-        bool unnamed = detail == DETAIL_NODES && (!site->name || site->name == site->type);
-        if (unnamed && *context_label(p, site->place[VIEW_SCOPE], &text)) {
-            /* An odd parent keeps these labels apart from the profile's own. */
-            uint32_t child = trie_child(&trie, ~node, strtab_add(labels, text.v, text.n));
-            if (child == o->nodes.n)
-                add_node(o, node, strtab_text(labels, trie.nodes.v[child].label), 0);
-            node = child;
-        } else if (details[detail] && !unnamed) {
-            node = merge_node(o, &trie, node, &p->strings, details[detail], 0);
-        }
-        o->site_node[id] = node;
+        uint32_t *type = &node_of_type[site->type];
+        if (!*type)
+            *type = add_node(o, 0, profile_text(p, site->type), 0);
+        str_id label = detail_label(p, site, detail, labels, &scratch);
+        uint32_t *node = label ? map_at(&detail_nodes, map_pair(*type, label)) : type;
+        if (!*node)
+            *node = add_node(o, *type, strtab_text(labels, label), 0);
+        o->site_node[id] = *node;
     }
-    buf_free(&text);
-    trie_free(&trie);
+    buf_free(&scratch);
+    map_free(&detail_nodes);
+    free(node_of_type);
 }
 
 struct outline outline_make(const struct profile *profile, const struct tree_key *key,

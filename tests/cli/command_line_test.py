@@ -59,6 +59,16 @@ class CommandLine(Case):
         lines = self.on_terminal("op", "a.json", "--select=micros,bytes", columns=64)
         self.assertEqual(lines[-1], "... no room for bytes (| less shows all)")
 
+    def test_op_types_unfold_into_details(self):
+        for detail, name, micros in (
+            ("nodes", "Linear_0/aten::linear", 41),
+            ("shapes", "0:8|1:4x16|2:16x8", 41),
+            ("kernels", "gemm", 25),
+        ):
+            args = "op", "a.json", "--op_detail=" + detail, "--show_name_regexes=aten::addmm"
+            rows = [(row["name"], row["micros"]) for row in self.table(*args)[1:]]
+            self.assertEqual(rows, [("aten::addmm", 41), (name, micros)])
+
     def test_options_take_any_spelling_and_place(self):
         wanted = self.table("op", "a.json", "--max_depth=2")
         self.assertEqual(len(wanted), 3)
