@@ -145,7 +145,9 @@ static void filter_ops(struct filter *f, const atomic_bool *cancel)
     for (uint32_t row = 1; row < tree->count; row = tree->end[row])
         if (f->result->flags[row] & ROW_KEPT)
             vec_push(&types, row);
-    arrange_sort(f->result, types.v, types.n);
+    if (f->matchers[PATTERN_START].pattern || f->matchers[PATTERN_TRIM].pattern ||
+        query->max_depth < (int64_t)types.n)
+        arrange_sort(f->result, types.v, types.n);
     bool started = pattern_is_empty(query->patterns[PATTERN_START]);
     int64_t room = sat_add(MAX(query->max_depth, -1), query->dialect == DIALECT_TFPROF);
     unsigned ended_by = 0;
