@@ -10,6 +10,6 @@ EXTRA_DIST += tests/harness.py tests/fixtures/wire.py tests/unit/unit.h
 
 check_PROGRAMS += tests/unit/base_test
 tests_unit_base_test_LDADD = $(TEST_LIBS)
-script_tests += tests/completion_test.py tests/layers_test.py
+script_tests += tests/completion_test.py tests/layers_test.py tests/limits_test.py
 
 include tests/fuzz/local.mk

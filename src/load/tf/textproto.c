@@ -145,16 +145,20 @@ static bool parse_escape(struct textproto *t)
     return true;
 }
 
-/* Adds a quoted string to the wire, but lets that grow no longer than `limit`. */
-static bool parse_quoted(struct textproto *t, size_t limit)
+/* Adds a quoted string to the wire, but lets that grow no longer than `limit`. Its length comes off
+ * *allowed, and it stops once that is negative. */
+static bool parse_quoted(struct textproto *t, size_t limit, int64_t *allowed)
 {
     struct input *in = t->in;
     char stops[] = {(char)*in->at++, '\\', '\n', '\0'};
     for (int c; (c = peek(t)) != stops[0]; t->wire.n = MIN(t->wire.n, limit)) {
+        if (*allowed < 0)
+            return true;
         if (c == END || c == '\n')
             return fail(t, "a string has no closing quote");
         if (c == '\\') {
             in->at++;
+            --*allowed;
             if (!parse_escape(t))
                 return false;
             continue;
@@ -162,6 +166,7 @@ static bool parse_quoted(struct textproto *t, size_t limit)
         size_t run = strcspn((const char *)in->at + 1, stops) + 1;
         buf_add(&t->wire, in->at, MIN(run, limit - t->wire.n));
         in->at += run;
+        *allowed -= (int64_t)run;
     }
     in->at++;
     return true;
@@ -174,11 +179,14 @@ static bool parse_strings(struct textproto *t, known_field field)
         return expected(t, field->type == PROTOBUF_C_TYPE_MESSAGE ? "'{'" : "a number");
     size_t start = field ? open_length(&t->wire, field) : t->wire.n;
     size_t room = is_text ? LIMIT_NAME_BYTES + 1 : field ? LONGEST_BYTES : 0;
-    for (int c; (c = next_token(t)) == '"' || c == '\'';)
-        if (!parse_quoted(t, start + room))
+    int64_t allowed = is_text ? LIMIT_NAME_BYTES : LIMIT_RECORD_BYTES;
+    for (int c; allowed >= 0 && ((c = next_token(t)) == '"' || c == '\'');)
+        if (!parse_quoted(t, start + room, &allowed))
             return false;
     if (t->wire.n - start > LIMIT_NAME_BYTES)
         return fail(t, "a string is over the limit of 16 MiB");
+    if (allowed < 0)
+        return fail(t, "a string is over the limit of 1 GiB");
     return !field || close_length(t, start);
 }
 
