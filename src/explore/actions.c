@@ -9,6 +9,7 @@ static void act_tab(struct explorer *x, int tab, char *none)
 {
     (void)none;
     explorer_show_tab(x, tab);
+    x->focus = x->focus == PANE_OPTIONS ? PANE_OPTIONS : PANE_MAIN;
 }
 
 static void act_flame(struct explorer *x, int unused, char *none)
@@ -55,9 +56,9 @@ static void act_escape(struct explorer *x, int unused, char *none)
 
 static void act_close(struct explorer *x, int unused, char *none)
 {
-    int pane = x->focus != PANE_MAIN ? (int)x->focus : PANE_COUNT - 1;
-    while (!x->open[pane])
-        pane--;
+    int pane = x->focus; /* or else the first that is open, since details may cover the advisor */
+    for (int other = PANE_COUNT - 1; x->focus == PANE_MAIN && other != PANE_MAIN; other--)
+        pane = x->open[other] ? other : pane;
     if (x->menu.title || x->pager_title) {
         act_escape(x, unused, none);
     } else if (pane != PANE_MAIN) {
@@ -236,6 +237,21 @@ static void refuse_action(struct explorer *x, const char *name)
     explorer_complain(x, "unknown command '%s'; :help lists them", name);
 }
 
+/* A menu or page gives way to any action that would otherwise work unseen behind it. */
+static void perform(struct explorer *x, const struct action *action, char *argument)
+{
+    static action_handler *const in_dialogs[] = {act_move, act_escape, act_close,
+                                                 act_help, act_copy,   act_suspend};
+    bool stays = action->run == act_prompt && action->variant == PROMPT_COMMAND;
+    for (size_t i = 0; i < COUNT_OF(in_dialogs); i++)
+        stays |= action->run == in_dialogs[i];
+    if (!stays) {
+        menu_close(x);
+        x->pager_title = NULL;
+    }
+    action->run(x, action->variant, argument);
+}
+
 void action_run(struct explorer *x, const char *command)
 {
     char *copy = xstrdup(command), *rest = copy;
@@ -251,7 +267,7 @@ void action_run(struct explorer *x, const char *command)
     else if (action && *rest && !action->argument)
         explorer_complain(x, "%s takes nothing after it", name);
     else if (action)
-        action->run(x, action->variant, rest);
+        perform(x, action, rest);
     free(copy);
 }
 

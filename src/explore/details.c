@@ -6,6 +6,15 @@
 
 enum { MOST_FRAMES = 200, MOST_ATTRS = 64 };
 
+struct number_text details_exact(double time)
+{
+    struct number_text plain = units_plain(UNIT_TIME, time), exact;
+    char *fraction;
+    int64_t whole = strtoll(plain.text, &fraction, 10);
+    snprintf(exact.text, sizeof exact.text, "%.28s%.5s us", units_grouped(whole).text, fraction);
+    return exact;
+}
+
 void details_of_site(const struct profile *p, uint32_t id, struct page *page)
 {
     const struct site *site = &p->sites.v[id];
@@ -57,9 +66,8 @@ static void details_of_event(struct job *job)
     page_add(page, ENTRY_TITLE, "", "%s", profile_text(p, event->name));
     page_add(page, ENTRY_FACT, kinds[event->kind], "on %s", profile_text(p, track->name));
     struct buf text = {0};
-    buf_printf(
-        &text, "%s us, from %s us", units_plain(UNIT_TIME, (double)event->length).text,
-        units_plain(UNIT_TIME, (double)sat_sub(event->start, p->ranks.v[track->rank].start)).text);
+    buf_printf(&text, "%s, from %s", details_exact((double)event->length).text,
+               details_exact((double)sat_sub(event->start, p->ranks.v[track->rank].start)).text);
     if (event->step && p->has_markers)
         buf_printf(&text, " · step %" PRId64, p->steps.v[event->step].number);
     page_take(page, "time", &text);
@@ -79,7 +87,7 @@ static void details_of_step(const struct profile *p, const struct breakdown *row
     page_add(page, ENTRY_TITLE, "", "step %" PRId64 "%s%s", p->steps.v[row->step].number,
              p->ranks.n > 1 ? " on " : "",
              p->ranks.n > 1 ? profile_text(p, p->ranks.v[row->rank].name) : "");
-    page_add(page, ENTRY_FACT, "wall", "%s us", units_plain(UNIT_TIME, (double)row->wall).text);
+    page_add(page, ENTRY_FACT, "wall", "%s", details_exact((double)row->wall).text);
     for (int part = 0; part < PART_COUNT; part++)
         page_add(page, ENTRY_LISTED, units_time((double)row->parts[part]).text, "%s",
                  part_names[part]);

@@ -120,6 +120,7 @@ void explorer_show_tab(struct explorer *x, int tab)
 
 struct page *explorer_open_pager(struct explorer *x, const char *title)
 {
+    menu_close(x);
     page_free(&x->pager);
     x->pager_title = title;
     return &x->pager;

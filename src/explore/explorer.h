@@ -55,8 +55,8 @@ struct destination {
 
 /* Where the timeline is to go, as soon as it has its lanes. */
 struct rendezvous {
-    enum { MEET_NOTHING, MEET_STEP, MEET_SITE, MEET_MOMENT } kind;
-    uint32_t id; /* of the site, or the moment's track */
+    enum { MEET_NOTHING, MEET_STEP, MEET_EVENT, MEET_MOMENT } kind;
+    uint32_t id; /* of the event, or the moment's track */
     struct interval moment;
 };
 
@@ -116,6 +116,7 @@ struct explorer {
 
     struct query query;      /* as wanted; its view is the tree last looked at */
     struct query good_query; /* the last one that ran, to fall back on */
+    struct selection usual;  /* the columns that suit the profile */
     unsigned results;
     unsigned wanted[JOB_COUNT], done[JOB_COUNT];
 

@@ -19,10 +19,13 @@ const struct export_format export_formats[] = {
     {0},
 };
 
-char *export_expand_home(const char *path)
+char *export_typed_path(const char *typed)
 {
     const char *home = getenv("HOME");
-    return home && text_starts(path, "~/") ? xasprintf("%s%s", home, path + 1) : xstrdup(path);
+    size_t length = strlen(typed);
+    if (length > 2 && strchr("'\"", *typed) && typed[length - 1] == *typed)
+        return xstrndup(typed + 1, length - 2);
+    return home && text_starts(typed, "~/") ? xasprintf("%s%s", home, typed + 1) : xstrdup(typed);
 }
 
 void export_start(struct explorer *x, const struct output *output, bool whole)
@@ -34,7 +37,7 @@ void export_start(struct explorer *x, const struct output *output, bool whole)
 
 void export_to(struct explorer *x, enum output_format format, const char *typed)
 {
-    char *path = export_expand_home(typed);
+    char *path = export_typed_path(typed);
     struct stat info;
     if (!*path || !strcmp(path, "-") || strlen(path) >= sizeof x->export.file) {
         explorer_complain(x, "export needs a file's name");
@@ -55,7 +58,9 @@ void export_to(struct explorer *x, enum output_format format, const char *typed)
 static void offer_formats(struct explorer *x)
 {
     enum output_format likely = x->tab == TAB_TIMELINE ? OUTPUT_TIMELINE : x->query.output.format;
-    menu_open(x, "Export");
+    static const char *const titles[VIEW_COUNT] = {"Export the scope view", "Export the code view",
+                                                   "Export the graph view", "Export the op view"};
+    menu_open(x, titles[x->query.view]);
     for (const struct export_format *f = export_formats; f->name; f++) {
         x->menu.cursor = f->format == likely ? x->menu.items.n : x->menu.cursor;
         menu_add(x, xasprintf("%-9s %s", f->name, f->help), xasprintf("export %s", f->name), false);

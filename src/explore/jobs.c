@@ -38,9 +38,16 @@ struct job *job_next(struct explorer *x, enum queue queue, struct job *const run
     return job;
 }
 
+bool job_is_loading_base(const struct job *job)
+{
+    return job->kind == JOB_QUERY && job->progress.total && progress_share(&job->progress) < 1;
+}
+
 void job_review(const struct explorer *x, struct job *job)
 {
     const struct job_type *type = types[job->kind];
+    if (job_is_loading_base(job) && !strcmp(job->query.base, x->query.base))
+        return; /* the next query would only start the load again */
     if (type->interruptible &&
         (x->wanted[job->kind] != job->serial || most_urgent(x, type->queue) != job->kind))
         job->progress.cancel = true;

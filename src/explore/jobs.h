@@ -53,6 +53,7 @@ extern const struct job_type load_job, query_job, export_job, search_job, lanes_
 
 /* The next job for a queue, or NULL. `running` holds each queue's job, NULL for this one. */
 struct job *job_next(struct explorer *x, enum queue queue, struct job *const running[QUEUE_COUNT]);
+bool job_is_loading_base(const struct job *job);
 /* Cancels the job if it is no longer the one that its queue should be running. */
 void job_review(const struct explorer *x, struct job *job);
 void job_run(struct job *job);

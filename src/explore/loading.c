@@ -59,8 +59,10 @@ static void finish_load(struct explorer *x, struct job *job)
     x->engine = engine_new(x->profile);
     vec_each(warning, &x->profile->warnings)
         explorer_warn(x, "%s", profile_text(x->profile, *warning));
+    query_select_useful(&job->query, x->profile);
+    x->usual = job->query.select;
     if (!x->query.select.count)
-        query_select_useful(&x->query, x->profile);
+        x->query.select = x->usual;
     if (x->query.op_detail == DETAIL_NONE)
         x->query.op_detail = richest_detail(x->profile);
     x->good_query = x->query;

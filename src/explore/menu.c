@@ -8,7 +8,6 @@ enum { MOST_LISTED = 100 };
 void menu_open(struct explorer *x, const char *title)
 {
     menu_close(x);
-    x->pager_title = NULL;
     x->menu.title = title;
 }
 

@@ -78,7 +78,10 @@ static void move_in_steps(struct explorer *x, enum motion motion)
     x->steps.cursor = motion_in_list(x, motion, x->steps.cursor, x->steps.rows.n);
     if (motion != MOTION_ENTER)
         return;
-    x->query.step = x->profile->steps.v[x->steps.rows.v[x->steps.cursor].step].number;
+    const struct breakdown *row = &x->steps.rows.v[x->steps.cursor];
+    x->query.step = x->profile->steps.v[row->step].number;
+    if (x->profile->ranks.n > 1)
+        x->query.rank = x->profile->ranks.v[row->rank].number;
     travel_to_step(x);
     explorer_show_tab(x, x->query.view);
 }

@@ -13,7 +13,6 @@ void prompt_open(struct explorer *x, enum prompt_kind kind, const char *text)
     x->prompt = kind;
     editor_set(&x->editors[kind], text);
     if (kind == PROMPT_SEARCH) {
-        x->pager_title = NULL;
         x->focus = x->focus == PANE_DETAILS ? PANE_DETAILS : PANE_MAIN;
         search_begin(x);
         search_change(x, text);

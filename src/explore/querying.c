@@ -131,6 +131,7 @@ static void finish_steps(struct explorer *x, struct job *job)
             x->steps.cursor = row - x->steps.rows.v;
         x->steps.longest = MAX(x->steps.longest, row->wall);
     }
+    travel_in_steps(x);
 }
 
 const struct job_type steps_job = {QUEUE_OTHER, false, NULL, run_steps, finish_steps};

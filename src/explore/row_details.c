@@ -71,8 +71,7 @@ static void describe_time(const struct row_facts *f)
         double device = result_value(result, side, METRIC_ACCELERATOR_MICROS, FIGURE_TOTAL, f->row);
         if (total == 0 && result->sides == 1)
             continue;
-        buf_printf(&text, "%s us total · %s us self", units_plain(UNIT_TIME, total).text,
-                   units_plain(UNIT_TIME, own).text);
+        buf_printf(&text, "%s total · %s self", details_exact(total).text, details_exact(own).text);
         if (device > 0)
             buf_printf(&text, " · %s on the accelerator", units_time(device).text);
         page_take(f->page, side == SIDE_MAIN ? "time" : "base", &text);
@@ -96,15 +95,15 @@ static void describe_amounts(const struct row_facts *f)
                        units_format(columns[*m].unit, totals[*m]).text,
                        *m == METRIC_BYTES ? "allocated" : columns[*m].heading);
     page_take(f->page, "amounts", &text);
-    result_caveats(f->result, &text);
-    page_take(f->page, "in all", &text);
     double device = totals[METRIC_ACCELERATOR_MICROS];
     double seconds = (device > 0 ? device : totals[METRIC_CPU_MICROS]) / PICOS_PER_SECOND;
     bool accessed = totals[METRIC_ACCESSED_BYTES] > 0;
     double bytes = totals[accessed ? METRIC_ACCESSED_BYTES : METRIC_BYTES];
-    if (seconds > 0 && totals[METRIC_FLOAT_OPS] > 0)
-        buf_printf(&text, "%s FLOP/s",
-                   units_format(UNIT_COUNT, totals[METRIC_FLOAT_OPS] / seconds).text);
+    if (seconds > 0 && totals[METRIC_FLOAT_OPS] > 0) {
+        struct number_text rate = units_format(UNIT_COUNT, totals[METRIC_FLOAT_OPS] / seconds);
+        int digits = (int)strspn(rate.text, "0123456789.");
+        buf_printf(&text, "%.*s %sFLOP/s", digits, rate.text, rate.text + digits);
+    }
     if (device > 0 && totals[METRIC_UTILIZATION] > 0)
         buf_printf(&text, "%s%.1f%% of peak", text.n ? " · " : "",
                    100 * totals[METRIC_UTILIZATION] / device);
@@ -132,7 +131,10 @@ static void describe_runs(const struct row_facts *f)
     for (int on_device = 0; on_device < 2; on_device++) {
         size_t count = *f->cancel ? 0 : lengths[on_device].n;
         const picos *v = lengths[on_device].v;
-        if (count) {
+        if (count == 1) {
+            page_add(f->page, ENTRY_FACT, on_device ? "kernels" : "runs", "one, of %s",
+                     units_time((double)v[0]).text);
+        } else if (count) {
             vec_sort(&lengths[on_device], by_length);
             page_add(f->page, ENTRY_FACT, on_device ? "kernels" : "runs",
                      "%s in all · each %s to %s, median %s", units_grouped((int64_t)count).text,
@@ -196,6 +198,8 @@ static void describe_kernels(const struct row_facts *f)
             best = values[entry->value] > values[best] ? entry->value : best;
         if (!best)
             break;
+        if (!listed)
+            page_add(f->page, ENTRY_FACT, "ran as", "these kernels, the costliest first");
         page_add(f->page, ENTRY_LISTED,
                  units_time((double)values[best] / (double)slice_divisor(f->slice)).text, "%s",
                  profile_text(p, p->sites.v[best].kernel));
@@ -278,6 +282,8 @@ void details_of_row(struct job *job)
         describe_edges(&f, f.profile->sites.v[site].place[VIEW_GRAPH]);
     }
     details_of_stack(f.profile, place, f.page);
-    buf_free(&scratch);
+    scratch.n = 0;
+    result_caveats(result, &scratch);
+    page_take(f.page, "in all", &scratch);
     free(f.where);
 }

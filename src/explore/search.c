@@ -24,7 +24,7 @@ void search_begin(struct explorer *x)
 {
     x->search.from = position(x);
     x->search.unfolded.n = 0;
-    search_change(x, "");
+    timeline_remember(&x->timeline);
 }
 
 static uint32_t starting_line(const struct explorer *x, const struct result *result)
@@ -36,6 +36,8 @@ static uint32_t starting_line(const struct explorer *x, const struct result *res
 static void go_back(struct explorer *x)
 {
     struct tree_pane *pane = explorer_tree(x);
+    if (x->tab == TAB_TIMELINE)
+        timeline_recall(&x->timeline);
     if (x->tab >= VIEW_COUNT || !pane)
         return;
     while (x->search.unfolded.n)

@@ -34,7 +34,6 @@ void act_view(struct explorer *x, int view, char *line)
     if (set_options(x, line)) {
         explorer_show_tab(x, view);
         x->focus = x->focus == PANE_OPTIONS ? PANE_OPTIONS : PANE_MAIN;
-        x->pager_title = NULL;
         if (x->query.output.file[0] && x->profile)
             export_start(x, &x->query.output, true);
     }
@@ -124,8 +123,6 @@ void act_step(struct explorer *x, int direction, char *none)
     x->query.step = direction ? MAX(p->steps.v[step].number, STEP_MEAN) : STEP_MEAN;
     requery(x);
     travel_to_step(x);
-    for (size_t i = x->steps.rows.n; direction && i--;)
-        x->steps.cursor = x->steps.rows.v[i].step == step ? i : x->steps.cursor;
 }
 
 void act_rank(struct explorer *x, int unused, char *none)
@@ -200,7 +197,7 @@ static bool choose_base(struct query *query, const char *what, struct error *err
         return query_set(query, "base_step", what + (*what == 's' ? strlen("step ") : 0), error);
     if (text_starts(what, "rank "))
         return query_set(query, "base_rank", what + strlen("rank "), error);
-    char *path = export_expand_home(what);
+    char *path = export_typed_path(what);
     bool ok = query_set(query, "base", path, error);
     free(path);
     return ok;

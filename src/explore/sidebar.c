@@ -110,7 +110,7 @@ static void apply_text(struct explorer *x, const struct option *option)
     const char *text = editor_text(&x->sidebar.editor);
     char *value = !*text                            ? xstrdup(option->initial)
                   : option->type == OPTION_PATTERNS ? xasprintf("%c%s", PATTERN_ANYWHERE, text)
-                                                    : export_expand_home(text);
+                                                    : export_typed_path(text);
     set_value(x, option, value);
     free(value);
 }
@@ -234,7 +234,6 @@ void act_filter(struct explorer *x, int unused, char *none)
         index--;
     if (x->tab >= VIEW_COUNT)
         explorer_show_tab(x, x->query.view);
-    x->pager_title = NULL;
     x->open[PANE_OPTIONS] = true;
     x->focus = PANE_OPTIONS;
     sidebar_go(x, index, true);

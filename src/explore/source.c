@@ -114,26 +114,40 @@ static void time_lines(const struct slice *slice, str_id file, int64_t first,
     free(lines_above);
 }
 
+/* The lines from `first` on, with tabs as spaces. */
+static text_vec cut_lines(const char *text, int64_t first)
+{
+    text_vec lines = {0};
+    for (int64_t number = 1; *text && number < first + LINES_SHOWN; number++) {
+        size_t length = strcspn(text, "\n");
+        struct buf line = {0};
+        for (size_t i = 0; number >= first && i < MIN(length, LONGEST_LINE) && text[i] != '\r'; i++)
+            buf_add(&line, text[i] == '\t' ? "    " : &text[i], text[i] == '\t' ? 4 : 1);
+        if (number >= first)
+            vec_push(&lines, buf_take(&line));
+        text += length + (text[length] == '\n');
+    }
+    return lines;
+}
+
+/* The indent that all the lines share is left off. */
 static void add_lines(const char *text, const struct slice *slice, const struct frame *frame,
                       struct page *page)
 {
     int64_t first = MAX((int64_t)frame->line - LINES_BEFORE, 1);
     double times[LINES_SHOWN] = {0};
     time_lines(slice, frame->file, first, times);
-    struct buf line = {0};
-    text = text_skip_bom(text);
-    for (int64_t number = 1; *text && number < first + LINES_SHOWN; number++) {
-        size_t length = strcspn(text, "\n");
-        line.n = 0;
-        for (size_t i = 0; number >= first && i < MIN(length, LONGEST_LINE) && text[i] != '\r'; i++)
-            buf_add(&line, text[i] == '\t' ? "    " : &text[i], text[i] == '\t' ? 4 : 1);
-        if (number >= first)
-            page_add(page, number == frame->line ? ENTRY_CURRENT : ENTRY_SOURCE,
-                     times[number - first] > 0 ? units_time(times[number - first]).text : "",
-                     "%4d%s %s", (int)number, number == frame->line ? " ▶" : "  ", buf_text(&line));
-        text += length + (text[length] == '\n');
+    text_vec lines = cut_lines(text_skip_bom(text), first);
+    size_t indent = SIZE_MAX;
+    vec_each(line, &lines)
+        indent = (*line)[strspn(*line, " ")] ? MIN(indent, strspn(*line, " ")) : indent;
+    for (size_t i = 0; i < lines.n; i++) {
+        bool current = first + (int64_t)i == frame->line;
+        page_add(page, current ? ENTRY_CURRENT : ENTRY_SOURCE,
+                 times[i] > 0 ? units_time(times[i]).text : "", "%4d%s %s", (int)(first + i),
+                 current ? " ▶" : "  ", lines.v[i] + strnlen(lines.v[i], indent));
     }
-    buf_free(&line);
+    text_vec_free(&lines);
 }
 
 void source_describe(const struct explorer_setup *setup, const struct slice *slice, uint32_t place,

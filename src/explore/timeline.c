@@ -83,6 +83,7 @@ static void choose_rank(struct timeline *t, uint32_t rank)
     t->rank = rank;
     t->window = whole(t);
     t->zooms.n = 0;
+    t->moment = (struct interval){0};
     list_strips(t, (struct strip){0});
 }
 
@@ -100,9 +101,20 @@ void timeline_free(struct timeline *t)
 {
     lanes_free(t->lanes);
     free(t->folded);
+    free(t->bookmark.folded);
     vec_free(&t->strips);
     vec_free(&t->zooms);
     *t = (struct timeline){0};
+}
+
+/* From `first` on, finds a strip that has something in the window. */
+static void select_in_sight(struct timeline *t, size_t first)
+{
+    for (size_t i = 0; i < t->strips.n; i++) {
+        timeline_select(t, (first + i) % t->strips.n, middle_of(t->window));
+        if (timeline_shows(t, timeline_event(t)))
+            return;
+    }
 }
 
 void timeline_show_step(struct timeline *t, uint32_t rank, uint32_t step)
@@ -113,7 +125,7 @@ void timeline_show_step(struct timeline *t, uint32_t rank, uint32_t step)
     vec_each(window, &t->profile->windows)
         if (window->step == step && window->rank == rank)
             frame(t, (struct interval){window->start, window->end}, 1.02);
-    timeline_select(t, t->cursor, middle_of(t->window));
+    select_in_sight(t, t->cursor);
 }
 
 static struct interval extent(const struct event *event)
@@ -125,7 +137,7 @@ static struct interval extent(const struct event *event)
 static void keep_in_sight(struct timeline *t)
 {
     struct interval seen = extent(timeline_event(t));
-    if (seen.start >= t->window.end || seen.end < t->window.start)
+    if (!timeline_shows(t, timeline_event(t)))
         set_window(t, sat_sub(seen.start, timeline_width(t) / 2), timeline_width(t));
     t->at = middle_of(
         (struct interval){MAX(seen.start, t->window.start), MIN(seen.end, t->window.end)});
@@ -157,9 +169,11 @@ void timeline_show_event(struct timeline *t, uint32_t id)
     bool found = false;
     for (uint32_t lane = 0; lane < t->lanes->lanes.n && !found; lane++)
         found = t->lanes->lanes.v[lane].track == track && select_event(t, lane, event);
-    if (event->length && event->length < timeline_width(t) / t->columns * LEAST_COLUMNS_SEEN) {
+    bool too_long = event->length > timeline_width(t);
+    if (too_long ||
+        (event->length && event->length < timeline_width(t) / t->columns * LEAST_COLUMNS_SEEN)) {
         vec_push(&t->zooms, t->window);
-        frame(t, extent(event), CONTEXT);
+        frame(t, extent(event), too_long ? 2 : CONTEXT);
     }
     if (found)
         keep_in_sight(t);
@@ -170,10 +184,35 @@ void timeline_show_moment(struct timeline *t, const struct track *track, struct 
     choose_rank(t, track->rank);
     vec_push(&t->zooms, t->window);
     frame(t, moment, 2);
+    t->moment = moment;
     size_t strip = 0;
     while (strip < t->strips.n && lane_of(t, strip)->track != track)
         strip++;
-    timeline_select(t, strip < t->strips.n ? strip : 0, middle_of(moment));
+    select_in_sight(t, strip);
+}
+
+void timeline_remember(struct timeline *t)
+{
+    if (!t->strips.n)
+        return;
+    size_t lanes = t->lanes->lanes.n;
+    free(t->bookmark.folded);
+    bool *folded = memcpy(xmalloc(lanes, sizeof *folded), t->folded, lanes);
+    t->bookmark = (struct bookmark){folded, t->rank,  t->strips.v[t->cursor], t->index, t->zooms.n,
+                                    t->at,  t->window};
+}
+
+void timeline_recall(struct timeline *t)
+{
+    const struct bookmark *b = &t->bookmark;
+    if (!b->folded || b->rank != t->rank)
+        return;
+    memcpy(t->folded, b->folded, t->lanes->lanes.n);
+    t->at = b->at;
+    list_strips(t, b->strip);
+    t->index = b->index;
+    t->window = b->window;
+    t->zooms.n = MIN(t->zooms.n, b->zooms);
 }
 
 void timeline_step(struct timeline *t, bool forward)
@@ -206,7 +245,7 @@ void timeline_fold_lanes(struct timeline *t, bool folded)
 void timeline_scale(struct timeline *t, double factor)
 {
     const struct event *event = timeline_event(t);
-    if (event && event_end(event) >= t->window.start && event->start <= t->window.end)
+    if (event && timeline_shows(t, event))
         t->at = CLAMP(t->at, event->start, event_end(event));
     t->at = CLAMP(t->at, t->window.start, t->window.end);
     if (factor < 1 && timeline_width(t) <= NARROWEST_WINDOW)

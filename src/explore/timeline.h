@@ -8,6 +8,16 @@ struct strip {
     uint32_t lane, level;
 };
 
+/* A place to come back to. */
+struct bookmark {
+    bool *folded; /* NULL if there is none */
+    uint32_t rank;
+    struct strip strip;
+    size_t index, zooms;
+    picos at;
+    struct interval window;
+};
+
 struct timeline {
     const struct profile *profile;
     struct lanes *lanes; /* NULL until they are built */
@@ -21,6 +31,8 @@ struct timeline {
     struct interval window;
     VEC(struct interval) zooms; /* the windows to go back to */
     int columns;                /* as last drawn */
+    struct interval moment;     /* of a finding, marked on the axis */
+    struct bookmark bookmark;
 };
 
 void timeline_start(struct timeline *t, const struct profile *profile, struct lanes *lanes);
@@ -32,9 +44,11 @@ uint32_t timeline_event_id(const struct timeline *t);
 
 /* Shows a step of a rank, or its whole recording for step 0. */
 void timeline_show_step(struct timeline *t, uint32_t rank, uint32_t step);
-/* Selects an event, and moves the window only if it could not be seen there. */
+/* Selects an event, and moves the window only if it could not be made out there. */
 void timeline_show_event(struct timeline *t, uint32_t id);
 void timeline_show_moment(struct timeline *t, const struct track *track, struct interval moment);
+void timeline_remember(struct timeline *t);
+void timeline_recall(struct timeline *t);
 
 /* Selects the event of a strip that is nearest to a time. */
 void timeline_select(struct timeline *t, size_t strip, picos time);
@@ -52,6 +66,11 @@ void timeline_zoom_out(struct timeline *t);
 static inline picos timeline_width(const struct timeline *t)
 {
     return MAX(sat_sub(t->window.end, t->window.start), 1);
+}
+
+static inline bool timeline_shows(const struct timeline *t, const struct event *event)
+{
+    return event->start < t->window.end && event_end(event) >= t->window.start;
 }
 
 /* Where a column of the screen starts. */

@@ -100,8 +100,9 @@ void act_next_view(struct explorer *x, int unused, char *none)
             go_to_row(x, tab, (struct destination){.site = id});
             return;
         }
-        if (tab == TAB_TIMELINE && longest_event(x, id)) {
-            go_to_timeline(x, (struct rendezvous){.kind = MEET_SITE, .id = id});
+        uint32_t event = tab == TAB_TIMELINE ? longest_event(x, id) : 0;
+        if (event) {
+            go_to_timeline(x, (struct rendezvous){.kind = MEET_EVENT, .id = event});
             return;
         }
     }
@@ -120,8 +121,10 @@ void travel_to_finding(struct explorer *x, const struct finding *finding)
             x, (struct rendezvous){MEET_MOMENT, finding->track, {finding->start, finding->end}});
         return;
     }
-    if (finding->step >= 0)
+    if (finding->step >= 0) {
         x->query.step = finding->step;
+        travel_to_step(x);
+    }
     if (finding->versus_median) {
         compare_clear(&x->query);
         x->query.base_step = STEP_MEDIAN;
@@ -132,12 +135,26 @@ void travel_to_finding(struct explorer *x, const struct finding *finding)
         return;
     }
     explorer_want(x, JOB_QUERY);
-    travel_to_step(x);
     explorer_show_tab(x, finding->versus_median ? (int)x->query.view : TAB_STEPS);
+}
+
+void travel_in_steps(struct explorer *x)
+{
+    uint32_t step = profile_find_step(x->profile, x->query.step);
+    bool found = false;
+    vec_each(row, &x->steps.rows) {
+        bool suits = x->query.rank == RANK_ALL
+                         ? row->straggler
+                         : x->profile->ranks.v[row->rank].number == x->query.rank;
+        if (row->step == step && (suits || !found))
+            x->steps.cursor = row - x->steps.rows.v;
+        found |= row->step == step;
+    }
 }
 
 void travel_to_step(struct explorer *x)
 {
+    travel_in_steps(x);
     x->rendezvous.kind = MEET_STEP;
     travel_arrive(x);
 }
@@ -203,8 +220,8 @@ void travel_arrive(struct explorer *x)
         return;
     if (r->kind == MEET_STEP)
         arrive_at_step(x);
-    else if (r->kind == MEET_SITE)
-        timeline_show_event(&x->timeline, longest_event(x, r->id));
+    else if (r->kind == MEET_EVENT)
+        timeline_show_event(&x->timeline, r->id);
     else if (r->kind == MEET_MOMENT && r->id < x->profile->tracks.n)
         timeline_show_moment(&x->timeline, &x->profile->tracks.v[r->id], r->moment);
     x->rendezvous.kind = MEET_NOTHING;

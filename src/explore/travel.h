@@ -12,5 +12,7 @@ uint32_t travel_current_site(struct explorer *x);
 void travel_to_finding(struct explorer *x, const struct finding *finding);
 /* Has the timeline show the query's step and rank, now or when it is next opened. */
 void travel_to_step(struct explorer *x);
+/* The steps view's part of that. */
+void travel_in_steps(struct explorer *x);
 /* Completes a journey whose pane has become ready. */
 void travel_arrive(struct explorer *x);

@@ -8,12 +8,30 @@
 #include "base/text.h"
 #include "tui/keyboard.h"
 
+enum { BAR_ROLES = ROLE_SHRANK - ROLE_COOL + 1 };
+
 static attr_t attributes[ROLE_COUNT];
+static attr_t bars_under_cursor[2][BAR_ROLES]; /* and under one that is away; 0 without colours */
 static bool has_utf8;
 
 static short usable(struct colour colour)
 {
     return COLORS == 256 ? colour.rich : colour.basic; /* above that, numbers mean RGB */
+}
+
+/* A bar in the cursor's own colour would look like a hole in it. */
+static void make_bars_under_cursor(const struct theme *theme)
+{
+    short pair = ROLE_COUNT;
+    for (int away = 0; away < 2; away++) {
+        short behind = usable(theme->looks[ROLE_CURSOR + away].background);
+        for (int i = 0; i < BAR_ROLES; i++) {
+            short colour = usable(theme->looks[ROLE_COOL + i].foreground);
+            bool stands_out = colour >= 0 && behind >= 0 && colour != behind;
+            init_pair(++pair, colour, behind);
+            bars_under_cursor[away][i] = stands_out ? COLOR_PAIR(pair) : 0;
+        }
+    }
 }
 
 void canvas_set_theme(const struct theme *theme)
@@ -23,8 +41,10 @@ void canvas_set_theme(const struct theme *theme)
     bool coloured = !(no_color && *no_color) && has_colors() && start_color() == OK && COLORS >= 8;
     struct theme mono;
     theme_built_in(&mono, "mono");
-    if (coloured)
+    if (coloured) {
         use_default_colors();
+        make_bars_under_cursor(theme);
+    }
     for (int role = 0; role < ROLE_COUNT; role++) {
         const struct look *look = &(coloured ? theme : &mono)->looks[role];
         attributes[role] = coloured ? COLOR_PAIR(role + 1) : 0;
@@ -93,12 +113,22 @@ struct pen pen_highlighting(struct rect rect, int line, enum role role)
     return pen;
 }
 
+static attr_t look_of(const struct pen *pen, int role)
+{
+    int bar = role - BAR - ROLE_COOL, away = pen->highlight - ROLE_CURSOR;
+    if (bar >= 0 && bar < BAR_ROLES && (away == 0 || away == 1) && bars_under_cursor[away][bar])
+        return bars_under_cursor[away][bar];
+    if (pen->highlight)
+        return attributes[pen->highlight];
+    attr_t look = attributes[role & ~(SOLID | BAR)];
+    return role & SOLID ? (look | A_REVERSE) & ~A_DIM : look;
+}
+
 void pen_put(struct pen *pen, int role, const char *text)
 {
     if (!pen_room(pen) || move(pen->y, pen->x) == ERR)
         return;
-    attr_t look = attributes[pen->highlight ? pen->highlight : role & ~SOLID];
-    attrset(role & SOLID && !pen->highlight ? (look | A_REVERSE) & ~A_DIM : look);
+    attrset(look_of(pen, role));
     for (const char *end = text + strlen(text); text < end;) {
         uint32_t decoded = text_decode(&text, end);
         wchar_t c = decoded == TEXT_INVALID || decoded < ' ' ? '?' : (wchar_t)decoded;
@@ -153,8 +183,8 @@ void pen_bar(struct pen *pen, int role, double share, int width)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     int filled = (int)lround(fmin(fmax(share, 0), 1) * width * 8), end = pen->x + width;
-    pen_repeat(pen, role, "█", filled / 8);
-    pen_put(pen, role, eighths[filled % 8]);
+    pen_repeat(pen, BAR | role, "█", filled / 8);
+    pen_put(pen, BAR | role, eighths[filled % 8]);
     pen_repeat(pen, role, " ", end - pen->x);
 }
 

@@ -10,8 +10,11 @@ struct rect {
     int x, y, width, height;
 };
 
-/* Added to a role: its colour fills the cell, and the text is cut out of it. */
-enum { SOLID = 0x100 };
+/* Added to a role. */
+enum {
+    SOLID = 0x100, /* its colour fills the cell, and the text is cut out of it */
+    BAR = 0x200,   /* it keeps its colour on the cursor's row */
+};
 
 /* Writes along one line, and never past `right`. */
 struct pen {

@@ -124,10 +124,12 @@ void draw_context(struct screen *s, struct rect rect, bool with_summary)
     if (x->tab < VIEW_COUNT && pane) {
         draw_crumbs(s, &pen, pane);
     } else if (x->tab == TAB_TIMELINE && x->timeline.strips.n) {
-        if (x->profile->ranks.n > 1)
-            pen_printf(&pen, ROLE_TITLE, "%s ",
-                       profile_text(x->profile, x->profile->ranks.v[x->timeline.rank].name));
         const struct rank *rank = &x->profile->ranks.v[x->timeline.rank];
+        const char *key = bindings_key_for(x, "next-rank");
+        if (x->profile->ranks.n > 1) {
+            pen_printf(&pen, ROLE_TITLE, "%s ", profile_text(x->profile, rank->name));
+            pen_printf(&pen, ROLE_FAINT, "(%s) ", key ? key : "next-rank");
+        }
         pen_printf(&pen, ROLE_TEXT, "%s of %s",
                    units_time((double)timeline_width(&x->timeline)).text,
                    units_time((double)sat_sub(rank->end, rank->start)).text);

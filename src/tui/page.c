@@ -44,7 +44,7 @@ static int draw_entry(struct rect rect, int y, const struct entry *entry)
         if (entry->style == ENTRY_SOURCE || entry->style == ENTRY_CURRENT)
             pen_put(&pen, role, entry->text);
         else
-            pen_left(&pen, role, entry->text, pen_room(&pen));
+            draw_name_fitted(&pen, role, entry->text, pen_room(&pen));
         return 1;
     }
 }

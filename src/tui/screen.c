@@ -57,33 +57,36 @@ int draw_wrapped(struct rect rect, int line, int role, const char *text)
     return line - first;
 }
 
+void draw_name_fitted(struct pen *pen, int role, const char *name, int width)
+{
+    struct buf fitted = {0};
+    report_fit_name(&fitted, name, MAX(width, 1), "…");
+    pen_put(pen, role, buf_text(&fitted));
+    buf_free(&fitted);
+}
+
 void draw_block_name(struct pen *pen, int role, const char *name, int width)
 {
     enum { SHORTEST = 3, NARROW = 20 };
-    struct buf fitted = {0};
     struct pen inside = {pen->x, pen->y, MIN(pen->right, pen->x + width), pen->highlight};
     if (width >= NARROW || text_width(name) <= width) {
-        report_fit_name(&fitted, name, width, "…");
+        draw_name_fitted(&inside, role, name, width);
     } else if (width >= SHORTEST) { /* the start of the last part of aten::mm or dense/MatMul */
         const char *part = name + strcspn(name, "<(");
         while (part > name && part[-1] != '/' && !text_starts(MAX(part - 2, name), "::"))
             part--;
-        buf_add(&fitted, *part ? part : name, strnlen(*part ? part : name, (size_t)4 * NARROW));
+        pen_put(&inside, role, *part ? part : name);
     }
-    pen_put(&inside, role, buf_text(&fitted));
     pen_repeat(&inside, role, " ", pen_room(&inside));
     pen->x = inside.x;
-    buf_free(&fitted);
 }
 
 void draw_caption(struct rect rect, const char *name, const char *figures)
 {
     struct pen pen = pen_at(rect, 0);
-    struct buf fitted = {0};
-    report_fit_name(&fitted, name, MAX(rect.width - text_width(figures) - 2, 1), "…");
-    pen_printf(&pen, ROLE_TITLE, " %s", buf_text(&fitted));
+    pen.x++;
+    draw_name_fitted(&pen, ROLE_TITLE, name, rect.width - text_width(figures) - 2);
     pen_put(&pen, ROLE_TEXT, figures);
-    buf_free(&fitted);
 }
 
 const char *short_device_name(const struct profile *profile, uint32_t device)
@@ -156,8 +159,8 @@ static void draw_main(struct screen *s, struct rect rect)
     const struct job *job = s->running[QUEUE_ENGINE];
     struct tree_pane *pane = explorer_tree(x);
     claim(s, rect, PANE_MAIN);
-    if (job && job->kind == JOB_QUERY && job->progress.total && progress_share(&job->progress) < 1)
-        draw_progress(rect, job); /* a base is loading */
+    if (job && job_is_loading_base(job))
+        draw_progress(rect, job);
     else if (x->tab == TAB_STEPS)
         draw_steps(s, rect);
     else if (x->tab == TAB_TIMELINE)

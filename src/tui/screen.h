@@ -50,6 +50,8 @@ void screen_scroll(size_t *scroll, size_t cursor, size_t count, int height);
 /* Wraps text into the rectangle from `line` on, which may be above it. Returns the lines it took.
  */
 int draw_wrapped(struct rect rect, int line, int role, const char *text);
+/* As much of a name as `width` cells hold. */
+void draw_name_fitted(struct pen *pen, int role, const char *name, int width);
 /* Fills the rest of a block of the flame graph or timeline with as much of a name as says most. */
 void draw_block_name(struct pen *pen, int role, const char *name, int width);
 /* A name on one line, and after it figures, which are never cut. */

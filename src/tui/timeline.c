@@ -137,13 +137,26 @@ static void draw_axis(const struct timeline *t, struct rect margin, struct rect 
     }
 }
 
+/* The stretch that a finding is about, in a line of its own while it is in sight. */
+static void draw_moment(const struct timeline *t, struct rect *margin, struct rect *rect)
+{
+    double from = column_of(t, t->moment.start), to = column_of(t, t->moment.end);
+    if (to <= from || to <= 0 || from >= t->columns || rect->height < 3)
+        return;
+    struct pen pen = pen_at(rect_take_top(margin, 1), 0);
+    pen_printf(&pen, ROLE_WARNING, "  finding: %s",
+               units_time((double)sat_sub(t->moment.end, t->moment.start)).text);
+    pen = pen_at(rect_take_top(rect, 1), 0);
+    pen.x += (int)fmax(from, 0);
+    pen_repeat(&pen, ROLE_WARNING, "▂", (int)ceil(fmin(to, t->columns) - fmax(from, 0)));
+}
+
 static void draw_gauge(const struct timeline *t, const struct gauge *gauge, struct rect margin,
                        struct rect rect)
 {
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const struct profile *p = t->profile;
     double most = (double)gauge_peak(gauge, t->window);
-
     struct pen pen = pen_at(margin, 0);
     pen_printf(&pen, ROLE_TEXT, "  %s memory", short_device_name(p, gauge->pool->device));
     pen = pen_at(margin, 1);
@@ -182,6 +195,7 @@ static void describe_cursor(const struct timeline *t, struct rect rect)
                units_time((double)sat_sub(event->start, t->profile->ranks.v[t->rank].start)).text);
     if (event->step && t->profile->has_markers)
         buf_printf(&figures, " · step %lld", (long long)t->profile->steps.v[event->step].number);
+    buf_puts(&figures, timeline_shows(t, event) ? "" : " · out of sight");
     draw_caption(rect, name, buf_text(&figures));
     buf_free(&figures);
 }
@@ -201,6 +215,7 @@ void draw_timeline(struct screen *s, struct rect rect)
     int axis = rect.height > 1;
     draw_axis(t, rect_take_top(&margin, axis), rect_take_top(&rect, axis));
     draw_gauges(t, &margin, &rect);
+    draw_moment(t, &margin, &rect);
     rect_take_right(&margin, 1);
     screen_scroll(&t->scroll, t->cursor, t->strips.n, rect.height);
     for (size_t i = t->scroll, y = 0; i < t->strips.n && (int)y < rect.height; i++, y++) {

@@ -6,11 +6,12 @@
 #include "explore/bindings.h"
 #include "explore/search.h"
 #include "query/columns.h"
+#include "query/options.h"
 #include "query/pattern.h"
 #include "report/cells.h"
 #include "tui/screen.h"
 
-enum { GAP = 2, TEXT_WIDTH = 22, NAME_AFTER_INDENT = 26 };
+enum { GAP = 2, TEXT_WIDTH = 22, LEAST_NAME = 20, NAME_AFTER_INDENT = 26 };
 /* A text column goes through its row's sites on every frame. */
 enum { MOST_SITES_DESCRIBED = 2000 };
 
@@ -47,6 +48,18 @@ static bool is_blank(const struct result *result, const struct cell *cell)
     return blank;
 }
 
+/* Whether the user has asked for this very column, by sorting or selecting. */
+static bool is_asked_for(const struct layout *l, const struct cell *cell)
+{
+    enum { FEW = 3 };
+    const struct query *query = &l->report.result->query;
+    const struct selection *usual = &l->s->x->usual;
+    if (cell->column == (int)query_metric(query))
+        return false;
+    return cell->column == query->order_by || !memchr(usual->columns, cell->column, usual->count) ||
+           (query->select.count <= FEW && query->select.count < usual->count);
+}
+
 static void choose_columns(struct layout *l, int width)
 {
     const struct result *result = l->report.result;
@@ -58,15 +71,20 @@ static void choose_columns(struct layout *l, int width)
         room -= l->widths[i];
         l->bar_after = i;
     }
+    int most_squeezed = MIN(LEAST_NAME, width / 3);
+    for (int i = l->bar_after + 1; i < l->count; i++) {
+        int wanted = natural_width(&l->cells[i]) + GAP;
+        if (is_asked_for(l, &l->cells[i]) && !is_blank(result, &l->cells[i]) &&
+            room - wanted >= most_squeezed)
+            room -= l->widths[i] = wanted;
+    }
     int bar = (width >= 140 ? 20 : width >= 100 ? 12 : 8) + (result->sides > 1);
     l->bar_width = room - bar - 1 >= 26 ? bar : 0;
     room -= l->bar_width ? l->bar_width + 1 : 0;
     for (int i = l->bar_after + 1; i < l->count; i++) {
         int wanted = natural_width(&l->cells[i]) + GAP;
-        int column = l->cells[i].column;
-        bool sorts = column == result->query.order_by && i > l->bar_after + 1;
-        int least_name = sorts ? 16 : column == METRIC_ACCELERATOR_MICROS ? 34 : roomy_name;
-        if (!is_blank(result, &l->cells[i]) && room - wanted >= least_name)
+        int least_name = l->cells[i].column == METRIC_ACCELERATOR_MICROS ? 34 : roomy_name;
+        if (!l->widths[i] && !is_blank(result, &l->cells[i]) && room - wanted >= least_name)
             room -= l->widths[i] = wanted;
     }
     l->name_width = MAX(room, 1);
@@ -102,6 +120,21 @@ static int sort_order_of(const struct cell *cell)
                                                                  : -1;
 }
 
+/* What rows unfold into, where a key changes that. */
+static void draw_unfolding(const struct layout *l, struct pen *pen)
+{
+    const struct tree_key *key = &l->report.result->tree->key;
+    const char *command = key->view == VIEW_GRAPH ? "flip" : "op-detail";
+    const char *bound = bindings_key_for(l->s->x, command);
+    const char *what = key->view == VIEW_OP ? option_word(option_find("op_detail"), key->op_detail)
+                       : key->consumers     ? "consumers"
+                                            : "inputs";
+    char *text = xasprintf(" › %s (%s)", what, bound ? bound : command);
+    if ((key->view == VIEW_GRAPH || key->op_detail) && pen->x + text_width(text) < l->name_width)
+        pen_put(pen, ROLE_HEADING, text);
+    free(text);
+}
+
 static void draw_headings(const struct layout *l, struct rect rect)
 {
     const struct query *query = &l->report.result->query;
@@ -111,6 +144,7 @@ static void draw_headings(const struct layout *l, struct rect rect)
     pen.highlight = ROLE_TEXT;
     pen_printf(&pen, order == ORDER_NAME ? ROLE_SORTED : ROLE_HEADING, " name%s",
                order == ORDER_NAME ? arrow : "");
+    draw_unfolding(l, &pen);
     pen.x = rect.x + l->name_width;
     screen_mark(l->s, &pen, rect.x, SPOT_SORT, ORDER_NAME);
     for (int i = 0; i < l->count; i++) {
@@ -192,8 +226,8 @@ static void draw_diverging_bar(struct pen *pen, double share, int width, bool fa
 {
     int half = width / 2, halves = (int)lround(fmin(fmax(-share, 0), 1) * half * 2);
     pen->x += half - (halves + 1) / 2;
-    pen_repeat(pen, faint ? ROLE_FAINT : ROLE_SHRANK, "▐", halves % 2);
-    pen_repeat(pen, faint ? ROLE_FAINT : ROLE_SHRANK, "█", halves / 2);
+    pen_repeat(pen, faint ? ROLE_FAINT : BAR | ROLE_SHRANK, "▐", halves % 2);
+    pen_repeat(pen, faint ? ROLE_FAINT : BAR | ROLE_SHRANK, "█", halves / 2);
     pen_put(pen, ROLE_BORDER, "│");
     pen_bar(pen, faint ? ROLE_FAINT : ROLE_GREW, share, half);
 }

@@ -54,6 +54,17 @@ class Tree(ExplorerCase):
         self.assertEqual(self.cursor(MODEL, "Sgj"), "split")
         self.assertIn("▼accel", self.screen(MODEL, "s"))
 
+    def test_columns_that_are_asked_for_show_at_80(self):
+        for select, heading in ("micros,bytes", "bytes"), ("micros,device", "device"):
+            screen = self.screen(DEMO, f":set select {select}", ENTER)
+            self.assertIn(heading, screen.splitlines()[2])
+
+    def test_the_heading_says_what_rows_unfold_into(self):
+        inputs, consumers, kernels = self.screens(MODEL, "3", "I", "4uu")
+        self.assertIn("name › inputs (I)", inputs)
+        self.assertIn("name › consumers (I)", consumers)
+        self.assertIn("name › kernels (u)", kernels)
+
     def test_steps(self):
         first, second, mean = self.screens(MODEL, "]", "]", "=")
         self.assertRegex(first, r"(?s)step 0 .*MatMul +3\.10 ms")
@@ -62,6 +73,15 @@ class Tree(ExplorerCase):
 
     def test_steps_view_starts_on_the_outlier_and_enter_picks_it(self):
         self.assertRegex(self.screen(DEMO, "5", ENTER), r"(?s)\[1 Scope\].*step 5 · 116 ms wall")
+
+    def test_steps_view_starts_on_the_chosen_step(self):
+        self.assertIn("step 2 · ", self.screen(DEMO, "]]5", ENTER))
+        self.assertIn("step 3 · ", self.screen(DEMO, "51:set step 3", ENTER, "5", ENTER))
+
+    def test_enter_on_a_rank_picks_the_rank_too(self):
+        for rank in 0, 1:
+            self.write(f"ranks/{rank}.json", kineto.trace(kineto.training(), rank))
+        self.assertIn("rank1", self.screen(["ranks"], "5G", ENTER).splitlines()[1])
 
     def test_next_view_follows_one_op(self):
         names = [self.cursor(DEMO, "v" * n) for n in range(1, 6)]
@@ -145,6 +165,38 @@ class Panes(ExplorerCase):
         self.assertIn("not found here", self.screen(MODEL, "i"))
         screen = self.screen(MODEL + ["--source_root=elsewhere"], "i")  # with its gradient
         self.assertRegex(screen, r"5\.60 ms +4 ▶     y = x @ w\n")
+
+    def test_details_are_exact_and_easy_to_read(self):
+        screen = self.screen(DEMO, "i")
+        self.assertIn("33,549 us total", screen)
+        self.assertIn("32 ▶     ranked =", screen)
+        self.assertRegex(self.screen(MODEL, "i", size="200 60"), r"achieved +[\d.]+ [kMGT]?FLOP/s")
+
+    def test_a_page_or_menu_gives_way_to_other_actions(self):
+        for dialog in "?c":
+            for key in "5oaF]":
+                self.assertEqual(self.screen(MODEL, dialog, key), self.screen(MODEL, key))
+
+    def test_q_closes_a_pane_that_is_in_sight(self):
+        self.assertNotIn("─ Details", self.screen(DEMO, "ai", ESCAPE, "q"))
+
+    def test_a_finding_about_a_moment_is_marked_on_the_timeline(self):
+        screen = self.screen(TRACE, "a", ENTER, "q")
+        self.assertRegex(screen, r"finding: [\d.]+ us +▂+")
+
+    def test_timeline_opens_on_something_in_sight(self):
+        steps = [kineto.annotation(f"ProfilerStep#{n}", 100 * n, 90, tid=2) for n in range(9)]
+        late = [kineto.op("late", 2000 + i, 1, tid=1) for i in range(3)]
+        self.write("late.json", kineto.trace(steps + late))
+        self.assertIn("out of sight", self.screen(["late.json"], "6G"))
+        self.assertNotIn("out of sight", self.screen(["late.json"], "6G]"))
+
+    def test_timeline_search_leaves_no_trace_of_half_typed_text(self):
+        events = [kineto.op("wide", 0, 1000), kineto.op("ax", 600, 1), kineto.op("ab", 700, 200)]
+        self.write("two.json", kineto.trace(events))
+        self.assertIn(" 1.00 ms of 1.00 ms", self.screen(["two.json"], "6/ab", ENTER))
+        self.assertEqual(self.screen(["two.json"], "6/ax", ESCAPE), self.screen(["two.json"], "6"))
+        self.assertIn(" 400 us of", self.screen(["two.json"], "6/ax", ENTER, "/ab", ENTER))
 
     def test_details_summarize_a_tensor(self):
         values = tf_checkpoint.floats(1, 2, 6, float("nan"))
@@ -270,6 +322,10 @@ class Export(ExplorerCase):
         self.assertEqual((self.folder / "out").read_text(), "precious")
         self.screen(MODEL, ":export json out", ENTER, "y")
         self.assertEqual(json.loads((self.folder / "out").read_text())["view"], "scope")
+
+    def test_a_name_may_be_quoted(self):
+        self.screen(MODEL, ':export csv "a b.csv"', ENTER)
+        self.assertEqual(self.names("a b.csv")[0], ROOT)
 
     def test_an_input_is_never_overwritten(self):
         self.assertIn("is an input", self.screen(TRACE, ":export csv trace.json", ENTER, "y"))

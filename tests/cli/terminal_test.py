@@ -18,9 +18,10 @@ class Terminal(Case):
     def setUp(self):
         super().setUp()
         self.env.pop("TMUX", None)
-        shell = ["env", "PS1=ready>", "HISTFILE=", "TERM=xterm-256color", "bash", "--norc", "--noediting"]
+        shell = ["env", r"PS1=ready\#>", "HISTFILE=", "TERM=xterm-256color", "bash", "--norc", "--noediting"]
         self.tmux("new-session", "-d", "-x", "80", "-y", "24", *shell)
         self.addCleanup(self.tmux, "kill-server")
+        self.commands = 0
         self.type("stty -g >modes")
 
     def tmux(self, *words):
@@ -28,6 +29,9 @@ class Terminal(Case):
         return subprocess.check_output(command, cwd=self.folder, env=self.env, encoding="utf-8")
 
     def type(self, line):
+        """Waits for the next prompt first: what is typed in raw mode would never end its line."""
+        self.commands += 1
+        self.wait_for(f"ready{self.commands}>")
         self.tmux("send-keys", "-l", line + "\r")
 
     def press(self, *keys):
@@ -51,9 +55,10 @@ class Terminal(Case):
         self.until(lambda: self.modes().startswith("11"))
 
     def assert_restored(self, status):
-        self.until(lambda: self.modes() == "001")
-        self.type('echo "status $?, modes $(stty -g | cmp - modes && echo kept)"')
-        self.wait_for(f"status {status}, modes kept")
+        number = self.commands
+        self.type(f'echo "{number}: status $?, modes $(stty -g | cmp - modes && echo kept)"')
+        self.wait_for(f"{number}: status {status}, modes kept")
+        self.assertEqual(self.modes(), "001")
 
     def test_quitting_restores_the_terminal(self):
         for key in "q", "Q", "C-c":
@@ -61,7 +66,6 @@ class Terminal(Case):
             self.wait_for("TopKV2")
             self.press(key)
             self.assert_restored(0)
-            self.type("clear")
 
     def test_so_does_a_signal_or_a_crash(self):
         for number in signal.SIGTERM, signal.SIGHUP, signal.SIGSEGV:
@@ -121,7 +125,6 @@ class Terminal(Case):
             header = self.tmux("capture-pane", "-p", "-e").splitlines()[0]
             self.assertEqual("\x1b[48;5" in header or "\x1b[44" in header, coloured, before)
             self.press("q")
-            self.until(lambda: self.modes() == "001")
 
     def test_the_shell_edits_completes_and_remembers(self):
         self.type(f"{PROGRAM} shell --demo")
@@ -132,7 +135,6 @@ class Terminal(Case):
         self.wait_for("opscope> op -max_depth 0 -order_by name")
         self.until(lambda: self.tmux("capture-pane", "-p").rstrip().endswith("opscope>"))
         self.press("C-d")
-        self.until(lambda: self.tmux("capture-pane", "-p").rstrip().endswith("ready>"))
         self.assert_restored(0)
 
 
