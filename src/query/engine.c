@@ -133,12 +133,20 @@ bool engine_slices(const struct engine *engine, const struct query *query,
     return true;
 }
 
+static bool same_key(const struct tree_key *a, const struct tree_key *b)
+{
+    return a->profiles[SIDE_MAIN] == b->profiles[SIDE_MAIN] &&
+           a->profiles[SIDE_BASE] == b->profiles[SIDE_BASE] && a->view == b->view &&
+           a->op_detail == b->op_detail && a->cut_functions == b->cut_functions &&
+           a->fold_library == b->fold_library && a->consumers == b->consumers &&
+           a->references == b->references;
+}
+
 static const struct tree *find_tree(struct engine *engine, const struct result *result)
 {
     const struct query *query = &result->query;
     const struct profile *base = result->slices[SIDE_BASE].profile;
-    struct tree_key key;
-    memset(&key, 0, sizeof key); /* the padding too, as keys are compared whole */
+    struct tree_key key = {0};
     key.profiles[SIDE_MAIN] = result->slices[SIDE_MAIN].profile;
     key.profiles[SIDE_BASE] = base != key.profiles[SIDE_MAIN] ? base : NULL;
     key.view = query->view;
@@ -148,7 +156,7 @@ static const struct tree *find_tree(struct engine *engine, const struct result *
     key.consumers = key.view == VIEW_GRAPH && query->consumers;
     key.references = key.view == VIEW_GRAPH && query->references;
     vec_each(tree, &engine->trees)
-        if (!memcmp(&(*tree)->key, &key, sizeof key))
+        if (same_key(&(*tree)->key, &key))
             return *tree;
     vec_push(&engine->trees, tree_build(&key));
     return vec_last(&engine->trees);
