@@ -1,4 +1,4 @@
-protos += proto/op_profile_json.proto proto/profiler_service.proto
+protos += proto/profiler_service.proto
 libopscope_a_SOURCES += \
 	src/capture/address.c \
 	src/capture/address.h \

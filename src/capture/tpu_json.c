@@ -9,8 +9,8 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "proto/op_profile_json.pb-c.h"
 #include "proto/tpu_profile.fields.h"
+#include "proto/tpu_profile.pb-c.h"
 
 /* JSON on its way to a file, plain or gzipped. */
 struct json {
@@ -160,9 +160,14 @@ static void put_list(struct json *json, const ProtobufCFieldDescriptor *type,
     struct wire_field item;
     const char *separator = "";
     buf_putc(&json->text, '[');
-    for (struct wire w = wire_inside(message); next(json, &w, type->id, &item); separator = ",") {
-        buf_puts(&json->text, separator);
-        put_value(json, type, &item, depth);
+    for (struct wire w = wire_inside(message); next(json, &w, type->id, &item);) {
+        bool packed = type->type == PROTOBUF_C_TYPE_DOUBLE && item.type == WIRE_BYTES;
+        for (size_t i = 0; i < (packed ? item.size / sizeof(double) : 1); i++, separator = ",") {
+            if (packed)
+                item.value = wire_little_endian(item.data + i * sizeof(double), sizeof(double));
+            buf_puts(&json->text, separator);
+            put_value(json, type, &item, depth);
+        }
     }
     buf_putc(&json->text, ']');
 }
@@ -201,7 +206,7 @@ static void put_message(struct json *json, const ProtobufCMessageDescriptor *typ
 bool tpu_json_write_op_profile(const struct wire_field *profile, FILE *out)
 {
     struct json json = {.plain = out};
-    put_message(&json, &opscope__json__ops__descriptor, profile, 0);
+    put_message(&json, &opscope__tpu__op_profile__descriptor, profile, 0);
     buf_free(&json.text);
     return !json.failed;
 }
