@@ -1,11 +1,15 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/outfile.h"
+
+enum { HUGE_FROM = 4 << 20 };
 
 static void (*failure_hook)(void);
 
@@ -30,6 +34,17 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Touching fresh memory is a fifth of a large load, and far cheaper in huge pages. The advice
+ * covers the block's whole mapping, since a mapping in pieces could not grow in place. */
+static void *in_huge_pages(void *memory, size_t bytes)
+{
+    if (bytes >= HUGE_FROM) {
+        size_t offset = (uintptr_t)memory % getpagesize();
+        madvise((char *)memory - offset, offset + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *xmalloc(size_t count, size_t size)
 {
     return xrealloc(NULL, count, size);
@@ -37,12 +52,12 @@ void *xmalloc(size_t count, size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), size));
+    return in_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
 void *xrealloc(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, MAX(count, 1), size));
+    return in_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
 }
 
 char *xstrdup(const char *text)
