@@ -8,7 +8,6 @@
 #include "cli/args.h"
 #include "cli/capture_command.h"
 #include "cli/help.h"
-#include "cli/meter.h"
 #include "cli/print.h"
 #include "cli/shell.h"
 #include "demo/demo.h"
@@ -69,19 +68,9 @@ static bool run_command(const struct args *args, struct engine *engine, struct q
 
 static bool load_and_run(const struct args *args, struct query *query, struct error *error)
 {
-    struct meter meter;
-    struct load_request request = args_request(args);
-    request.progress = &meter.progress;
-    meter_start(&meter);
-    struct profile *profile = load_profile(&request, error);
-    meter_stop(&meter);
-    if (!profile)
-        return false;
-    print_warnings(profile);
-    struct engine *engine = engine_new(profile);
-    bool ok = run_command(args, engine, query, error);
+    struct engine *engine = print_open(args_request(args), query, error);
+    bool ok = engine && run_command(args, engine, query, error);
     engine_free(engine);
-    profile_free(profile);
     return ok;
 }
 

@@ -1,9 +1,9 @@
 /* A checkpoint's index in memory: where each tensor lies in the data files. */
 #pragma once
 
+#include "base/memo.h"
 #include "base/strtab.h"
 #include "load/tf/dtype.h"
-#include "load/tf/memo.h"
 
 enum { BUNDLE_MOST_DIMENSIONS = 255 };
 

@@ -14,8 +14,6 @@ libopscope_a_SOURCES += \
 	src/load/tf/graph_def.c \
 	src/load/tf/lanes.c \
 	src/load/tf/lanes.h \
-	src/load/tf/memo.c \
-	src/load/tf/memo.h \
 	src/load/tf/nodes.c \
 	src/load/tf/nodes.h \
 	src/load/tf/op_log.c \

@@ -1,8 +1,8 @@
 /* The nodes that tfprof's inputs describe between them, until tf_finish completes their sites. */
 #pragma once
 
+#include "base/memo.h"
 #include "load/reader.h"
-#include "load/tf/memo.h"
 #include "load/tf/walk.h"
 
 /* For a function that reads every record: left alone, compilers make a call for each field. */

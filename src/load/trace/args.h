@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "load/tf/memo.h"
+#include "base/memo.h"
 #include "load/trace/piece.h"
 
 enum arg {

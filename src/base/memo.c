@@ -1,4 +1,4 @@
-#include "load/tf/memo.h"
+#include "base/memo.h"
 
 static uint32_t find(const struct memo *memo, const void *data, size_t size, uint32_t hash)
 {
