@@ -87,7 +87,7 @@ static void make_lanes(struct ledger *l)
         vec_push(&sent.events, (struct event){.start = transfer->start,
                                               .length = transfer->length,
                                               .kind = EVENT_TRANSFER});
-    events_sort(sent.events.v, sent.events.n);
+    events_sort(&sent.events);
     vec_push(&l->lanes.tracks, sent);
     const struct track *tracks = l->lanes.tracks.v;
     l->rank_tracks = groups_make(&tracks->rank, sizeof *tracks, p->tracks.n + 1, p->ranks.n);

@@ -200,7 +200,7 @@ void builder_seal_tracks(struct builder *b)
         struct track *track = &b->profile->tracks.v[b->sealed_tracks];
         if (!has_room(b, b->sealed_events + track->events.n, LIMIT_EVENTS, "2 billion events"))
             track->events.n = 0;
-        events_sort(track->events.v, track->events.n);
+        events_sort(&track->events);
         track->first_id = b->sealed_events + 1;
         b->sealed_events += track->events.n;
     }

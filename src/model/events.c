@@ -2,30 +2,31 @@
 
 #include "base/sort.h"
 
-static int compare_events(const struct event *a, const struct event *b)
+static int by_start(const void *context, uint32_t left, uint32_t right)
 {
+    const struct event *events = context, *a = &events[left], *b = &events[right];
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->length, a->length);
 }
 
-static int by_start(const void *context, uint32_t a, uint32_t b)
+/* A profiler writes a thread's events one kind after another, so that each has far to go. Sorting
+ * those in place would wait on memory at every move; gathering a copy does not. */
+void events_sort(event_vec *events)
 {
-    const struct event *events = context;
-    return compare_events(&events[a], &events[b]);
-}
-
-void events_sort(struct event *events, size_t count)
-{
-    size_t ordered = 1;
-    while (ordered < count && compare_events(&events[ordered - 1], &events[ordered]) <= 0)
+    size_t count = events->n, ordered = 1;
+    while (ordered < count && by_start(events->v, ordered - 1, ordered) <= 0)
         ordered++;
     if (ordered >= count)
         return;
     uint32_t *order = xmalloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = i;
-    sort_ids(order, count, by_start, events);
-    sort_apply(events, count, sizeof *events, order);
+    sort_ids(order, count, by_start, events->v);
+    event_vec sorted = {xmalloc(count, sizeof *sorted.v), count, count};
+    for (size_t i = 0; i < count; i++)
+        sorted.v[i] = events->v[order[i]];
     free(order);
+    vec_free(events);
+    *events = sorted;
 }
 
 size_t events_from(const struct track *track, picos time)

@@ -3,8 +3,8 @@
 
 #include "model/profile.h"
 
-/* By start, then the longest first, and otherwise as they were. */
-void events_sort(struct event *events, size_t count);
+/* By start, then the longest first, and otherwise as they were. This may move the vector. */
+void events_sort(event_vec *events);
 /* The index of the track's first event that starts at or after `time`. */
 size_t events_from(const struct track *track, picos time);
 

@@ -132,13 +132,15 @@ struct event {
     uint32_t step : 24, kind : 8;
 };
 
+typedef VEC(struct event) event_vec;
+
 /* A thread or stream. Its events are in order of start, the longest first, and have consecutive
  * ids from `first_id`. No event has id 0. */
 struct track {
     str_id name;
     uint32_t device, rank;
     uint32_t first_id;
-    VEC(struct event) events;
+    event_vec events;
 };
 
 /* One allocation, release or reading of a device's memory. */

@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
-#include "base/sort.h"
 #include "base/text.h"
 
 void recording_init(struct recording *r, struct builder *b, const char *path)
@@ -69,18 +67,6 @@ uint32_t recording_grouped(struct recording *r, uint32_t detail, int64_t group_i
     return RECORDING_GROUPED | (r->grouped.n - 1);
 }
 
-void recording_reserve(event_vec *list, size_t count)
-{
-    enum { HUGE_PAGE = 2 << 20 };
-    vec_reserve(list, count);
-#ifdef MADV_HUGEPAGE
-    /* Fresh memory is several times cheaper to touch in huge pages. */
-    size_t size = count * sizeof *list->v, skipped = -(uintptr_t)list->v % HUGE_PAGE;
-    if (size >= 8 * HUGE_PAGE)
-        madvise((char *)list->v + skipped, size - skipped, MADV_HUGEPAGE);
-#endif
-}
-
 void recording_add_args(struct recording *r, event_vec *list, struct moment start, picos length,
                         const struct args *args)
 {
@@ -109,35 +95,6 @@ static str_id track_name(struct recording *r, const struct thread *thread)
     return id;
 }
 
-static int by_start(const void *context, uint32_t a, uint32_t b)
-{
-    const struct event *events = context;
-    return events[a].start != events[b].start ? COMPARE(events[a].start, events[b].start)
-                                              : COMPARE(events[b].length, events[a].length);
-}
-
-/* A profiler writes a thread's events one kind after another, so that each has far to go. Sorting
- * those in place, as sealing would, waits on memory at every move; gathering a copy does not. */
-static void gather_in_order(event_vec *events)
-{
-    size_t ordered = 1;
-    while (ordered < events->n && by_start(events->v, ordered - 1, ordered) <= 0)
-        ordered++;
-    if (ordered >= events->n)
-        return;
-    uint32_t *order = xmalloc(events->n, sizeof *order);
-    for (size_t i = 0; i < events->n; i++)
-        order[i] = i;
-    sort_ids(order, events->n, by_start, events->v);
-    event_vec sorted = {.n = events->n};
-    recording_reserve(&sorted, events->n);
-    for (size_t i = 0; i < events->n; i++)
-        sorted.v[i] = events->v[order[i]];
-    free(order);
-    vec_free(events);
-    *events = sorted;
-}
-
 void recording_publish(struct recording *r)
 {
     struct profile *p = r->b->profile;
@@ -149,7 +106,6 @@ void recording_publish(struct recording *r)
             free_thread(thread);
             continue;
         }
-        gather_in_order(&thread->events);
         vec_last(&p->tracks).events = thread->events;
         thread->events = (event_vec){0};
         r->threads.v[kept++] = *thread;

@@ -12,8 +12,6 @@ struct moment {
     picos offset;
 };
 
-typedef __typeof__(((struct track *)0)->events) event_vec;
-
 /* Until the rules have been applied, an event's `site` is its detail (see recording_detail), and
  * its `link` is its sequence number or correlation (see recording_link). */
 struct thread {
@@ -99,8 +97,6 @@ static inline struct grouped_detail recording_detail(const struct recording *r,
                                            : (struct grouped_detail){.detail = event->site};
 }
 
-/* Makes room for about as many events as a list will hold. */
-void recording_reserve(event_vec *list, size_t count);
 /* Until it is settled, an event keeps its era in `step`: see settle.c. */
 enum { ERA_BITS = 40, ERA_OF_ZERO = 1 << 23 };
 

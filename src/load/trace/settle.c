@@ -159,7 +159,7 @@ static size_t pair_edges(struct recording *r, struct thread *thread)
 {
     VEC(struct event *) open = {0};
     size_t pairs = 0, count = thread->edges.n;
-    events_sort(thread->edges.v, count);
+    events_sort(&thread->edges);
     vec_each(edge, &thread->edges) {
         if (!edge->kind) {
             edge->length = -1;
@@ -213,7 +213,7 @@ void recording_settle(struct recording *r)
     size_t unpaired = 0;
     vec_each(thread, &r->threads) {
         unpaired += pair_edges(r, thread);
-        events_sort(thread->instants.v, thread->instants.n);
+        events_sort(&thread->instants);
     }
     sort_threads(r);
     warn_of(r, r->bad_lengths, "events with a negative or impossible duration, taken as 0");

@@ -28,8 +28,8 @@ static void take_field(struct share *s, struct line *line, const struct wire_fie
 {
     if (field->number == F_XLine_events) {
         if (!line->events++ && !line->unused)
-            recording_reserve(&line->thread.events,
-                              (line->extent.end - line->extent.start) / TYPICAL_EVENT_BYTES);
+            vec_reserve(&line->thread.events,
+                        (line->extent.end - line->extent.start) / TYPICAL_EVENT_BYTES);
         if (!line->unused && !plane_read_event(&s->reader, &line->thread, line->nanos, field))
             line->damaged++;
     } else if (field->number == F_XLine_id) {

@@ -159,7 +159,7 @@ static void label_thread(struct labeller *l, size_t index)
     uint32_t modules = l->roles[index] == LINE_TPU_OPS ? map_get(&l->modules, thread->device) : 0;
     event_vec programs = modules ? threads[modules - 1].events : (event_vec){0};
     if (programs.n || l->roles[index] == LINE_MODULES || l->roles[index] == LINE_STEPS)
-        events_sort(thread->events.v, thread->events.n);
+        events_sort(&thread->events);
     uint32_t context = find_context(l, index, 0);
     size_t next = 0;
     l->marker_count = 0;
