@@ -55,8 +55,7 @@ static bool run_command(const struct args *args, struct engine *engine, struct q
     case COMMAND_INFO:
         return print_info(engine, query, error);
     case COMMAND_SHELL:
-        shell_run(engine, query);
-        return true;
+        return shell_run(engine, query, error);
     case COMMAND_CAPTURE:
     case COMMAND_NONE:
         return print_summary(engine, query, error);

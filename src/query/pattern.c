@@ -107,6 +107,16 @@ static bool add_regex(struct pattern *pattern, const char *source, bool anywhere
     return code;
 }
 
+/* tfprof's lists are split at every comma. One that is typed live may hold a repeat like {2,5}. */
+static size_t piece_length(const char *list, bool keeps_repeats)
+{
+    size_t length = 0;
+    for (; list[length] && list[length] != ','; length++)
+        if (keeps_repeats && list[length] == '{' && isdigit((unsigned char)list[length + 1]))
+            length += strspn(list + length + 1, "0123456789,");
+    return length;
+}
+
 struct pattern *pattern_compile(const char *list, struct error *error)
 {
     struct pattern *pattern = xcalloc(1, sizeof *pattern);
@@ -116,10 +126,12 @@ struct pattern *pattern_compile(const char *list, struct error *error)
         alloc_failed();
     pcre2_set_match_limit(pattern->context, BACKTRACK_LIMIT);
     bool anywhere = *list == PATTERN_ANYWHERE, ok = true;
-    char *copy = xstrdup(list + anywhere), *rest = copy;
-    for (char *source; ok && (source = strsep(&rest, ","));)
+    for (list += anywhere; ok && *list; list += *list == ',') {
+        char *source = xstrndup(list, piece_length(list, anywhere));
         ok = !*source || add_regex(pattern, source, anywhere, error);
-    free(copy);
+        list += strlen(source);
+        free(source);
+    }
     if (ok)
         return pattern;
     pattern_free(pattern);

@@ -111,5 +111,16 @@ class CommandLine(Case):
         self.assertEqual((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
 
 
+class Typing(Case):
+    def test_a_script_in_another_encoding_says_so(self):
+        script = "set -max_depth 1\nop\n"
+        self.assertIn("UTF-16", self.refused("shell", "--demo", stdin=script.encode("utf-16")))
+        self.assertIn("bare CR", self.refused("shell", "--demo", stdin=script.replace("\n", "\r")))
+
+    def test_a_live_pattern_may_hold_a_repeat(self):
+        rows = self.rows("op", "--demo", "--show_name_regexes=~^[a-z]{3,4}v2$,^relu$")
+        self.assertEqual(set(rows), {"_TFProfRoot", "TopKV2", "AddV2", "Relu"})
+
+
 if __name__ == "__main__":
     main()
