@@ -50,8 +50,10 @@ $(variants:%=configure-%): configure-%: copy-source
 	@$(MKDIR_P) _build/$*
 	@cd _build/$* && { test -f Makefile || ../source/configure -q $(variant_$*); }
 
+all-programs: $(bin_PROGRAMS) $(check_PROGRAMS) $(check_DATA)
+
 check-warnings: configure-warnings
-	$(MAKE) -C _build/warnings check TESTS=
+	$(MAKE) -C _build/warnings all-programs
 
 # A report must not pass for the status of bad input. The sanitizers' runtimes can fail to start
 # where addresses are very random, which setarch prevents.
@@ -71,4 +73,4 @@ distclean-local:
 	rm -rf _build quickstart.log
 
 .PHONY: lint lint-quick format copy-source $(variants:%=configure-%) check-warnings \
-	check-asan check-tsan deb fuzz
+	all-programs check-asan check-tsan deb fuzz

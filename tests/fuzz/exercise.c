@@ -24,6 +24,7 @@ static const char *const settings[] = {
 };
 
 bool fuzz_thorough;
+size_t fuzz_profiles_exercised;
 
 static report_writer *writer_of(const struct query *query)
 {
@@ -109,6 +110,7 @@ void fuzz_exercise(struct profile *profile, uint32_t dice)
     for (uint32_t variant = 0; variant < VARIANTS; variant++)
         if (fuzz_thorough || variant == dice % VARIANTS)
             run_variant(engine, variant);
+    fuzz_profiles_exercised++;
     engine_free(engine);
     profile_free(profile);
 }

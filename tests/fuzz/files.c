@@ -66,9 +66,10 @@ static void seal_index(uint8_t *index, size_t room)
     wire_varint(&footer, &unused);
     wire_varint(&footer, &unused);
     struct wire handles = seal_block(index, room, &footer);
+    /* The list of restarts that follows the entries reads as one of size 0. */
     for (uint64_t shared, key, size; wire_varint(&handles, &shared) &&
                                      wire_varint(&handles, &key) && wire_varint(&handles, &size) &&
-                                     key < (size_t)(handles.end - handles.at);) {
+                                     size && key < (size_t)(handles.end - handles.at);) {
         handles.at += key;
         seal_block(index, room, &handles);
     }

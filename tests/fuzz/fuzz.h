@@ -45,6 +45,7 @@ void fuzz_language(const struct fuzz_target *target, struct bytes input);
 
 /* Whether fuzz_exercise tries all its options and writers, or a few that `dice` picks. */
 extern bool fuzz_thorough;
+extern size_t fuzz_profiles_exercised;
 /* Runs the views, the writers and the advisor on a profile, and frees it. */
 void fuzz_exercise(struct profile *profile, uint32_t dice);
 /* Runs one query and writes it in its format, to the sink. */

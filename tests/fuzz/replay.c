@@ -1,5 +1,6 @@
 /* usage: replay TARGET FILE...
- * Runs a target on files, with every option and writer, and without libFuzzer. */
+ * Runs a target on files, with every option and writer, and without libFuzzer. Prints how many of
+ * them loaded as profiles. */
 #include "fuzz.h"
 
 #include "base/buf.h"
@@ -19,5 +20,6 @@ int main(int argc, char **argv)
         target->run(target, (struct bytes){(const uint8_t *)buf_text(&content), content.n});
         buf_free(&content);
     }
+    printf("%zu\n", fuzz_profiles_exercised);
     return 0;
 }

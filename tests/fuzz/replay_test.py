@@ -10,15 +10,21 @@ REPLAY = Path(OPSCOPE).parent / "tests/fuzz/replay"
 
 
 class Replay(Case):
+    def replay(self, target, folder, inputs):
+        command = [REPLAY, target, *sorted(inputs.iterdir())]
+        done = subprocess.run(command, cwd=folder, capture_output=True, timeout=600)
+        self.assertEqual(done.returncode, 0, done.stderr.decode(errors="replace"))
+        return int(done.stdout)
+
     def test_every_target(self):
-        for target in seeds.SEEDS:
+        for target, make_seeds in seeds.SEEDS.items():
             with self.subTest(target):
                 folder = self.folder / target
-                inputs = [p for source in seeds.lay_out(folder, target) for p in source.iterdir()]
-                done = subprocess.run(
-                    [REPLAY, target, *sorted(inputs)], cwd=folder, capture_output=True, timeout=600
-                )
-                self.assertEqual(done.returncode, 0, done.stderr.decode(errors="replace"))
+                sources = seeds.lay_out(folder, target)
+                loaded, *_ = [self.replay(target, folder, inputs) for inputs in sources]
+                # A seed that is refused would leave most of the code unfuzzed.
+                if target not in ("config", "language"):
+                    self.assertEqual(loaded, len(make_seeds()))
 
     def test_found_inputs_belong_to_a_target(self):
         self.assertLessEqual({path.name for path in seeds.FOUND.glob("*")}, set(seeds.SEEDS))

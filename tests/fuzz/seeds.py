@@ -62,7 +62,8 @@ def text_inputs():
 
 def chrome_process(pid, name, *events):
     named = {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}
-    return [named] + [kineto.event(*event, pid=pid) for event in events]
+    thread = {**named, "name": "thread_name", "tid": 1, "args": {"name": "XLA Ops"}}
+    return [named, thread] + [kineto.event(*event, pid=pid) for event in events]
 
 
 def trace_inputs():
@@ -82,7 +83,8 @@ def trace_inputs():
         chrome_process(1, tf_files.GPU + " Compute", node),
         chrome_process(1, "/device:TPU:0", fusion)
         + chrome_process(2, "/host:CPU", ("", "train", 0, 50, {"step_num": "1"})),
-        r'[{"ph":"B","name":"\u00e9\ud83d\ude00\n","pid":"p","ts":1e3},{"ph":"E","ts":"1002.5"},',
+        r'[{"ph":"B","name":"\u00e9\ud83d\ude00\n","pid":"p","tid":1,"ts":1e3},'
+        r'{"ph":"E","pid":"p","tid":1,"ts":"1002.5"},',
     ]
 
 
@@ -131,7 +133,7 @@ def xla_inputs():
 
 def grpc_inputs():
     tool = field(6, field(1, "overview_page.json"), field(2, "[1]"))
-    return [struct.pack(">BI", 0, len(one)) + one for one in (*responses(), tool, field(7, 1))]
+    return [struct.pack(">BI", 0, len(one + tool)) + one + tool for one in responses()]
 
 
 class Written(list):
