@@ -121,6 +121,8 @@ static attr_t look_of(const struct pen *pen, int role)
     if (pen->highlight)
         return attributes[pen->highlight];
     attr_t look = attributes[role & ~(SOLID | BAR)];
+    if (role == (SOLID | ROLE_CURSOR)) /* in reverse, it would look like every other block */
+        return look & ~A_REVERSE;
     return role & SOLID ? (look | A_REVERSE) & ~A_DIM : look;
 }
 

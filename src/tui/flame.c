@@ -38,7 +38,7 @@ static int role_of(const struct flame *f, uint32_t line)
     const char *search = f->s->x->search.text;
     uint32_t row = result->lines.v[line].row;
     if (line == f->pane->cursor)
-        return ROLE_CURSOR;
+        return SOLID | ROLE_CURSOR;
     if (search && *search && search_in(name_of(result, line), search))
         return ROLE_MATCH;
     if (result->sides == 1) { /* warm where the cost is the row's own */

@@ -28,7 +28,7 @@ static int role_of(const struct painter *p, const struct event *event, int solid
 {
     const char *search = p->s->x->search.text;
     if (event == p->selected)
-        return ROLE_CURSOR;
+        return solid | ROLE_CURSOR;
     if (search && *search && search_in(profile_text(p->t->profile, event->name), search))
         return ROLE_MATCH;
     return solid | (ROLE_OP + event->kind);
