@@ -95,8 +95,10 @@ void act_copy(struct explorer *x, int unused, char *none)
     const struct tree_pane *pane = explorer_tree(x);
     const struct advice *advice = x->advisor.advice;
     const char *text = NULL;
-    if (x->pager_title && x->pager.entries.n)
-        text = x->pager.entries.v[0].text;
+    for (size_t i = 0; x->pager_title && i < x->pager.entries.n; i++)
+        buf_join(&scratch, "\n", x->pager.entries.v[i].text);
+    if (x->pager_title)
+        text = buf_text(&scratch);
     else if (x->focus == PANE_ADVISOR && advice && x->advisor.cursor < advice->findings.n)
         text = advice->findings.v[x->advisor.cursor].message;
     else if (x->tab == TAB_TIMELINE && timeline_event(&x->timeline))
@@ -105,7 +107,7 @@ void act_copy(struct explorer *x, int unused, char *none)
         text = tree_name(tree_pane_result(pane)->tree, tree_pane_line(pane)->row, &scratch);
     if (text) {
         x->host.copy(text);
-        explorer_say(x, "copied %s", text);
+        explorer_say(x, "copied %s", x->pager_title ? "this page" : text);
     }
     buf_free(&scratch);
 }

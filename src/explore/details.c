@@ -36,8 +36,9 @@ void details_of_site(const struct profile *p, uint32_t id, struct page *page)
 
 void details_of_stack(const struct profile *p, uint32_t place, struct page *page)
 {
-    if (place)
-        page_add(page, ENTRY_FACT, "stack", "innermost first");
+    if (!source_place(p, place))
+        return;
+    page_add(page, ENTRY_FACT, "stack", "innermost first");
     for (int i = 0; place && i < MOST_FRAMES; i++, place = p->stacks.nodes.v[place].parent)
         page_add(page, profile_is_library(p, &p->frames.v[place]) ? ENTRY_FAINT : ENTRY_LISTED, "",
                  "%s", profile_text(p, p->stacks.nodes.v[place].label));

@@ -30,7 +30,7 @@ static void accept(struct explorer *x)
     else if (kind == PROMPT_FILE)
         export_to(x, x->export.format, editor_text(editor));
     else if (x->search.not_found)
-        explorer_complain(x, "no match for '%s'", x->search.text);
+        search_complain(x);
 }
 
 static size_t complete_file(const char *line, text_vec *candidates)

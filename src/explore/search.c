@@ -54,6 +54,16 @@ void search_change(struct explorer *x, const char *text)
     explorer_want(x, JOB_SEARCH);
 }
 
+void search_complain(struct explorer *x)
+{
+    const struct tree_pane *pane = x->tab < VIEW_COUNT ? explorer_tree(x) : NULL;
+    explorer_complain(x, "no match for '%s'%s", x->search.text,
+                      !pane                            ? ""
+                      : pane->zoom.n                   ? " in this zoom"
+                      : tree_pane_result(pane)->hidden ? " in the rows shown"
+                                                       : "");
+}
+
 void search_cancel(struct explorer *x)
 {
     go_back(x);
@@ -169,7 +179,7 @@ static void finish_search(struct explorer *x, struct job *job)
     else if (job->ok)
         timeline_show_event(&x->timeline, job->found);
     else if (x->search.not_found && x->prompt != PROMPT_SEARCH)
-        explorer_complain(x, "no match for '%s'", job->text);
+        search_complain(x);
 }
 
 const struct job_type search_job = {QUEUE_OTHER, true, prepare_search, run_search, finish_search};

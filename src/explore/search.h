@@ -7,6 +7,8 @@
 const char *search_in(const char *text, const char *wanted);
 
 void search_begin(struct explorer *x);
+/* Says that nothing matched, and where it looked. */
+void search_complain(struct explorer *x);
 void search_change(struct explorer *x, const char *text);
 /* Puts the cursor and the folds back as they were before typing began. */
 void search_cancel(struct explorer *x);

@@ -65,6 +65,7 @@ static const struct hint tree_hints[] = {{"help", "help"},
                          pager_hints[] = {{"close", "close"},
                                           {"down", "scroll"},
                                           {"page-down", "page"},
+                                          {"copy", "copy"},
                                           {0}},
                          loading_hints[] = {{"close", "quit"}, {0}};
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "explore/details.h"
 #include "explore/search.h"
 #include "tui/screen.h"
 
@@ -91,6 +92,8 @@ static void draw_track_name(struct pen *pen, const struct profile *p, const stru
                *short_name = short_device_name(p, track->device);
     if (text_starts(name, "/job:localhost/"))
         name = short_name;
+    else if (text_starts(name, "/device:"))
+        name += strlen("/device:");
     else if (device->kind != DEVICE_CPU && !strcasestr(name, short_name))
         pen_printf(pen, ROLE_TEXT, "%s ", short_name);
     pen_left(pen, ROLE_TEXT, name, pen_room(pen));
@@ -125,7 +128,7 @@ static void draw_axis(const struct timeline *t, struct rect margin, struct rect 
     double base = first > 50 * step ? first : 0;
     struct pen pen = pen_highlighting(margin, 0, ROLE_HEADING);
     if (base > 0)
-        pen_printf(&pen, ROLE_HEADING, " %s us", units_plain(UNIT_TIME, base).text);
+        pen_printf(&pen, ROLE_HEADING, " %s", details_exact(base).text);
     pen = pen_highlighting(rect, 0, ROLE_HEADING);
     for (int tick = 0; tick < t->columns; tick++) {
         double time = first + tick * step;

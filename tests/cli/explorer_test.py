@@ -47,6 +47,7 @@ class Tree(ExplorerCase):
         self.assertEqual(self.cursor(MODEL, "gC/matmul", ENTER, "N"), tf_files.GRADIENT)
         self.assertEqual(self.cursor(MODEL, "gC/fc/w", ENTER), "fc/w")
         self.assertIn("no match", self.screen(MODEL, "/MATMUL"))
+        self.assertIn("no match for 'loss' in this zoom", self.screen(MODEL, ENTER, "/loss", ENTER))
         self.assertEqual(self.screen(MODEL, "gC/_grad", ESCAPE), self.screen(MODEL, "gC"))
 
     def test_sort_and_reverse(self):
@@ -334,6 +335,7 @@ class Export(ExplorerCase):
     def test_command_prints_the_same_rows(self):
         keys = ["2]Sfnet", ESCAPE, "gE:export csv rows.csv", ENTER, ":command", ENTER]
         screen = self.screen(MODEL, *keys, size="400 24")
+        self.assertIn("copied this page", self.screen(MODEL, ":command", ENTER, "y"))
         words = shlex.split(re.search(r"^ opscope (code .*)", screen, re.M)[1])
         self.assertEqual([row["name"] for row in self.table(*words)], self.names("rows.csv"))
 

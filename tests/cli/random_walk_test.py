@@ -14,6 +14,7 @@ TREE_KEYS = [*"jjkkllhh EHCsSm[]=rxILu1234", ENTER, BACKSPACE]
 # Nothing here quits, suspends or starts the editor.
 KEYS = TREE_KEYS + [*"gGnN/foaicevFJ56+-<>?:y(.*0", UP, DOWN, LEFT, RIGHT, TAB, ENTER, r"\e[Z"]
 KEYS += [r"\e[5~", r"\e[6~", r"\x04", r"\x15", r"\x17", "é"] + [ESCAPE] * 4
+KEYS += ["a" + ENTER, "aj" + ENTER, "c" + ENTER, "5" + ENTER, "6/a" + ENTER]
 COMMANDS = ["compare other", "compare median", "compare off", "compare rank 1", "set step all"]
 COMMANDS += ["set host_spans", "set select device,op_types,input_shapes,tensor_value", "command"]
 COMMANDS += ["set min_micros 1%", "set max_depth 2", "set account_displayed_op_only", "messages"]

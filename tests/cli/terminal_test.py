@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -125,6 +126,10 @@ class Terminal(Case):
             header = self.tmux("capture-pane", "-p", "-e").splitlines()[0]
             self.assertEqual("\x1b[48;5" in header or "\x1b[44" in header, coloured, before)
             self.press("q")
+
+    def test_a_bar_keeps_its_colour_under_the_cursor(self):
+        self.start()
+        self.until(lambda: re.search(r"TopKV2 .*38;5;203m[^ ]*█", self.tmux("capture-pane", "-p", "-e")))
 
     def test_the_shell_edits_completes_and_remembers(self):
         self.type(f"{PROGRAM} shell --demo")
