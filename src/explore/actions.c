@@ -122,12 +122,12 @@ static void act_messages(struct explorer *x, int unused, char *none)
 }
 
 /* clang-format off */
-#define GROUP(title) {title, NULL, 0, NULL, NULL, false}
-#define ACTION(name, run, variant, help) {name, run, variant, help, NULL, false}
+#define GROUP(title) {title, NULL, 0, false, NULL, NULL}
+#define ACTION(name, run, variant, help) {name, run, variant, false, help, NULL}
 #define MOTION(name, motion, help) ACTION(name, act_move, motion, help)
-#define EARLY(name, run, variant, help) {name, run, variant, help, NULL, true}
-#define TAKES(name, run, variant, help, argument) {name, run, variant, help, argument, false}
-#define VIEW(name, view, help) {name, act_view, view, help, "[-OPTION VALUE]...", true}
+#define EARLY(name, run, variant, help) {name, run, variant, true, help, NULL}
+#define TAKES(name, run, variant, help, argument) {name, run, variant, false, help, argument}
+#define VIEW(name, view, help) {name, act_view, view, true, help, "[-OPTION VALUE]..."}
 
 const struct action actions[] = {
     GROUP("Views"),
@@ -209,10 +209,10 @@ const struct action actions[] = {
 
     GROUP("Settings"),
     TAKES("prompt", act_prompt, PROMPT_COMMAND, "Run any command by name", "[TEXT]"),
-    {"set", act_set, 0, "Set or list options", "[-OPTION VALUE]...", true},
-    {"bind", act_bind, 0, "Bind a key to a command", "KEY COMMAND", true},
-    {"theme", act_theme, 0, "Change the colours", "NAME", true},
-    {"mouse", act_mouse, 0, "Mouse on or off", "on|off", true},
+    {"set", act_set, 0, true, "Set or list options", "[-OPTION VALUE]..."},
+    {"bind", act_bind, 0, true, "Bind a key to a command", "KEY COMMAND"},
+    {"theme", act_theme, 0, true, "Change the colours", "NAME"},
+    {"mouse", act_mouse, 0, true, "Mouse on or off", "on|off"},
     ACTION("messages", act_messages, 0, "Warnings from loading"),
     {0},
 };

@@ -11,9 +11,9 @@ struct action {
     const char *name;
     action_handler *run;
     int variant;
+    bool early; /* works before the profile is there, as in the configuration file */
     const char *help;
     const char *argument; /* what it takes, or NULL */
-    bool early;           /* works before the profile is there, as in the configuration file */
 };
 
 /* A row with no handler heads a group, and a NULL name ends the table. */

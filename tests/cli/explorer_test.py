@@ -148,7 +148,8 @@ class Sidebar(ExplorerCase):
         self.assertRegex(screen.splitlines()[2], r"\bpeak\b")
 
     def test_accounting_is_said_in_the_header(self):
-        self.assertIn("counting only Sum", self.screen(MODEL, ":set account_type_regexes Sum", ENTER))
+        screen = self.screen(MODEL, ":set account_type_regexes Sum", ENTER)
+        self.assertIn("counting only Sum", screen)
 
     def test_an_unknown_step_is_refused_and_forgotten(self):
         refused, later = self.screens(MODEL, ["o", DOWN * 2, "7"], [ESCAPE, "4"])
@@ -263,7 +264,8 @@ class Commands(ExplorerCase):
         self.assertRegex(messages.replace("\n", " "), r"config:4:\s+unknown\s+key")
 
     def test_help_follows_the_bindings(self):
-        self.assertRegex(self.screen(MODEL, ":bind F none", ENTER, ":bind T flame", ENTER, "?"), "T  Flame")
+        screen = self.screen(MODEL, ":bind F none", ENTER, ":bind T flame", ENTER, "?")
+        self.assertIn("T  Flame", screen)
 
     def test_themes(self):
         for theme in "dark", "light", "high-contrast", "colour-blind-safe", "mono":
@@ -272,7 +274,8 @@ class Commands(ExplorerCase):
         self.write("mine", "hot red default\ncursor 300 default\nnope red red\n")
         messages = self.screen(MODEL + ["--theme=./mine"], ":messages", ENTER)
         self.assertRegex(messages, r"(?s)mine:2: '300' is no colour.*mine:3: unknown role")
-        self.assertIn("there are dark, light", self.refused("model", "--theme=x", "--script=script", status=2))
+        refusal = self.refused("model", "--theme=x", "--script=script", status=2)
+        self.assertIn("there are dark, light", refusal)
 
     def test_a_profile_that_does_not_load_is_an_error(self):
         self.write("script", "display\n")
@@ -288,7 +291,8 @@ class Commands(ExplorerCase):
 
 class Compare(ExplorerCase):
     def test_steps_side_by_side_and_swapped(self):
-        compared, swapped = self.screens(MODEL, [":set step 1", ENTER, ":compare step 0", ENTER], "x")
+        keys = [":set step 1", ENTER, ":compare step 0", ENTER]
+        compared, swapped = self.screens(MODEL, keys, "x")
         self.assertRegex(compared, r"step 0 +step 1 +▼change")
         self.assertRegex(compared, r"MatMul +3\.10 ms +4\.10 ms +\+1\.00 ms +\+32%")
         self.assertRegex(compared, r"loss +1\.20 ms +· +-1\.20 ms +gone")

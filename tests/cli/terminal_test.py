@@ -19,7 +19,8 @@ class Terminal(Case):
     def setUp(self):
         super().setUp()
         self.env.pop("TMUX", None)
-        shell = ["env", r"PS1=ready\#>", "HISTFILE=", "TERM=xterm-256color", "bash", "--norc", "--noediting"]
+        shell = ["env", r"PS1=ready\#>", "HISTFILE=", "TERM=xterm-256color"]
+        shell += ["bash", "--norc", "--noediting"]
         self.tmux("new-session", "-d", "-x", "80", "-y", "24", *shell)
         self.addCleanup(self.tmux, "kill-server")
         self.commands = 0
@@ -129,7 +130,8 @@ class Terminal(Case):
 
     def test_a_bar_keeps_its_colour_under_the_cursor(self):
         self.start()
-        self.until(lambda: re.search(r"TopKV2 .*38;5;203m[^ ]*█", self.tmux("capture-pane", "-p", "-e")))
+        red_bar = re.compile(r"TopKV2.*38;5;203m[^ ]*█")
+        self.until(lambda: red_bar.search(self.tmux("capture-pane", "-p", "-e")))
 
     def test_the_shell_edits_completes_and_remembers(self):
         self.type(f"{PROGRAM} shell --demo")
