@@ -116,6 +116,7 @@ struct explorer {
 
     struct query query;      /* as wanted; its view is the tree last looked at */
     struct query good_query; /* the last one that ran, to fall back on */
+    unsigned fallback;       /* the serial of the query that last did so */
     struct selection usual;  /* the columns that suit the profile */
     unsigned results;
     unsigned wanted[JOB_COUNT], done[JOB_COUNT];

@@ -60,10 +60,11 @@ void job_run(struct job *job)
 
 void job_finish(struct explorer *x, struct job *job)
 {
+    const struct job_type *type = types[job->kind];
     job_review(x, job);
     if (!job->progress.cancel) {
         x->done[job->kind] = job->serial;
-        types[job->kind]->finish(x, job);
+        type->finish(x, job);
     }
     shown_release(job->shown);
     free(job->text);

@@ -45,19 +45,20 @@ static bool run_query(struct job *job)
 }
 
 /* Goes back to the last options that worked, so that one bad value does not spoil later queries. */
-static void fall_back(struct explorer *x, const struct error *error)
+static void fall_back(struct explorer *x, const struct job *job)
 {
-    enum view view = x->query.view;
-    x->good_query.view = view;
+    const struct error *error = &job->error;
+    x->good_query.view = x->query.view;
     if (!x->results) { /* the options came from the command line */
         x->failure = *error;
         x->state = LEFT;
     } else if (!sidebar_report(x, error->text)) {
         explorer_complain(x, "%s", error->text);
     }
-    if (memcmp(&x->query, &x->good_query, sizeof x->query) != 0) {
-        memcpy(&x->query, &x->good_query, sizeof x->query);
+    if (job->serial != x->fallback) {
+        x->query = x->good_query;
         explorer_want(x, JOB_QUERY);
+        x->fallback = x->wanted[JOB_QUERY];
     }
 }
 
@@ -78,12 +79,12 @@ static void review_advice(struct explorer *x, const struct slice *slices)
 static void finish_query(struct explorer *x, struct job *job)
 {
     if (!job->ok) {
-        fall_back(x, &job->error);
+        fall_back(x, job);
         return;
     }
     x->results++;
     x->search.unfolded.n = 0;
-    memcpy(&x->good_query, &job->query, sizeof x->good_query);
+    x->good_query = job->query;
     review_advice(x, job->result->slices);
     tree_pane_adopt(&x->trees[job->query.view], job->result, job->open);
     x->trees[job->query.view].shown->caveat = job->text;

@@ -9,7 +9,7 @@
 #include "query/columns.h"
 #include "report/cells.h"
 
-enum { MOST_LISTED = 8, SPARKLINE_WIDTH = 32 };
+enum { MOST_LISTED = 8, SPARKLINE_WIDTH = 32, LEVELS = 8 };
 
 struct row_facts {
     const struct result *result;
@@ -136,10 +136,11 @@ static void describe_runs(const struct row_facts *f)
                      units_time((double)v[0]).text);
         } else if (count) {
             vec_sort(&lengths[on_device], by_length);
+            picos median = v[(count - 1) / 2];
             page_add(f->page, ENTRY_FACT, on_device ? "kernels" : "runs",
                      "%s in all · each %s to %s, median %s", units_grouped((int64_t)count).text,
                      units_time((double)v[0]).text, units_time((double)v[count - 1]).text,
-                     units_time((double)v[(count - 1) / 2]).text);
+                     units_time((double)median).text);
         }
         vec_free(&lengths[on_device]);
     }
@@ -158,7 +159,7 @@ static double time_in_step(const struct row_facts *f, const struct step *step)
 /* With more steps than cells, a cell shows the slowest of its steps. */
 static void describe_steps(const struct row_facts *f)
 {
-    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const levels[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t steps = profile_step_count(f->profile), width = MIN(steps, SPARKLINE_WIDTH), slowest = 0;
     double cells[SPARKLINE_WIDTH] = {0}, least = INFINITY, most = 0;
     for (size_t i = 0; i < steps && !*f->cancel; i++) {
@@ -172,7 +173,7 @@ static void describe_steps(const struct row_facts *f)
         return;
     struct buf text = {0};
     for (size_t i = 0; i < width; i++)
-        buf_puts(&text, levels[lround(cells[i] / most * (COUNT_OF(levels) - 1))]);
+        buf_puts(&text, levels[lround(cells[i] / most * (LEVELS - 1))]);
     buf_printf(&text, "  %s to %s (step %lld)", units_time(least).text, units_time(most).text,
                (long long)f->profile->steps.v[slowest].number);
     page_take(f->page, "steps", &text);

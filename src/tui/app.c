@@ -32,8 +32,8 @@ bool app_set_theme(void *self, const char *name, struct error *error)
 /* $EDITOR may hold arguments, but no shell ever reads it or the path. */
 static bool run_editor(const char *path, int line, struct error *error)
 {
-    const char *editor =
-        getenv("EDITOR") && *getenv("EDITOR") ? getenv("EDITOR") : getenv("VISUAL");
+    const char *editor = getenv("EDITOR");
+    editor = editor && *editor ? editor : getenv("VISUAL");
     char *words = xstrdup(editor ? editor : ""), *rest = words;
     text_vec argv = {0};
     for (const char *word; (word = language_word(&rest));)

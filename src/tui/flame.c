@@ -120,7 +120,7 @@ static void describe_cursor(const struct flame *f, struct rect rect)
 
 void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane)
 {
-    struct flame f = {s, tree_pane_result(pane), rect, pane, 0};
+    struct flame f = {s, pane->shown->result, rect, pane, 0};
     const struct line *lines = f.result->lines.v;
     describe_cursor(&f, rect_take_bottom(&f.rect, rect.height > 2));
     /* If the cursor would be off the bottom, the picture starts at one of its ancestors. */

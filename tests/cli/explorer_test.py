@@ -288,6 +288,16 @@ class Commands(ExplorerCase):
         screen = self.screen(TRACE, f":capture {server.address}", ENTER, "j", size="160 24")
         self.assertRegex(screen, r"(?s)mean of 3 steps vs trace\.json.*▼change")
 
+    def test_every_pane_outlives_a_capture(self):
+        server = grpc_stand_in.Server(grpc_stand_in.jax)
+        self.addCleanup(server.close)
+        lines = ["size 200 50", "keys 56/gemm\\riao\\e"]
+        for keys in "6jn5G1Ev", "4u6+J5":
+            lines += [f"rush :capture {server.address}{ENTER}{keys}", "display", f"keys {keys}"]
+        first, second = self.script(lines, *TRACE)
+        self.assertIn(" vs trace.json", first)
+        self.assertNotIn("trace.json", second)
+
 
 class Compare(ExplorerCase):
     def test_steps_side_by_side_and_swapped(self):
