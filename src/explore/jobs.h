@@ -8,7 +8,7 @@
 #include "explore/explorer.h"
 
 /* Jobs of one queue run one after another. The engine belongs to the first. */
-enum queue { QUEUE_ENGINE, QUEUE_OTHER, QUEUE_COUNT };
+enum queue { QUEUE_ENGINE, QUEUE_OTHER, QUEUE_CAPTURE, QUEUE_COUNT };
 
 struct job {
     enum job_kind kind;

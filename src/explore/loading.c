@@ -130,5 +130,5 @@ static void finish_capture(struct explorer *x, struct job *job)
     explorer_want(x, JOB_LOAD);
 }
 
-const struct job_type capture_job = {QUEUE_OTHER, false, prepare_capture, run_capture,
+const struct job_type capture_job = {QUEUE_CAPTURE, false, prepare_capture, run_capture,
                                      finish_capture};

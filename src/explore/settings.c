@@ -129,14 +129,19 @@ void act_rank(struct explorer *x, int unused, char *none)
 {
     (void)unused, (void)none;
     const struct profile *p = x->profile;
-    if (p->ranks.n < 2) {
+    if (slice_rank_count(&(struct slice){p, .rank = RANK_ALL}) < 2) {
         explorer_say(x, "this profile has one rank");
         return;
     }
-    size_t next = x->tab == TAB_TIMELINE ? (x->timeline.rank + 1) % p->ranks.n : 0;
-    for (size_t i = 0; x->tab != TAB_TIMELINE && i < p->ranks.n; i++)
-        next = p->ranks.v[i].number == x->query.rank ? i + 1 : next;
-    x->query.rank = next < p->ranks.n ? p->ranks.v[next].number : RANK_ALL;
+    /* The timeline always shows one rank, so it goes round without the sum of them all. */
+    bool one = x->tab == TAB_TIMELINE;
+    int64_t now = one ? p->ranks.v[x->timeline.rank].number : x->query.rank;
+    int64_t lowest = INT64_MAX, next = INT64_MAX;
+    vec_each(rank, &p->ranks) {
+        lowest = MIN(lowest, rank->number);
+        next = rank->number > now ? MIN(next, rank->number) : next;
+    }
+    x->query.rank = next < INT64_MAX ? next : one ? lowest : RANK_ALL;
     requery(x);
     travel_to_step(x);
 }

@@ -206,7 +206,11 @@ static void arrive_at_step(struct explorer *x)
     if (slice.mean && (slice.steps > MOST_STEPS_AT_A_GLANCE ||
                        slice_wall(&slice) * (double)slice.steps < LEAST_FILLED * extent))
         slice_make(&slice, p, STEP_MEDIAN, x->query.rank, 0, &unused);
-    timeline_show_step(&x->timeline, rank, slice.mean ? 0 : slice.first_step);
+    uint32_t step = slice.mean ? 0 : slice.first_step;
+    for (size_t i = p->windows.n; i--;) /* of a rank's recordings, the one that holds the step */
+        if (p->windows.v[i].step == step && slice_has_rank(&slice, p->windows.v[i].rank))
+            rank = p->windows.v[i].rank;
+    timeline_show_step(&x->timeline, rank, step);
 }
 
 void travel_arrive(struct explorer *x)

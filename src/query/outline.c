@@ -102,7 +102,8 @@ static const char *context_label(const struct profile *p, uint32_t place, struct
 static str_id detail_label(const struct profile *p, const struct site *site, enum op_detail detail,
                            struct strtab *labels, struct buf *scratch)
 {
-    const str_id details[] = {0, site->name, site->inputs, site->kernel};
+    const str_id details[] = {0, site->name, site->inputs,
+                              site->kernel != site->type ? site->kernel : 0};
     bool unnamed = detail == DETAIL_NODES && (!site->name || site->name == site->type);
     const char *label = unnamed ? context_label(p, site->place[VIEW_SCOPE], scratch)
                                 : profile_text(p, details[detail]);

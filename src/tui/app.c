@@ -138,7 +138,7 @@ void app_pump(struct app *app)
 
 bool app_is_busy(const struct app *app)
 {
-    return app->running[QUEUE_ENGINE] || app->running[QUEUE_OTHER];
+    return app->running[QUEUE_ENGINE] || app->running[QUEUE_OTHER] || app->running[QUEUE_CAPTURE];
 }
 
 static void attend(struct app *app)

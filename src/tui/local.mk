@@ -31,5 +31,5 @@ EXTRA_DIST += tests/driver.py tests/screens build-aux/screenshot.py
 
 .PHONY: screenshot
 screenshot: opscope$(EXEEXT)
-	$(PYTHON) $(srcdir)/build-aux/screenshot.py --size=110x32 --keys='2 i Escape' \
+	$(PYTHON) $(srcdir)/build-aux/screenshot.py --size=110x34 --keys='2 i Escape' \
 		$(srcdir)/docs/explorer.png $(abs_builddir)/opscope --demo

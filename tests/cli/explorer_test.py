@@ -229,6 +229,14 @@ class Panes(ExplorerCase):
         self.assertIn(" 38.5 us of 230 us", one)
         self.assertEqual(whole, back)
 
+    def test_timeline_finds_a_step_in_a_later_recording_of_the_rank(self):
+        for name, rank, step in ("a", 0, 1), ("b", 0, 2), ("c", 1, 1):
+            events = [kineto.step(step, 0, 9), kineto.op("op_" + name, 1, 7)]
+            self.write(f"{name}.json", kineto.trace(events, rank=rank))
+        first, later, other = self.screens(["a.json", "b.json", "c.json"], "6]", "]", "[r")
+        for screen, name in (first, "op_a"), (later, "op_b"), (other, "op_c"):
+            self.assertIn("▏" + name, screen)
+
     def test_the_flame_graph_shares_the_cursor(self):
         self.assertEqual(self.cursor(DEMO, "FkkF"), "block_2/mlp/gate")
         self.assertEqual(self.cursor(DEMO, "Fgjl"), "gradients")

@@ -150,6 +150,21 @@ class Devices(recordings.Case):
         self.assertEqual((self.steps(content), self.busy(content)), ({2: 99}, {"tpu:1": 80}))
 
 
+class Memory(recordings.Case):
+    def test_a_tpu_allocation_on_a_host_thread_is_the_tpus(self):
+        def change(name, start, level, **stats):
+            return event(name, start, 0, index_on_host=1, bytes_allocated=level, **stats)
+
+        events = [
+            change("MemoryAllocation", 1, 3000, requested_bytes=3000),
+            change("MemoryDeallocation", 2, 0),
+            change("MemoryAllocation", 3, 2000, requested_bytes=2000),
+        ]
+        ops = plane("/device:TPU:1", [("XLA Ops", [event("%a = f32[] add()", 0, 9, "a")])])
+        self.write("t.pb", host(events) + ops)
+        self.assertIn("Memory on tpu:1 peaks at 3.00 kB", self.opscope("advise", "t.pb").stdout)
+
+
 class Forms(recordings.Case):
     def test_json_and_gzip_agree_with_the_wire(self):
         events = [{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "/host:CPU"}}, {}]

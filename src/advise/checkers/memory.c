@@ -115,6 +115,17 @@ static const char *describe_holders(struct review *r, const struct peak *peak,
     return review_sentence(r, "Held by", list);
 }
 
+/* With no op to blame, the place to look is the timeline's memory chart. */
+static void point_at_peak(struct review *r, struct finding *finding, const struct peak *peak)
+{
+    const struct profile *p = r->profile;
+    picos margin = sat_round(r->wall / 20);
+    struct event moment = {.start = sat_sub(peak->at->time, margin), .length = sat_mul(margin, 2)};
+    for (uint32_t track = p->tracks.n; track--;)
+        if (p->tracks.v[track].device == peak->pool->device)
+            review_point_at_event(r, finding, track, &moment);
+}
+
 static void report(struct review *r, const struct peak *peak, enum severity severity,
                    const char *limit, const char *advice)
 {
@@ -128,6 +139,8 @@ static void report(struct review *r, const struct peak *peak, enum severity seve
     if (r->profile->has_markers || !holders.entries.n)
         review_point_at_step(r, finding, peak->at->step);
     review_point_at_site(r, finding, holders.entries.n ? holders.entries.v->site : peak->at->site);
+    if (finding->target == TARGET_STEP)
+        point_at_peak(r, finding, peak);
     tally_free(&holders);
 }
 

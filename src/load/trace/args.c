@@ -61,6 +61,7 @@ static const struct key keys[] = {
     {"addr", ARG_MEMORY_ADDRESS},
     {"bytes_allocated", ARG_MEMORY_LEVEL},
     {"allocator_name", ARG_ALLOCATOR},
+    {"index_on_host", ARG_TPU_INDEX},
 };
 
 static enum arg find(const struct key *table, size_t count, struct piece name)

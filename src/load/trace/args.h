@@ -27,6 +27,7 @@ enum arg {
     ARG_MEMORY_DEVICE_ID,
     ARG_REQUESTED_BYTES,
     ARG_ALLOCATOR,
+    ARG_TPU_INDEX,
     /* Those of a detail. */
     ARG_NAME,
     ARG_CATEGORY,

@@ -25,16 +25,19 @@ void memory_add(struct recording *r, struct thread *thread, struct moment time,
     struct memory_note note = {.bytes = args_number(args, ARG_MEMORY_BYTES, 0),
                                .level = args_number(args, ARG_MEMORY_LEVEL, -1),
                                .address = args_number(args, ARG_MEMORY_ADDRESS, 0),
-                               .gpu = -1};
-    if (args_has(args, ARG_REQUESTED_BYTES)) {
+                               .accelerator = -1,
+                               .on_tpu = args_has(args, ARG_TPU_INDEX)};
+    if (note.on_tpu || args_has(args, ARG_REQUESTED_BYTES)) {
         bool freed = piece_is(args_get(args, ARG_NAME), "MemoryDeallocation");
         note.bytes = sat_mul(args_number(args, ARG_REQUESTED_BYTES, 0), freed ? -1 : 1);
-        note.gpu = allocator_gpu(args_get(args, ARG_ALLOCATOR));
-        if (note.gpu < 0)
+        int64_t tpu = args_number(args, ARG_TPU_INDEX, 0);
+        note.accelerator =
+            note.on_tpu ? CLAMP(tpu, 0, INT32_MAX) : allocator_gpu(args_get(args, ARG_ALLOCATOR));
+        if (note.accelerator < 0)
             note.level = -1; /* it is one of several allocators' levels */
     } else if (args_number(args, ARG_MEMORY_DEVICE_TYPE, 0)) {
         int64_t id = args_number(args, ARG_MEMORY_DEVICE_ID, 0);
-        note.gpu = CLAMP(id, 0, INT32_MAX);
+        note.accelerator = CLAMP(id, 0, INT32_MAX);
     }
     recording_add(&thread->instants, time, 0)->site = r->memory.n;
     vec_push(&r->memory, note);
@@ -43,7 +46,8 @@ void memory_add(struct recording *r, struct thread *thread, struct moment time,
 int64_t memory_account(struct recording *r, const struct event *instant, uint32_t site)
 {
     const struct memory_note *note = &r->memory.v[instant->site];
-    uint32_t device = note->gpu < 0 ? r->cpu : recording_device(r, DEVICE_GPU, note->gpu);
+    enum device_kind kind = note->on_tpu ? DEVICE_TPU : DEVICE_GPU;
+    uint32_t device = note->accelerator < 0 ? r->cpu : recording_device(r, kind, note->accelerator);
     uint32_t holder = note->bytes > 0 ? site : 0;
     if (note->address && note->bytes) {
         uint32_t *known = map_at(&r->holders, note->address ^ (uint64_t)device << 52);

@@ -25,7 +25,8 @@ struct thread {
 struct memory_note {
     int64_t bytes, level;
     uint64_t address;
-    int32_t gpu; /* -1 for the host's memory */
+    int32_t accelerator; /* its number; -1 for the host's memory */
+    bool on_tpu;
 };
 
 struct grouped_detail {
