@@ -243,8 +243,6 @@ static void describe_tensor(const struct row_facts *f, const char *name)
         buf_printf(&text, " · min %.4g · max %.4g · mean %.4g · %s NaN", s.min, s.max, s.mean,
                    units_grouped(s.nans).text);
     page_take(f->page, "tensor", &text);
-    report_text(f->result, COLUMN_TENSOR_VALUE, f->row, &text);
-    page_take(f->page, "value", &text);
 }
 
 void details_of_row(struct job *job)
@@ -286,5 +284,7 @@ void details_of_row(struct job *job)
     scratch.n = 0;
     result_caveats(result, &scratch);
     page_take(f.page, "in all", &scratch);
+    report_text(result, COLUMN_TENSOR_VALUE, row, &scratch);
+    page_take(f.page, "value", &scratch);
     free(f.where);
 }

@@ -23,6 +23,7 @@ const struct column_info columns[COLUMN_COUNT] = {
     [COLUMN_OP_TYPES] = {"op_types", "types", UNIT_COUNT,
                          "The types that account_type_regexes matches"},
     [COLUMN_INPUT_SHAPES] = {"input_shapes", "inputs", UNIT_COUNT, "Shapes of the ops' inputs"},
+    [COLUMN_SHAPE] = {"shape", "shape", UNIT_COUNT, "A variable's own shape"},
     [COLUMN_TENSOR_VALUE] = {"tensor_value", "value", UNIT_COUNT,
                              "A variable's value in the checkpoint"},
 };

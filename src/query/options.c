@@ -149,4 +149,6 @@ void query_select_useful(struct query *query, const struct profile *profile)
             select->columns[select->count++] = wanted[i];
     if (!select->count)
         select->columns[select->count++] = METRIC_OCCURRENCE;
+    if (profile->checkpoint && !profile_step_count(profile))
+        select->columns[select->count++] = COLUMN_SHAPE;
 }

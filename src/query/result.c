@@ -74,8 +74,9 @@ void result_text(const struct result *result, enum column column, uint32_t row, 
         if (column == COLUMN_OP_TYPES)
             profile_site_types(p, site, &texts);
         else
-            vec_push(&texts,
-                     column == COLUMN_DEVICE ? p->devices.v[site->device].name : site->inputs);
+            vec_push(&texts, column == COLUMN_DEVICE  ? p->devices.v[site->device].name
+                             : column == COLUMN_SHAPE ? site->shape
+                                                      : site->inputs);
     }
     vec_sort(&texts, by_number);
     size_t distinct = 0;

@@ -23,7 +23,7 @@ const char *result_status(const struct result *result, uint32_t row);
 
 /* Appends the ids of the row's accounted sites. In the op view those of its details count too. */
 void result_sites(const struct result *result, enum side side, uint32_t row, id_vec *sites);
-/* Appends the distinct values of COLUMN_DEVICE, COLUMN_OP_TYPES or COLUMN_INPUT_SHAPES over the
+/* Appends the distinct values of a text column other than COLUMN_TENSOR_VALUE over the
  * row's accounted sites, sorted and joined by "|". */
 void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out);
 

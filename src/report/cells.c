@@ -203,6 +203,19 @@ static void put_start(struct buf *out, const char *text, int width)
     buf_add(out, text, cut - text);
 }
 
+/* Shortens FILE:LINE:FUNCTION in the file's name, if that is enough. */
+static bool fit_frame(struct buf *out, const char *name, int width, const char *ellipsis)
+{
+    enum { LEAST_OF_FILE = 3 };
+    const char *line = name + strcspn(name, ":");
+    int room = width - text_width(line) - text_width(ellipsis);
+    if (!*line || !isdigit((unsigned char)line[1]) || room < LEAST_OF_FILE)
+        return false;
+    put_start(out, name, room);
+    buf_printf(out, "%s%s", ellipsis, line);
+    return true;
+}
+
 void report_fit_name(struct buf *out, const char *name, int width, const char *ellipsis)
 {
     bool fits = strlen(name) <= (size_t)width || text_width(name) <= width;
@@ -210,7 +223,8 @@ void report_fit_name(struct buf *out, const char *name, int width, const char *e
     if (fits) {
         buf_puts(out, name);
     } else if (!end || (!text_starts(name, "void ") && !strstr(name, "::"))) {
-        text_fit(out, name, width, ellipsis);
+        if (!fit_frame(out, name, width, ellipsis))
+            text_fit(out, name, width, ellipsis);
     } else {
         struct buf bare = {0};
         put_bare_kernel(&bare, name, end);

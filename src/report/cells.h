@@ -34,7 +34,7 @@ double report_growth(const struct result *result, uint32_t line);
 /* A line's name, less what its shown parent has said. */
 const char *report_label(const struct report *report, uint32_t line, struct buf *scratch);
 /* Appends a name in at most `width` cells. A kernel's signature first loses its parameters and
- * namespaces, and then its end; any other name loses its middle. */
+ * namespaces, and then its end; a frame keeps its line; any other name loses its middle. */
 void report_fit_name(struct buf *out, const char *name, int width, const char *ellipsis);
 /* Writes a paragraph whose later lines hang. A width of 0 is no limit. */
 void report_wrapped(FILE *out, const char *text, int width, int indent);

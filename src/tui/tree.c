@@ -56,7 +56,8 @@ static bool is_asked_for(const struct layout *l, const struct cell *cell)
     const struct selection *usual = &l->s->x->usual;
     if (cell->column == (int)query_metric(query))
         return false;
-    return cell->column == query->order_by || !memchr(usual->columns, cell->column, usual->count) ||
+    return cell->kind == CELL_TEXT || cell->column == query->order_by ||
+           !memchr(usual->columns, cell->column, usual->count) ||
            (query->select.count <= FEW && query->select.count < usual->count);
 }
 

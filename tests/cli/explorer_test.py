@@ -115,6 +115,11 @@ class Tree(ExplorerCase):
         self.write("bare.json", kineto.trace([kineto.op("aten::mm", 0, 5)]))
         self.assertIn("with_stack=True", self.screen(["bare.json"], "2"))
 
+    def test_a_shortened_frame_keeps_its_line(self):
+        frame = kineto.frame("a_module_with_a_name_far_too_long_for_the_screen.py(1234): fit", 0, 9)
+        self.write("long.json", kineto.trace([frame, kineto.op("aten::mm", 1, 5)]))
+        self.assertRegex(self.screen(["long.json"], "2"), r"a_module_with\w+…:1234:fit ")
+
     def test_names_stay_text(self):
         self.write("odd.json", kineto.trace([kineto.op("a\x1b[2J\n模型%s", 0, 5)]))
         self.assertIn(r"a\x1b[2J\x0a模型%s", self.screen(["odd.json"], "i"))
@@ -203,6 +208,7 @@ class Panes(ExplorerCase):
     def test_details_summarize_a_tensor(self):
         values = tf_checkpoint.floats(1, 2, 6, float("nan"))
         tf_checkpoint.Checkpoint().add("w", tf_checkpoint.FLOAT, [4], values).write(self)
+        self.assertEqual(self.rows("scope", "ckpt")["w"]["shape"], 4)
         self.assertIn("min 1 · max 6 · mean 3 · 1 NaN", self.screen(["ckpt"], "i"))
 
     def test_the_editor_gets_a_path_that_is_no_option(self):
