@@ -13,7 +13,7 @@ import time
 import unicodedata
 from dataclasses import dataclass, replace
 
-from PIL import Image, ImageDraw, ImageFont  # type: ignore
+from PIL import Image, ImageDraw, ImageFont
 
 Colour = tuple[int, int, int]
 WIDTH, HEIGHT, MARGIN, FONT_SIZE = 9, 19, 8, 15

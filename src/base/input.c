@@ -285,8 +285,8 @@ bool input_make_seekable(struct input *in, struct error *error)
     }
     struct stored *stored = &in->source->stored;
     close_stored(in->source);
-    *stored = (struct stored){
-        .fd = fd, .seekable = true, .progress = stored->progress, .is_copy = true};
+    *stored =
+        (struct stored){.fd = fd, .seekable = true, .progress = stored->progress, .is_copy = true};
     empty_window(in);
     input_seek(in, offset);
     return true;

@@ -71,8 +71,7 @@ static void prepare_side(struct joined_side *side, const struct outline *outline
     for (size_t node = 0; node < count; node++)
         side->stems[node] = stem_of(label_of(side, node), stems, &scratch);
     buf_free(&scratch);
-    side->children = groups_make(&outline->nodes.v->parent, sizeof *outline->nodes.v, count, count);
-    side->children.first[0]++; /* the root is not its own child */
+    side->children = outline_children(outline);
     for (size_t node = 0; node < count; node++)
         sort_ids(groups_items(&side->children, node), groups_size(&side->children, node), by_stem,
                  side);

@@ -151,6 +151,15 @@ struct outline outline_make(const struct profile *profile, const struct tree_key
     return o;
 }
 
+struct groups outline_children(const struct outline *outline)
+{
+    size_t count = outline->nodes.n;
+    struct groups children =
+        groups_make(&outline->nodes.v->parent, sizeof *outline->nodes.v, count, count);
+    children.first[0]++; /* the root is not its own child */
+    return children;
+}
+
 void outline_free(struct outline *outline)
 {
     vec_free(&outline->nodes);

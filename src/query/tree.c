@@ -60,8 +60,7 @@ static uint32_t *number_rows(const struct outline *outline, bool in_name_order, 
     for (size_t node = count; node-- > 1;)
         size[nodes[node].parent] += ++size[node];
     size[0]++;
-    struct groups children = groups_make(&nodes->parent, sizeof *nodes, count, count);
-    children.first[0]++; /* the root is not its own child */
+    struct groups children = outline_children(outline);
     for (size_t node = 0; node < count; node++) {
         uint32_t *child = groups_items(&children, node), n = groups_size(&children, node);
         if (in_name_order && n > 1)

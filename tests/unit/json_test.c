@@ -88,7 +88,8 @@ static int first_letter(struct piece name)
 static void every_beginning_is_cut_and_not_broken(void **state)
 {
     (void)state;
-    const char *text = "{\"a\": \"x\\\\\", \"b\": [1, {\"c\": \"d\"}],\n \"f\": [[1], [\"]\"]], \"e\": 12.5, \"g\": 1 }";
+    const char *text = "{\"a\": \"x\\\\\", \"b\": [1, {\"c\": \"d\"}],\n \"f\": [[1], [\"]\"]], "
+                       "\"e\": 12.5, \"g\": 1 }";
     static struct json_keys keys = {.find = first_letter, .plain_keys = 26};
     for (size_t size = strlen(text); size > 0; size--) {
         char *part = xstrndup(text, size);

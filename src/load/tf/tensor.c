@@ -161,7 +161,7 @@ bool tensor_read(const struct checkpoint *checkpoint, const struct tensor *tenso
                  const struct tensor_visitor *visitor, struct error *error)
 {
     int64_t starts[BUNDLE_MOST_DIMENSIONS], lengths[BUNDLE_MOST_DIMENSIONS], covered = 0;
-    struct stream stream = {.run = {starts, lengths}, .visitor = visitor};
+    struct stream stream = {.run = {.starts = starts, .lengths = lengths}, .visitor = visitor};
     bool whole = true;
     for (uint32_t i = 0; whole && i < MAX(tensor->slice_count, 1); i++) {
         const struct tensor *slice =
