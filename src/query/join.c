@@ -71,10 +71,10 @@ static void prepare_side(struct joined_side *side, const struct outline *outline
     for (size_t node = 0; node < count; node++)
         side->stems[node] = stem_of(label_of(side, node), stems, &scratch);
     buf_free(&scratch);
-    side->children = outline_children(outline);
+    struct groups children = outline_children(outline);
     for (size_t node = 0; node < count; node++)
-        sort_ids(groups_items(&side->children, node), groups_size(&side->children, node), by_stem,
-                 side);
+        sort_ids(groups_items(&children, node), groups_size(&children, node), by_stem, side);
+    side->children = children;
 }
 
 static void add_pair(struct joiner *j, uint32_t parent, uint32_t main, uint32_t base)
