@@ -1,6 +1,8 @@
 #include "query/engine.h"
 
+#include <glob.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "query/filter.h"
 #include "query/noise.h"
@@ -66,8 +68,14 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
     const char *path = query->base;
     if (!*path || engine_base(engine, path))
         return true;
-    struct load_request request = {.paths = &path, .path_count = 1, .progress = progress};
+    /* A shell leaves the wildcards and the ~ of --base=old.* as they are. */
+    glob_t found = {0};
+    bool expands = access(path, F_OK) && !glob(path, GLOB_TILDE, NULL, &found);
+    struct load_request request = {.paths = expands ? (const char *const *)found.gl_pathv : &path,
+                                   .path_count = expands ? found.gl_pathc : 1,
+                                   .progress = progress};
     struct profile *base = load_profile(&request, error);
+    globfree(&found);
     if (base)
         vec_push(&engine->bases, (struct base){xstrdup(path), base});
     return base;

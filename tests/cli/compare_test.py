@@ -19,6 +19,14 @@ def sides(row):
 
 
 class Compare(Case):
+    def test_a_base_may_hold_wildcards(self):
+        for name, length in ("old.0.json", 100), ("old.1.json", 50), ("new.json", 400):
+            self.write(name, run(length, rank=int(name == "old.1.json")))
+        for base, time in ("old.*", 150), ("~/old.1.json", 50):
+            rows = self.rows("op", "new.json", "--base=" + base)
+            self.assertEqual(rows["aten::mm"]["base_micros"], time)
+        self.assertIn("none.*: No such", self.refused("op", "new.json", "--base=none.*"))
+
     def test_files(self):
         self.write("old.json", run(100, 100, extra="aten::add"))
         self.write("new.json", run(300, 300, extra="aten::sort"))
