@@ -151,9 +151,9 @@ void result_caveats(const struct result *result, struct buf *out)
     static const struct {
         enum metric metric;
         enum site_flag flag;
-        const char *what;
-    } gaps[] = {{METRIC_FLOAT_OPS, SITE_FLOPS_UNKNOWN, "ops whose arithmetic is not recorded"},
-                {METRIC_PARAMS, SITE_PARAMS_UNKNOWN, "variables whose shape is not known"}};
+        const char *noun, *unknown;
+    } gaps[] = {{METRIC_FLOAT_OPS, SITE_FLOPS_UNKNOWN, "op", "arithmetic is not recorded"},
+                {METRIC_PARAMS, SITE_PARAMS_UNKNOWN, "variable", "shape is not known"}};
     const struct profile *p = result->slices[SIDE_MAIN].profile;
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         int64_t count = 0;
@@ -163,7 +163,8 @@ void result_caveats(const struct result *result, struct buf *out)
             count += result->accounted[SIDE_MAIN][site] &&
                      (p->sites.v[site].flags & (gaps[i].flag | SITE_PART)) == gaps[i].flag;
         if (count)
-            buf_printf(out, "%s%s leaves out %s %s", out->n ? "; " : "",
-                       columns[gaps[i].metric].name, units_grouped(count).text, gaps[i].what);
+            buf_printf(out, "%s%s leaves out %s %s%s whose %s", out->n ? "; " : "",
+                       columns[gaps[i].metric].name, units_grouped(count).text, gaps[i].noun,
+                       count > 1 ? "s" : "", gaps[i].unknown);
     }
 }

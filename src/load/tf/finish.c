@@ -185,7 +185,7 @@ static void hint(struct tf_graph *tf, enum view view, const char *text)
 static void note_what_lacks(struct tf_graph *tf)
 {
     static const char *const stacks =
-        "No Python stacks or flops: write an op log with tf.compat.v1.profiler.write_op_log(graph, "
+        "No Python stacks: write an op log with tf.compat.v1.profiler.write_op_log(graph, "
         "folder, run_meta=run_meta), and open its tfprof_log with the graph.";
     if (!tf->traces.n) {
         hint(tf, VIEW_CODE, stacks);
