@@ -19,6 +19,7 @@ LDADD = libopscope.a $(NCURSES_LIBS) $(PROTOBUF_C_LIBS) $(PCRE2_LIBS) $(TERMKEY_
 opscope_SOURCES = src/cli/main.c
 
 include src/base/local.mk
+include src/syntax/local.mk
 include src/model/local.mk
 include src/load/local.mk
 include src/query/local.mk

@@ -18,13 +18,13 @@ class Layers(Case):
         return done.stdout
 
     def test_lower_layers_and_its_own_are_allowed(self):
-        for header in '"base/vec.h"', '"load/tf/walk.h"', '"proto/xplane.fields.h"', '"config.h"':
-            self.assertEqual(self.complaint("src/load/xla/a.c", header), "")
+        for header in '"base/vec.h"', '"load/load.h"', '"proto/xplane.fields.h"', '"config.h"':
+            self.assertEqual(self.complaint("src/load/formats/a.c", header), "")
         self.assertEqual(self.complaint("src/tui/a.c", "<curses.h>"), "")
 
     def test_a_higher_layer_is_refused_however_it_is_spelled(self):
         for header in '"query/tree.h"', "<cli/args.h>", '"base/../tui/a.h"', '"src/cli/args.h"':
-            self.assertIn("src/load/tf/a.h:2: ", self.complaint("src/load/tf/a.h", header))
+            self.assertIn("src/load/a.h:2: ", self.complaint("src/load/a.h", header))
 
     def test_the_terminal_belongs_to_tui(self):
         for header in "<curses.h>", "<ncursesw/ncurses.h>", "<termkey.h>", "<term.h>":

@@ -31,11 +31,10 @@ libopscope_a_SOURCES += \
 	src/base/strtab.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/text_span.h \
 	src/base/trie.c \
 	src/base/trie.h \
 	src/base/units.c \
 	src/base/units.h \
 	src/base/util.h \
-	src/base/vec.h \
-	src/base/wire.c \
-	src/base/wire.h
+	src/base/vec.h

@@ -1,7 +1,7 @@
 /* A ProfileResponse in memory, and the files that it is saved as. */
 #pragma once
 
-#include "base/wire.h"
+#include "syntax/wire.h"
 
 enum { RESPONSE_TOOL_LIMIT = 256 };
 

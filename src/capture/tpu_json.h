@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/wire.h"
+#include "syntax/wire.h"
 
 /* A Trace, as gzipped Chrome trace JSON. */
 bool tpu_json_write_trace(const struct wire_field *trace, FILE *out);

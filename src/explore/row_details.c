@@ -5,7 +5,7 @@
 #include "explore/details.h"
 #include "explore/source.h"
 #include "explore/travel.h"
-#include "load/tf/checkpoint.h"
+#include "load/formats/tf/checkpoint.h"
 #include "query/columns.h"
 #include "report/cells.h"
 

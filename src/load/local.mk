@@ -8,6 +8,7 @@ libopscope_a_SOURCES += \
 	src/load/readers.c \
 	src/load/readers.h \
 	src/load/runs.c
-include src/load/tf/local.mk
-include src/load/trace/local.mk
-include src/load/xla/local.mk
+include src/load/attribute/local.mk
+include src/load/formats/tf/local.mk
+include src/load/formats/chrome/local.mk
+include src/load/formats/xla/local.mk

@@ -33,12 +33,12 @@ struct reader {
     bool (*read)(struct load *load, struct input *in, struct error *error);
 };
 
-/* tfprof's inputs: load/tf/. A checkpoint's input is its .index file. */
+/* tfprof's inputs: load/formats/tf/. A checkpoint's input is its .index file. */
 extern const struct reader reader_profile, reader_graph, reader_graph_text, reader_meta_graph,
     reader_op_log, reader_checkpoint, reader_run_meta, reader_run_meta_text;
 /* Completes what those readers have read, if anything, and frees load->tf. */
 void tf_finish(struct load *load);
 
-/* Recordings: load/trace/ and load/xla/. */
+/* Recordings: load/formats/chrome/ and load/formats/xla/. */
 extern const struct reader reader_trace_json, reader_xspace, reader_tpu_response, reader_tpu_trace,
     reader_op_profile_json;

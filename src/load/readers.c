@@ -1,8 +1,8 @@
 #include "load/readers.h"
 
 #include "base/buf.h"
-#include "base/wire.h"
 #include "load/load.h"
+#include "syntax/wire.h"
 
 /* Of two that are equally sure, the earlier wins. */
 static const struct reader *const readers[] = {

@@ -118,6 +118,7 @@ struct pool *builder_pool(struct builder *b, uint32_t device)
 uint32_t builder_new_site(struct builder *b, const struct site *site)
 {
     struct site copy = *site; /* it may point into the table that is about to move */
+    copy.rank = b->profile->ranks.n - 1;
     if (has_room(b, b->profile->sites.n, LIMIT_SITES, "250 million nodes"))
         vec_push(&b->profile->sites, copy);
     return b->profile->sites.n - 1;
@@ -125,9 +126,11 @@ uint32_t builder_new_site(struct builder *b, const struct site *site)
 
 uint32_t builder_site(struct builder *b, const struct site *site)
 {
-    uint32_t hash = hash_bytes(site, sizeof *site), id;
+    struct site key = *site;
+    key.rank = b->profile->ranks.n - 1;
+    uint32_t hash = hash_bytes(&key, sizeof key), id;
     for (size_t cursor = hash; (id = hash_next(&b->sites, hash, &cursor));)
-        if (!memcmp(&b->profile->sites.v[id], site, sizeof *site))
+        if (!memcmp(&b->profile->sites.v[id], &key, sizeof key))
             return id;
     id = builder_new_site(b, site);
     hash_insert(&b->sites, hash, id);

@@ -205,7 +205,7 @@ struct profile {
     VEC(str_id) lacks;             /* what the files lack, and how to record it */
     str_id view_hints[VIEW_COUNT]; /* what to record to fill a view that is empty */
 
-    struct checkpoint *checkpoint; /* tensor values, read on demand: load/tf/checkpoint.h */
+    struct checkpoint *checkpoint; /* tensor values, read on demand: load/formats/tf/checkpoint.h */
     void (*close_checkpoint)(struct checkpoint *);
 };
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "load/tf/checkpoint.h"
+#include "load/formats/tf/checkpoint.h"
 #include "query/columns.h"
 #include "query/pattern.h"
 

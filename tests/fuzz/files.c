@@ -1,11 +1,11 @@
 /* Targets for the readers. */
 #include "fuzz.h"
 
-#include "base/wire.h"
+#include "load/formats/tf/bundle.h"
+#include "load/formats/tf/checkpoint.h"
+#include "load/formats/tf/crc32c.h"
 #include "load/load.h"
-#include "load/tf/bundle.h"
-#include "load/tf/checkpoint.h"
-#include "load/tf/crc32c.h"
+#include "syntax/wire.h"
 
 static bool load_and_exercise(const struct load_request *request, struct bytes input)
 {

@@ -6,8 +6,8 @@
 #include <inttypes.h>
 
 #include "base/buf.h"
-#include "base/wire.h"
 #include "capture/frame.h"
+#include "syntax/wire.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 

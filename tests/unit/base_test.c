@@ -7,7 +7,7 @@
 #include "base/strtab.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/wire.h"
+#include "syntax/wire.h"
 
 static void interning_cleans_text(void **state)
 {

@@ -1,4 +1,4 @@
-#include "load/trace/json_keys.h"
+#include "syntax/json_keys.h"
 #include "unit.h"
 
 static struct buf copy;
@@ -6,7 +6,7 @@ static struct buf copy;
 static struct json scanner(const char *text, bool wary)
 {
     copy.n = 0;
-    struct json j = json_over_copy(&copy, piece_of(text));
+    struct json j = json_over_copy(&copy, span_of(text));
     j.wary = wary;
     return j;
 }
@@ -32,13 +32,13 @@ static void reads_decimals_exactly(void **state)
     int64_t whole;
     int32_t millionths;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_true(json_decimal(piece_of(cases[i].text), &whole, &millionths));
+        assert_true(json_decimal(span_of(cases[i].text), &whole, &millionths));
         assert_int_equal(whole, cases[i].whole);
         assert_int_equal(millionths, cases[i].millionths);
     }
     static const char *const wrong[] = {"", "-", "nan", "1e", "1x", ".5", "1.2.3"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
-        assert_false(json_decimal(piece_of(wrong[i]), &whole, &millionths));
+        assert_false(json_decimal(span_of(wrong[i]), &whole, &millionths));
 }
 
 static void tells_values_apart(void **state)
@@ -57,7 +57,7 @@ static void tells_values_apart(void **state)
         for (size_t i = 0; i < COUNT_OF(wanted); i++) {
             assert_true(json_element(&j) && json_value(&j, ']', &value));
             assert_int_equal(value.type, wanted[i].type);
-            assert_true(piece_is(value.raw, wanted[i].raw));
+            assert_true(span_is(value.raw, wanted[i].raw));
         }
         assert_false(json_element(&j));
         assert_int_equal(j.fault, JSON_FINE);
@@ -75,11 +75,11 @@ static void repairs_quotes_only_when_wary(void **state)
     assert_int_equal(j.fault, JSON_BROKEN);
     j = scanner(text, true);
     assert_true(json_value(&j, '}', &value));
-    assert_true(piece_is(value.raw, "join \"a\", \"b\" on id"));
+    assert_true(span_is(value.raw, "join \"a\", \"b\" on id"));
     assert_int_equal(j.repairs, JSON_QUOTES);
 }
 
-static int first_letter(struct piece name)
+static int first_letter(struct text_span name)
 {
     return *name.text - 'a';
 }
@@ -94,7 +94,7 @@ static void every_beginning_is_cut_and_not_broken(void **state)
     for (size_t size = strlen(text); size > 0; size--) {
         char *part = xstrndup(text, size);
         struct json j = scanner(part, false);
-        struct piece values[26];
+        struct text_span values[26];
         uint64_t present = 0;
         struct json_object object = {&keys, &keys.start, values, &present};
         struct json_value value;
@@ -102,8 +102,8 @@ static void every_beginning_is_cut_and_not_broken(void **state)
         while (json_gather(&j, &object) != JSON_NO_MORE && json_value(&j, '}', &value))
             continue;
         assert_int_equal(j.fault, size == strlen(text) ? JSON_FINE : JSON_CUT);
-        assert_true(!(present & BIT('e' - 'a')) || piece_is(values['e' - 'a'], "12.5"));
-        assert_true(!(present & BIT('f' - 'a')) || piece_is(values['f' - 'a'], "[[1], [\"]\"]]"));
+        assert_true(!(present & BIT('e' - 'a')) || span_is(values['e' - 'a'], "12.5"));
+        assert_true(!(present & BIT('f' - 'a')) || span_is(values['f' - 'a'], "[[1], [\"]\"]]"));
         free(part);
     }
 }

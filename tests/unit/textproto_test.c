@@ -1,5 +1,5 @@
-#include "load/tf/textproto.h"
 #include "proto/tf_graph.pb-c.h"
+#include "syntax/textproto.h"
 #include "unit.h"
 
 static struct error error;

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "load/formats/tf/bundle.h"
+#include "load/formats/tf/checkpoint.h"
+#include "load/formats/tf/crc32c.h"
 #include "load/reader.h"
-#include "load/tf/bundle.h"
-#include "load/tf/checkpoint.h"
-#include "load/tf/crc32c.h"
 #include "unit.h"
 
 static const char graph[] = "node { name: 'conv' op: 'Conv2D'"

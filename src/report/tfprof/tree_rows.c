@@ -1,5 +1,5 @@
 /* The rows of the scope, graph and code views in tfprof's text. */
-#include "load/tf/checkpoint.h"
+#include "load/formats/tf/checkpoint.h"
 #include "report/tfprof/notation.h"
 #include "report/tfprof/rows.h"
 

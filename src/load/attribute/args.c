@@ -1,0 +1,175 @@
+#include "load/attribute/args.h"
+
+#include <ctype.h>
+
+#include "syntax/json.h"
+
+struct key {
+    const char *name;
+    enum arg arg;
+};
+
+static const struct key event_keys[] = {
+    {"ph", ARG_PHASE}, {"name", ARG_NAME}, {"cat", ARG_CATEGORY}, {"pid", ARG_PID},
+    {"tid", ARG_TID},  {"ts", ARG_TS},     {"dur", ARG_DUR},      {"args", ARG_ARGS},
+};
+
+static const struct key keys[] = {
+    /* Kineto */
+    {"correlation", ARG_CORRELATION},
+    {"Sequence number", ARG_SEQUENCE},
+    {"Fwd thread id", ARG_FORWARD_THREAD},
+    {"Input Dims", ARG_INPUT_DIMS},
+    {"Input dims", ARG_INPUT_DIMS},
+    {"Input type", ARG_INPUT_TYPES},
+    {"Concrete Inputs", ARG_CONCRETE_INPUTS},
+    {"Call stack", ARG_CALL_STACK},
+    {"device", ARG_DEVICE},
+    {"bytes", ARG_COPY_BYTES},
+    {"Bytes", ARG_MEMORY_BYTES},
+    {"Addr", ARG_MEMORY_ADDRESS},
+    {"Total Allocated", ARG_MEMORY_LEVEL},
+    {"Device Type", ARG_MEMORY_DEVICE_TYPE},
+    {"Device Id", ARG_MEMORY_DEVICE_ID},
+    /* TensorFlow 1's timeline */
+    {"name", ARG_LABEL},
+    {"op", ARG_OP},
+    {"snapshot", ARG_SNAPSHOT},
+    {"input", ARG_INPUTS},
+    /* XSpace */
+    {"correlation_id", ARG_CORRELATION},
+    {"group_id", ARG_GROUP_ID},
+    {"long_name", ARG_LONG_NAME},
+    {"step_num", ARG_STEP_NUM},
+    {"hlo_op", ARG_HLO_OP},
+    {"hlo_module", ARG_HLO_MODULE},
+    {"hlo_category", ARG_HLO_CATEGORY},
+    {"program_id", ARG_PROGRAM_ID},
+    {"eager_op", ARG_EAGER_OP},
+    {"is_func", ARG_IS_FUNC},
+    {"tf_op", ARG_TF_OP},
+    {"level ", ARG_LEVEL},
+    {"flops", ARG_FLOPS},
+    {"model_flops", ARG_MODEL_FLOPS},
+    {"bytes_accessed", ARG_BYTES_ACCESSED},
+    {"memcpy_details", ARG_COPY_DETAILS},
+    {"shape", ARG_INPUT_SHAPES},
+    {"shape_with_layout", ARG_OUTPUT_SHAPE},
+    {"source", ARG_SOURCE},
+    {"source_stack", ARG_SOURCE_STACK},
+    {"requested_bytes", ARG_REQUESTED_BYTES},
+    {"addr", ARG_MEMORY_ADDRESS},
+    {"bytes_allocated", ARG_MEMORY_LEVEL},
+    {"allocator_name", ARG_ALLOCATOR},
+    {"index_on_host", ARG_TPU_INDEX},
+};
+
+static enum arg find(const struct key *table, size_t count, struct text_span name)
+{
+    for (size_t i = 0; name.size && i < count; i++)
+        if (*table[i].name == *name.text && span_is(name, table[i].name))
+            return table[i].arg;
+    return ARG_UNKNOWN;
+}
+
+int args_event_key(struct text_span name)
+{
+    return find(event_keys, COUNT_OF(event_keys), name);
+}
+
+int args_key(struct text_span name)
+{
+    int number = 0, scale = 1;
+    for (; name.size && scale < 1000000 && isdigit((uint8_t)name.text[name.size - 1]); scale *= 10)
+        number += scale * (name.text[--name.size] - '0');
+    int arg = find(keys, COUNT_OF(keys), name);
+    return (arg >= ARG_FIRST_NUMBERED) == (scale > 1) ? arg + ARG_COUNT * number : ARG_UNKNOWN;
+}
+
+void args_add(struct args *args, int key, struct text_span value)
+{
+    enum arg arg = key % ARG_COUNT;
+    if (arg == ARG_INPUTS) {
+        if (!args_has(args, arg))
+            args->inputs.n = 0;
+        buf_add(&args->inputs, value.text, value.size);
+        buf_putc(&args->inputs, '\n');
+        value = (struct text_span){args->inputs.v, args->inputs.n};
+    } else if (arg == ARG_LEVEL) {
+        if (!args_tf_op_colon(value) || (args_has(args, arg) && key < args->level))
+            return;
+        args->level = key;
+    }
+    args_set(args, arg, value);
+}
+
+int64_t args_number(const struct args *args, enum arg arg, int64_t otherwise)
+{
+    int64_t whole;
+    int32_t fraction;
+    bool valid = args_has(args, arg) && json_decimal(args->values[arg], &whole, &fraction);
+    return valid ? whole : otherwise;
+}
+
+/* A detail is a run of values, each after this header and before a NUL. */
+struct __attribute__((packed)) header {
+    uint8_t arg;
+    uint32_t size;
+};
+
+uint32_t details_save(struct details *details, const struct args *args)
+{
+    size_t size = 0;
+    vec_reserve(&details->scratch, 1);
+    for (uint64_t left = args->present & -args_bit(ARG_FIRST_OF_DETAIL); left; left &= left - 1) {
+        struct header header = {.arg = __builtin_ctzll(left)};
+        struct text_span value = args->values[header.arg];
+        header.size = value.size;
+        vec_reserve(&details->scratch, size + sizeof header + value.size + 1);
+        char *to = details->scratch.v + size;
+        memcpy(to, &header, sizeof header);
+        memcpy(to + sizeof header, value.text, value.size);
+        to[sizeof header + value.size] = '\0';
+        size += sizeof header + value.size + 1;
+    }
+    return memo_add(&details->memo, details->scratch.v, size);
+}
+
+void details_load(const struct details *details, uint32_t detail, struct args *args)
+{
+    const struct memo_item *run = &details->memo.items.v[detail - 1];
+    args->present = 0;
+    for (const char *at = (const char *)run->data, *end = at + run->size; at < end;) {
+        struct header header;
+        memcpy(&header, at, sizeof header);
+        args_set(args, header.arg, (struct text_span){at + sizeof header, header.size});
+        at += sizeof header + header.size + 1;
+    }
+}
+
+void details_free(struct details *details)
+{
+    memo_free(&details->memo);
+    vec_free(&details->scratch);
+}
+
+/* Bytes above ASCII are letters of some script. */
+static bool is_word(char c)
+{
+    return isalnum((uint8_t)c) || c == '_' || c & 0x80;
+}
+
+const char *args_tf_op_colon(struct text_span text)
+{
+    const char *at = text.text, *end = at + text.size;
+    if (at == end || !(is_word(*at) || *at == '.'))
+        return NULL;
+    while (at < end && (is_word(*at) || *at == '.' || *at == '/' || *at == '>' || *at == '-'))
+        at++;
+    const char *colon = at++;
+    if (at >= end || *colon != ':' || !((*at >= 'A' && *at <= 'Z') || *at == '_'))
+        return NULL;
+    while (at < end && is_word(*at))
+        at++;
+    return at == end ? colon : NULL;
+}

@@ -1,0 +1,73 @@
+#include "load/formats/tf/nodes.h"
+
+/* A type that is repeated further back than this is kept twice, which changes no result. */
+enum { TYPES_SEARCHED = 64 };
+
+struct tf_graph *tf_graph(struct load *load)
+{
+    if (load->tf)
+        return load->tf;
+    struct tf_graph *tf = load->tf = xcalloc(1, sizeof *tf);
+    tf->builder = &load->builder;
+    tf->profile = load->builder.profile;
+    tf->profile->is_static_graph = true;
+    if (!*tf->profile->format)
+        tf->profile->format = "tfprof";
+    if (!tf->profile->ranks.n)
+        builder_rank(tf->builder, "");
+    tf->rank = tf->profile->ranks.n - 1;
+    vec_push(&tf->output_shapes, 0); /* the empty list */
+    return tf;
+}
+
+struct tf_node *tf_add_node(struct tf_graph *tf, str_id name, str_id op)
+{
+    struct site site = {.name = name, .type = op, .flags = SITE_OP};
+    vec_push(&tf->nodes, (struct tf_node){.site = builder_new_site(tf->builder, &site)});
+    vec_extend(&tf->node_of_name, (size_t)name + 1);
+    tf->node_of_name.v[name] = tf->nodes.n;
+    return &vec_last(&tf->nodes);
+}
+
+void tf_add_type(struct tf_graph *tf, const struct tf_node *node, str_id type)
+{
+    struct site *site = tf_site(tf, node);
+    struct trie *lists = &tf->profile->lists;
+    if (type == site->type || type == tf->profile->devices.v[site->device].name)
+        return;
+    for (uint32_t at = site->tags, searched = 0; at && searched < TYPES_SEARCHED; searched++) {
+        if (lists->nodes.v[at].label == type)
+            return;
+        at = lists->nodes.v[at].parent;
+    }
+    site->tags = trie_child(lists, site->tags, type);
+}
+
+HOT void tf_prefetch_name(const struct tf_graph *tf, const struct input *in)
+{
+    const struct hash_index *index = &tf->profile->strings.index;
+    struct wire w = wire_over(in->at, in->end - in->at);
+    struct wire_field record, name;
+    if (index->slots && wire_header(&w, &record) && wire_next(&w, &name))
+        __builtin_prefetch(
+            &index->slots[hash_bytes(name.data, tf_name_length(&name)) & index->mask]);
+}
+
+HOT struct wire_field tf_field(struct tf_graph *tf, const struct wire_field *outer, uint32_t number)
+{
+    struct wire_field field, found = {.data = outer->data};
+    for (struct wire w = wire_inside(outer); tf_next(tf, &w, &field);)
+        if (field.number == number)
+            found = field;
+    return found;
+}
+
+void tf_add_integers(struct tf_graph *tf, const struct wire_field *field, tf_integers *integers)
+{
+    if (field->type == WIRE_VARINT)
+        vec_push(integers, (int64_t)field->value);
+    struct wire packed = wire_inside(field);
+    for (uint64_t value; packed.at < packed.end && wire_varint(&packed, &value);)
+        vec_push(integers, (int64_t)value);
+    tf->damaged |= packed.bad;
+}

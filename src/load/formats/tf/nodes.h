@@ -1,0 +1,111 @@
+/* The nodes that tfprof's inputs describe between them, until tf_finish completes their sites. */
+#pragma once
+
+#include "base/memo.h"
+#include "load/formats/tf/walk.h"
+#include "load/reader.h"
+
+/* For a function that reads every record: left alone, compilers make a call for each field. */
+#define HOT __attribute__((flatten))
+
+struct tf_node {
+    uint32_t site;
+    uint32_t trace;                   /* in tf_graph.traces, from 1 */
+    uint32_t outputs;                 /* where its list starts in tf_graph.output_shapes */
+    uint32_t step;                    /* the latest that it appears in, or 0 */
+    int64_t flops;                    /* of one run */
+    int64_t start_micros, end_micros; /* in that step; 0 without a start */
+};
+
+struct tf_input {
+    uint32_t consumer; /* an index into tf_graph.nodes */
+    str_id source;     /* which need not be a node */
+    int32_t slot;      /* -1 for a control input */
+};
+
+struct tf_trace {
+    size_t first_frame, frame_count;
+};
+
+/* What one attribute gives a node. */
+struct tf_attr {
+    str_id text, shape;
+    uint32_t outputs;
+};
+
+struct tf_graph {
+    struct builder *builder;
+    struct profile *profile;
+    uint32_t rank;
+    bool damaged; /* a record's bytes were not a message */
+
+    VEC(struct tf_node) nodes;
+    id_vec node_of_name;         /* for each str_id: 1 + the node's index, or 0 */
+    VEC(struct tf_input) inputs; /* those of one consumer lie together, in order */
+    id_vec output_shapes;        /* lists, each a count and then that many str_ids */
+    struct memo attr_entries;
+    VEC(struct tf_attr) attrs; /* for each of attr_entries */
+    VEC(struct tf_trace) traces;
+    VEC(struct frame) frames;
+    VEC(struct lane) lanes;
+    struct map lane_of_name; /* 1 + the lane's index */
+    struct tf_steps *steps;
+    struct buf spare;
+};
+
+/* The load's nodes, which the first reader to ask for them sets up. */
+struct tf_graph *tf_graph(struct load *load);
+
+/* A node stays where it is until the next is added. */
+struct tf_node *tf_add_node(struct tf_graph *tf, str_id name, str_id op);
+void tf_add_type(struct tf_graph *tf, const struct tf_node *node, str_id type);
+
+static inline struct tf_node *tf_find_node(const struct tf_graph *tf, str_id name)
+{
+    uint32_t found = name < tf->node_of_name.n ? tf->node_of_name.v[name] : 0;
+    return found ? &tf->nodes.v[found - 1] : NULL;
+}
+
+static inline struct site *tf_site(const struct tf_graph *tf, const struct tf_node *node)
+{
+    return &tf->profile->sites.v[node->site];
+}
+
+static inline str_id tf_string(struct tf_graph *tf, const struct wire_field *field)
+{
+    return builder_bytes(tf->builder, field->data, field->size);
+}
+
+/* wire_next, which also notes damage at any depth of a record, for tf_verdict. */
+static inline bool tf_next(struct tf_graph *tf, struct wire *w, struct wire_field *field)
+{
+    if (wire_next(w, field))
+        return true;
+    tf->damaged |= w->bad;
+    return false;
+}
+
+static inline enum wire_result tf_verdict(struct tf_graph *tf)
+{
+    bool damaged = tf->damaged;
+    tf->damaged = false;
+    return damaged ? WIRE_DAMAGED : WIRE_FIELD;
+}
+
+/* Looking a name up mostly waits for memory. So while a record is read, this asks for the place of
+ * the name that the input's next record starts with. */
+void tf_prefetch_name(const struct tf_graph *tf, const struct input *in);
+
+/* The length of a name without the ":slot" or ":op" that may follow it. */
+static inline size_t tf_name_length(const struct wire_field *name)
+{
+    const uint8_t *colon = memchr(name->data, ':', name->size);
+    return colon ? (size_t)(colon - name->data) : name->size;
+}
+
+/* The last field with this number inside `outer`, or an empty field. */
+struct wire_field tf_field(struct tf_graph *tf, const struct wire_field *outer, uint32_t number);
+
+typedef VEC(int64_t) tf_integers;
+/* Appends what one occurrence of a repeated integer field holds, packed or not. */
+void tf_add_integers(struct tf_graph *tf, const struct wire_field *field, tf_integers *integers);

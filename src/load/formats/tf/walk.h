@@ -1,0 +1,27 @@
+/* Walks a protobuf file too large to hold, in either of its formats. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "base/buf.h"
+#include "syntax/wire.h"
+
+/* Given each field with its content still unread, of which it may read as much as it likes. Any
+ * result but WIRE_FIELD ends the walk. */
+typedef enum wire_result walk_visitor(void *context, struct input *in, struct wire_field *field);
+
+bool walk_file(struct input *in, walk_visitor *visit, void *context, struct error *error);
+bool walk_text_file(struct input *in, const ProtobufCMessageDescriptor *type, walk_visitor *visit,
+                    void *context, struct error *error);
+/* For a visitor: walks the fields of the field that it was given. */
+enum wire_result walk_inside(struct input *in, const struct wire_field *field, walk_visitor *visit,
+                             void *context);
+/* Like wire_stream_hold, but leaves out each huge inner field with the number `bulky`, such as a
+ * constant's value. The content may then lie in `spare`. */
+enum wire_result walk_hold_without(struct input *in, struct wire_field *field, uint32_t bulky,
+                                   struct buf *spare);
+
+static inline bool field_is(const struct wire_field *field, const char *text)
+{
+    return field->size == strlen(text) && !memcmp(field->data, text, field->size);
+}

@@ -1,0 +1,326 @@
+#include "load/formats/xla/hlo.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "proto/hlo.fields.h"
+#include "syntax/fields.h"
+
+struct text_span hlo_type(struct text_span name)
+{
+    const char *start = name.text + (name.size && *name.text == '%'), *end = name.text + name.size;
+    for (;;) {
+        const char *digits = end;
+        while (digits > start && isdigit((uint8_t)digits[-1]))
+            digits--;
+        if (digits == end || digits <= start + 1 || digits[-1] != '.')
+            return span_between(start, end);
+        end = digits - 1;
+    }
+}
+
+struct text_span hlo_module(struct text_span program)
+{
+    const char *bracket = memrchr(program.text, '(', program.size);
+    return bracket ? span_between(program.text, bracket) : program;
+}
+
+void hlo_add(struct hlo *hlo, struct text_span name, struct text_span proto)
+{
+    struct hlo_program program = {.name = recording_text(hlo->r, name), .size = proto.size};
+    program.bytes = memcpy(xmalloc(proto.size, 1), proto.text, proto.size);
+    vec_push(&hlo->programs, program);
+    *map_at(&hlo->by_name, recording_text(hlo->r, hlo_module(name))) = hlo->programs.n;
+    *map_at(&hlo->by_name, program.name) = hlo->programs.n;
+}
+
+void hlo_free(struct hlo *hlo)
+{
+    vec_each(p, &hlo->programs) {
+        void *tables[] = {p->bytes,       p->instructions.v, p->operands.v, p->files.v,
+                          p->functions.v, p->locations.v,    p->frames.v,   p->places.v};
+        for (size_t i = 0; i < COUNT_OF(tables); i++)
+            free(tables[i]);
+        map_free(&p->by_name);
+    }
+    vec_free(&hlo->programs);
+    map_free(&hlo->by_name);
+    map_free(&hlo->wired);
+}
+
+/* Goes through a message's repeated integer field, packed or not. */
+struct numbers {
+    struct wire message, packed;
+    uint32_t field;
+};
+
+static bool next_number(struct numbers *n, uint64_t *value)
+{
+    while (n->packed.at == n->packed.end || !wire_varint(&n->packed, value)) {
+        struct wire_field field;
+        if (!wire_next(&n->message, &field))
+            return false;
+        n->packed = field.number == n->field ? wire_inside(&field) : (struct wire){0};
+        *value = field.value;
+        if (field.number == n->field && field.type == WIRE_VARINT)
+            break;
+    }
+    return true;
+}
+
+/* Returns the instruction's id. */
+static uint64_t add_instruction(struct hlo *hlo, struct hlo_program *p, struct text_span message)
+{
+    struct text_span none = span_of("");
+    struct hlo_instruction instruction = {.opcode = none, .shape = none, .metadata = none};
+    struct wire w = fields_of(message);
+    uint64_t id = 0;
+    for (struct wire_field field; wire_next(&w, &field);) {
+        if (field.number == F_HloInstruction_name)
+            instruction.name = recording_text(hlo->r, field_span(&field));
+        else if (field.number == F_HloInstruction_opcode)
+            instruction.opcode = field_span(&field);
+        else if (field.number == F_HloInstruction_shape)
+            instruction.shape = field_span(&field);
+        else if (field.number == F_HloInstruction_metadata)
+            instruction.metadata = field_span(&field);
+        else if (field.number == F_HloInstruction_id)
+            id = field.value;
+    }
+    vec_push(&p->instructions, instruction);
+    *map_at(&p->by_name, instruction.name) = p->instructions.n;
+    return id;
+}
+
+static void add_operands(struct hlo_program *p, size_t index, struct text_span message,
+                         const struct map *ids)
+{
+    struct hlo_instruction *instruction = &p->instructions.v[index];
+    struct numbers operands = {.message = fields_of(message),
+                               .field = F_HloInstruction_operand_ids};
+    instruction->first_operand = p->operands.n;
+    for (uint64_t id; next_number(&operands, &id);)
+        if (map_get(ids, id))
+            vec_push(&p->operands, map_get(ids, id) - 1);
+    instruction->operand_count = p->operands.n - instruction->first_operand;
+}
+
+/* Ids are unique only within a computation. */
+static void parse_computation(struct hlo *hlo, struct hlo_program *p, struct text_span computation)
+{
+    struct map ids = {0};
+    size_t index = p->instructions.n;
+    struct wire w = fields_of(computation);
+    struct wire_field field;
+    while (wire_next(&w, &field)) {
+        if (field.number == F_HloComputation_instructions) {
+            uint64_t id = add_instruction(hlo, p, field_span(&field));
+            *map_at(&ids, id) = p->instructions.n;
+        }
+    }
+    for (w = fields_of(computation); wire_next(&w, &field);)
+        if (field.number == F_HloComputation_instructions)
+            add_operands(p, index++, field_span(&field), &ids);
+    map_free(&ids);
+}
+
+static void parse_frame_index(struct hlo_program *p, struct text_span index)
+{
+    struct wire w = fields_of(index);
+    for (struct wire_field field; wire_next(&w, &field);) {
+        __typeof__(&p->files) table = field.number == F_HloFrameIndex_files       ? &p->files
+                                      : field.number == F_HloFrameIndex_functions ? &p->functions
+                                      : field.number == F_HloFrameIndex_locations ? &p->locations
+                                      : field.number == F_HloFrameIndex_frames    ? &p->frames
+                                                                                  : NULL;
+        if (table)
+            vec_push(table, field_span(&field));
+    }
+    vec_extend(&p->places, p->frames.n + 1);
+}
+
+struct hlo_program *hlo_program(struct hlo *hlo, str_id name)
+{
+    uint32_t found = map_get(&hlo->by_name, name);
+    struct hlo_program *p = found ? &hlo->programs.v[found - 1] : NULL;
+    if (!p || p->parsed)
+        return p;
+    p->parsed = true;
+    struct wire w =
+        fields_of(field_bytes((struct text_span){p->bytes, p->size}, F_HloProto_module));
+    for (struct wire_field field; wire_next(&w, &field);) {
+        if (field.number == F_HloModule_computations)
+            parse_computation(hlo, p, field_span(&field));
+        else if (field.number == F_HloModule_frame_index)
+            parse_frame_index(p, field_span(&field));
+    }
+    return p;
+}
+
+const struct hlo_instruction *hlo_instruction(const struct hlo_program *program, str_id name)
+{
+    uint32_t found = program ? map_get(&program->by_name, name) : 0;
+    return found ? &program->instructions.v[found - 1] : NULL;
+}
+
+static struct text_span entry(const struct text_span *table, size_t count, uint64_t id)
+{
+    return id - 1 < count ? table[id - 1] : span_of("");
+}
+
+static uint32_t frame_place(struct hlo *hlo, const struct hlo_program *p, uint32_t parent,
+                            uint32_t id)
+{
+    uint64_t location_id = field_number(p->frames.v[id - 1], F_HloFrame_location_id);
+    struct text_span location = entry(p->locations.v, p->locations.n, location_id);
+    uint64_t file = field_number(location, F_HloLocation_file_id);
+    uint64_t function = field_number(location, F_HloLocation_function_id);
+    struct frame frame = {
+        .file = recording_text(hlo->r, entry(p->files.v, p->files.n, file)),
+        .function = recording_text(hlo->r, entry(p->functions.v, p->functions.n, function)),
+        .line = (int32_t)field_number(location, F_HloLocation_line)};
+    return builder_stack(hlo->r->b, parent, builder_frame_label(hlo->r->b, &frame), &frame);
+}
+
+static uint32_t stack_place(struct hlo *hlo, struct hlo_program *p, uint64_t id)
+{
+    const uint32_t on_the_way = UINT32_MAX; /* so that a loop of frames ends */
+    id_vec unplaced = {0};
+    for (; id - 1 < p->frames.n && !p->places.v[id];
+         id = field_number(p->frames.v[id - 1], F_HloFrame_parent_id)) {
+        p->places.v[id] = on_the_way;
+        vec_push(&unplaced, id);
+    }
+    uint32_t place = id - 1 < p->frames.n && p->places.v[id] != on_the_way ? p->places.v[id] : 0;
+    while (unplaced.n) {
+        id = vec_pop(&unplaced);
+        place = p->places.v[id] = frame_place(hlo, p, place, id);
+    }
+    vec_free(&unplaced);
+    return place;
+}
+
+uint32_t hlo_stack(struct hlo *hlo, struct hlo_program *program,
+                   const struct hlo_instruction *instruction)
+{
+    struct text_span metadata = instruction->metadata;
+    uint32_t place =
+        stack_place(hlo, program, field_number(metadata, F_HloMetadata_stack_frame_id));
+    struct frame frame = {
+        .file = recording_text(hlo->r, field_bytes(metadata, F_HloMetadata_source_file)),
+        .line = (int32_t)field_number(metadata, F_HloMetadata_source_line)};
+    if (place || !frame.file)
+        return place;
+    return builder_stack(hlo->r->b, 0, builder_frame_label(hlo->r->b, &frame), &frame);
+}
+
+static uint32_t node_named(struct hlo *hlo, str_id program, struct text_span name)
+{
+    struct builder *b = hlo->r->b;
+    struct buf full = {0};
+    if (program)
+        buf_printf(&full, "%s/", profile_text(b->profile, program));
+    buf_add(&full, name.text, name.size);
+    uint32_t node = builder_node(b, builder_bytes(b, full.v, full.n));
+    buf_free(&full);
+    return node;
+}
+
+static uint32_t node_of(struct hlo *hlo, const struct hlo_program *p, uint32_t index)
+{
+    const char *name = profile_text(hlo->r->b->profile, p->instructions.v[index].name);
+    return node_named(hlo, p->name, span_of(name));
+}
+
+/* True the first time that it is asked about a node. */
+static bool needs_inputs(struct hlo *hlo, uint32_t node)
+{
+    return node >= hlo->first_node && !(*map_at(&hlo->wired, node))++;
+}
+
+uint32_t hlo_graph(struct hlo *hlo, const struct hlo_program *program,
+                   const struct hlo_instruction *instruction)
+{
+    uint32_t first = instruction - program->instructions.v, result = node_of(hlo, program, first);
+    id_vec waiting = {0};
+    if (needs_inputs(hlo, result))
+        vec_push(&waiting, first);
+    while (waiting.n) {
+        uint32_t index = vec_pop(&waiting), consumer = node_of(hlo, program, index);
+        instruction = &program->instructions.v[index];
+        for (uint32_t i = 0; i < instruction->operand_count; i++) {
+            uint32_t operand = program->operands.v[instruction->first_operand + i];
+            struct edge edge = {.consumer = consumer, .source = node_of(hlo, program, operand)};
+            vec_push(&hlo->r->b->profile->edges, edge);
+            if (needs_inputs(hlo, edge.source))
+                vec_push(&waiting, operand);
+        }
+    }
+    vec_free(&waiting);
+    return result;
+}
+
+uint32_t hlo_graph_from_text(struct hlo *hlo, str_id program, struct text_span name,
+                             struct text_span text)
+{
+    uint32_t node = node_named(hlo, program, name);
+    if (!needs_inputs(hlo, node))
+        return node;
+    const char *end = text.text + text.size;
+    for (const char *at = text.text; (at = memchr(at, '%', end - at));) {
+        bool is_operand = at > text.text && (at[-1] == ' ' || at[-1] == '(');
+        const char *start = ++at;
+        while (at < end && (isalnum((uint8_t)*at) || *at == '_' || *at == '.' || *at == '-'))
+            at++;
+        if (is_operand && at > start && at < end && (*at == ',' || *at == ')')) {
+            struct edge edge = {node, node_named(hlo, program, span_between(start, at)), 0};
+            vec_push(&hlo->r->b->profile->edges, edge);
+        }
+    }
+    return node;
+}
+
+static const char *element_type(struct text_span shape)
+{
+    static const char *const names[] = {"",     "pred",   "s8",      "s16", "s32",  "s64",
+                                        "u8",   "u16",    "u32",     "u64", "f16",  "f32",
+                                        "f64",  "tuple",  "opaque",  "c64", "bf16", "token",
+                                        "c128", "f8e5m2", "f8e4m3fn"};
+    uint64_t type = field_number(shape, F_HloShape_element_type);
+    return type < COUNT_OF(names) ? names[type] : "other";
+}
+
+static void add_dimensions(struct buf *out, struct text_span shape, const char *before,
+                           const char *between)
+{
+    struct numbers dimensions = {.message = fields_of(shape), .field = F_HloShape_dimensions};
+    for (uint64_t size; next_number(&dimensions, &size); before = between)
+        buf_printf(out, "%s%" PRId64, before, (int64_t)size);
+}
+
+void hlo_describe(struct hlo *hlo, const struct hlo_program *program,
+                  const struct hlo_instruction *instruction, struct site *site)
+{
+    struct builder *b = hlo->r->b;
+    struct buf inputs = {0}, types = {0}, text = {0};
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        uint32_t operand = program->operands.v[instruction->first_operand + i];
+        struct text_span shape = program->instructions.v[operand].shape;
+        text.n = 0;
+        buf_printf(&text, "%s%" PRIu32 ":", inputs.n ? "|" : "", i);
+        add_dimensions(&inputs, shape, buf_text(&text), "x");
+        buf_join(&types, ",", element_type(shape));
+    }
+    site->inputs = builder_bytes(b, inputs.v, inputs.n);
+    if (types.n)
+        site->attrs = builder_attr(b, site->attrs, "dtypes", buf_text(&types));
+    text.n = 0;
+    buf_printf(&text, "%s[", element_type(instruction->shape));
+    add_dimensions(&text, instruction->shape, "", ",");
+    buf_putc(&text, ']');
+    if (instruction->shape.size)
+        site->attrs = builder_attr(b, site->attrs, "shape", buf_text(&text));
+    buf_free(&inputs);
+    buf_free(&types);
+    buf_free(&text);
+}
