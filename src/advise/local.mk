@@ -47,9 +47,7 @@ libopscope_a_SOURCES += \
 	src/advise/tally.h \
 	src/advise/witness.c \
 	src/advise/witness.h \
-	src/advise/words.c \
-	src/report/advice.c \
-	src/report/advice.h
+	src/advise/words.c
 
 script_tests += \
 	tests/cli/advise_devices_test.py \

@@ -17,9 +17,7 @@ libopscope_a_SOURCES += \
 	src/capture/run_folder.c \
 	src/capture/run_folder.h \
 	src/capture/tpu_json.c \
-	src/capture/tpu_json.h \
-	src/cli/capture_command.c \
-	src/cli/capture_command.h
+	src/capture/tpu_json.h
 
 check_PROGRAMS += tests/unit/capture_test
 tests_unit_capture_test_LDADD = $(TEST_LIBS)

@@ -1,6 +1,8 @@
 libopscope_a_SOURCES += \
 	src/cli/args.c \
 	src/cli/args.h \
+	src/cli/capture_command.c \
+	src/cli/capture_command.h \
 	src/cli/completion.c \
 	src/cli/help.c \
 	src/cli/help.h \

@@ -1,8 +1,5 @@
 protos += proto/pprof.proto
 libopscope_a_SOURCES += \
-	src/report/pprof.c \
-	src/report/pprof_file.c \
-	src/report/pprof_file.h \
 	src/report/tfprof/advice.c \
 	src/report/tfprof/advice.h \
 	src/report/tfprof/chrome.h \
