@@ -22,6 +22,7 @@ include src/base/local.mk
 include src/syntax/local.mk
 include src/model/local.mk
 include src/load/local.mk
+include src/analysis/local.mk
 include src/query/local.mk
 include src/advise/local.mk
 include src/report/local.mk

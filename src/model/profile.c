@@ -15,6 +15,8 @@ void profile_free(struct profile *p)
 {
     if (!p)
         return;
+    if (p->analyses)
+        p->release_analyses(p->analyses);
     if (p->checkpoint)
         p->close_checkpoint(p->checkpoint);
     vec_each(step, &p->steps)

@@ -207,6 +207,8 @@ struct profile {
 
     struct checkpoint *checkpoint; /* tensor values, read on demand: load/formats/tf/checkpoint.h */
     void (*close_checkpoint)(struct checkpoint *);
+    struct cached_analysis *analyses; /* the only part that changes: analysis/cache.h */
+    void (*release_analyses)(struct cached_analysis *);
 };
 
 extern const char *const view_names[VIEW_COUNT + 1];

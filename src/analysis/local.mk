@@ -1,0 +1,3 @@
+libopscope_a_SOURCES += \
+	src/analysis/cache.c \
+	src/analysis/cache.h
