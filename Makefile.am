@@ -6,8 +6,8 @@ check_PROGRAMS =
 protos =
 embedded =
 script_tests =
-dist_man_MANS =
-EXTRA_DIST = README.md build-aux/proto-fields.awk build-aux/embed $(protos) $(script_tests)
+dist_man_MANS = man/opscope.1 man/opscope.5
+EXTRA_DIST = README.md docs quickstart $(protos) $(script_tests)
 CLEANFILES = $(embedded) $(protos:.proto=.fields.h)
 
 ARFLAGS = cr
@@ -34,7 +34,6 @@ include src/demo/local.mk
 include src/python/local.mk
 include tests/local.mk
 include build-aux/local.mk
-include build-aux/targets.mk
 
 # What protoc-c makes goes into the tarball, which then builds without it.
 libopscope_a_SOURCES += $(protos:.proto=.pb-c.c) $(protos:.proto=.pb-c.h)

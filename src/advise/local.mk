@@ -48,12 +48,3 @@ libopscope_a_SOURCES += \
 	src/advise/witness.c \
 	src/advise/witness.h \
 	src/advise/words.c
-
-script_tests += \
-	tests/cli/advise_devices_test.py \
-	tests/cli/advise_report_test.py \
-	tests/cli/advise_steps_test.py
-EXTRA_DIST += tests/fixtures/advice.py
-
-check_PROGRAMS += tests/unit/advise_test
-tests_unit_advise_test_LDADD = $(TEST_LIBS)

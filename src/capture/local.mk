@@ -18,8 +18,3 @@ libopscope_a_SOURCES += \
 	src/capture/run_folder.h \
 	src/capture/tpu_json.c \
 	src/capture/tpu_json.h
-
-check_PROGRAMS += tests/unit/capture_test
-tests_unit_capture_test_LDADD = $(TEST_LIBS)
-script_tests += tests/cli/capture_test.py
-EXTRA_DIST += tests/fixtures/grpc_stand_in.py

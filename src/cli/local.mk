@@ -12,7 +12,3 @@ libopscope_a_SOURCES += \
 	src/cli/print.h \
 	src/cli/shell.c \
 	src/cli/shell.h
-
-dist_man_MANS += man/opscope.1 man/opscope.5
-script_tests += tests/cli/manual_test.py
-EXTRA_DIST += docs

@@ -30,14 +30,3 @@ libopscope_a_SOURCES += \
 	src/query/sums.h \
 	src/query/tree.c \
 	src/query/tree.h
-
-check_PROGRAMS += tests/unit/query_test
-tests_unit_query_test_LDADD = $(TEST_LIBS)
-script_tests += \
-	tests/cli/command_line_test.py \
-	tests/cli/compare_test.py \
-	tests/cli/export_test.py \
-	tests/cli/folder_test.py \
-	tests/cli/property_test.py
-EXTRA_DIST += tests/fixtures/random_profiles.py
-include build-aux/bench.mk

@@ -11,7 +11,3 @@ libopscope_a_SOURCES += \
 	src/syntax/textproto.h \
 	src/syntax/wire.c \
 	src/syntax/wire.h
-
-check_PROGRAMS += tests/unit/json_test tests/unit/textproto_test
-tests_unit_json_test_LDADD = $(TEST_LIBS)
-tests_unit_textproto_test_LDADD = $(TEST_LIBS)

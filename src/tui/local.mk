@@ -24,12 +24,3 @@ libopscope_a_SOURCES += \
 	src/tui/theme.h \
 	src/tui/timeline.c \
 	src/tui/tree.c
-
-script_tests += tests/cli/explorer_test.py tests/cli/random_walk_test.py \
-	tests/cli/screens_test.py tests/cli/terminal_test.py
-EXTRA_DIST += tests/driver.py tests/screens build-aux/screenshot.py
-
-.PHONY: screenshot
-screenshot: opscope$(EXEEXT)
-	$(PYTHON) $(srcdir)/build-aux/screenshot.py --size=110x34 --keys='2 i Escape' \
-		$(srcdir)/docs/explorer.png $(abs_builddir)/opscope --demo

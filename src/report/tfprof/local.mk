@@ -14,5 +14,3 @@ libopscope_a_SOURCES += \
 	src/report/tfprof/threads.c \
 	src/report/tfprof/timeline.c \
 	src/report/tfprof/tree_rows.c
-
-script_tests += tests/cli/tfprof_exports_test.py tests/cli/tfprof_test.py

@@ -10,6 +10,3 @@ libopscope_a_SOURCES += \
 	src/load/formats/chrome/kineto_shapes.c \
 	src/load/formats/chrome/tf_timeline.c \
 	src/load/formats/chrome/tf_timeline.h
-
-script_tests += tests/cli/kineto_test.py tests/cli/trace_damage_test.py
-EXTRA_DIST += tests/fixtures/kineto.py tests/fixtures/recordings.py

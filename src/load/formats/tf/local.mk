@@ -33,8 +33,3 @@ libopscope_a_SOURCES += \
 	src/load/formats/tf/traces.h \
 	src/load/formats/tf/walk.c \
 	src/load/formats/tf/walk.h
-
-check_PROGRAMS += tests/unit/tf_model_test
-tests_unit_tf_model_test_LDADD = $(TEST_LIBS)
-script_tests += tests/cli/checkpoint_test.py tests/cli/tf_readers_test.py
-EXTRA_DIST += tests/fixtures/tf_checkpoint.py tests/fixtures/tf_files.py

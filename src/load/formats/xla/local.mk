@@ -18,6 +18,3 @@ libopscope_a_SOURCES += \
 	src/load/formats/xla/xspace_ops.c \
 	src/load/formats/xla/xspace_walk.c
 protos += proto/hlo.proto proto/tpu_profile.proto proto/xplane.proto
-
-script_tests += tests/cli/tpu_test.py tests/cli/xspace_test.py
-EXTRA_DIST += tests/fixtures/tpu.py tests/fixtures/xspace.py

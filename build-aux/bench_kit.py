@@ -1,0 +1,124 @@
+"""What the benchmark's sections share: timing a command, asking a peer, and wording a ratio."""
+
+import argparse
+import csv
+import io
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from bench_inputs import MADE_BIG, Inputs
+
+RUNS = 3
+Row = list[str]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
+
+
+def measure(command: list[str]) -> tuple[Cost, str]:
+    """What one run of any command costs, and what it prints. A failure stops the benchmark."""
+    with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile("w+") as out:
+        start = time.perf_counter()
+        timed = ["time", "-f%M", "-o", peak.name, *command]
+        done = subprocess.run(timed, stdout=out, stderr=subprocess.PIPE, text=True)
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} failed: {done.stderr}")
+        out.seek(0)
+        return Cost(seconds, int(peak.read()) * 1024 / 1e6), out.read()
+
+
+def best_of(command: list[str]) -> tuple[Cost, str]:
+    return min((measure(command) for _ in range(RUNS)), key=lambda run: run[0].seconds)
+
+
+def kind_of(name: str) -> str:
+    return MADE_BIG.get(name.removesuffix(".gz"), "kineto").split()[0]
+
+
+def wanted_root(name: str, totals: dict[str, int]) -> dict[str, Decimal]:
+    """The true figures of the root row, by CSV column."""
+    if kind_of(name) == "tfprof":
+        return {
+            "total_accelerator_micros": Decimal(totals["mean_accelerator_us"]),
+            "total_cpu_micros": Decimal(totals["mean_cpu_us"]),
+            "total_float_ops": Decimal(totals["float_ops"]),
+            "total_params": Decimal(totals["parameters"]),
+        }
+    host = totals["host_op_ns" if kind_of(name) == "xspace" else "self_cpu_ns"]
+    return {
+        "total_accelerator_micros": Decimal(totals["accelerator_ns"]) / 1000,
+        "total_cpu_micros": Decimal(host) / 1000,
+    }
+
+
+class Bench:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.opscope: str = args.opscope
+        self.tools = Path(args.tools)
+        self.inputs = Inputs(Path(args.work), self.tools)
+        self.only = set(args.only.replace(",", " ").split())
+        self.pythons: dict[str, str] = {
+            "tfprof": args.tf_python,
+            "xspace": args.tf_python,
+            "kineto": args.orjson_python,
+        }
+        self.peers: dict[str, dict[str, Any]] = {}
+        self.section = ""
+
+    def wants(self, name: str) -> bool:
+        """Whether --only names the current section or this input."""
+        return not self.only or bool(self.only & {self.section, name.split(".")[0]})
+
+    def run_once(self, args: list[str]) -> tuple[Cost, dict[str, str]]:
+        """What a command that prints CSV costs, and its first row."""
+        cost, text = measure([self.opscope, *args])
+        return cost, next(csv.DictReader(io.StringIO(text)))
+
+    def first_table(self, name: str, *view: str) -> Cost:
+        """By default, the table that the peer is asked for."""
+        if kind_of(name) == "tfprof":
+            args = [*(view or ["scope", "--max_depth=3"]), "--select=micros,params,float_ops"]
+        else:
+            args = [*(view or ["op"]), "--step=all"]
+        args += [str(self.inputs.path(name)), "--output=csv"]
+        runs = [self.run_once(args) for _ in range(RUNS)]
+        for column, wanted in wanted_root(name, self.inputs.totals(name)).items():
+            for _, root in runs:
+                if Decimal(root[column]) != wanted:
+                    sys.exit(f"{name}: {column} is {root[column]}, and should be {wanted}")
+        return min((cost for cost, _ in runs), key=lambda cost: cost.seconds)
+
+    def peer(self, name: str) -> dict[str, Any]:
+        """What time-peer says, which is nothing if the peer's Python was not given."""
+        python = self.pythons[kind_of(name)]
+        if python and name not in self.peers:
+            path = str(self.inputs.path(name))
+            command = [python, str(self.tools / "time-peer"), kind_of(name), path]
+            command += ["--views=scope"] if name == "tf1m" else []  # the others take minutes
+            done = subprocess.run(command, capture_output=True, text=True)
+            self.peers[name] = json.loads(done.stdout or json.dumps({"error": done.stderr[-200:]}))
+            if "error" in self.peers[name]:
+                print(f"{name}: the peer: {self.peers[name]['error']}", file=sys.stderr)
+        return self.peers.get(name, {})
+
+
+def at_least(ratio: float, target: float) -> str:
+    return f"{ratio:,.1f}x ({target}x{'' if ratio >= target else ', **missed**'})"
+
+
+def at_most(ratio: float, target: float) -> str:
+    return f"{ratio:.2f}x ({target}x{'' if ratio <= target else ', **missed**'})"
