@@ -96,6 +96,8 @@ static void start(struct input *in, const char *path, struct stored stored)
     if (s->memory_size >= 2 && s->memory[0] == 0x1f && s->memory[1] == 0x8b)
         source->inflater = inflater_start(read_stored, s, true);
     open_window(in, path, source);
+    if (input_fill(in, 3) >= 3 && !memcmp(in->at, "\xef\xbb\xbf", 3))
+        in->at += 3;
 }
 
 bool input_open(struct input *in, const char *path, struct progress *progress, struct error *error)
@@ -110,8 +112,9 @@ bool input_open(struct input *in, const char *path, struct progress *progress, s
         return error_set(error, "%s: is a folder, not a file", path);
     }
     outfile_protect(fd);
+    bool seekable = S_ISREG(info.st_mode) && !lseek(fd, 0, SEEK_CUR);
     start(in, is_stdin ? "standard input" : path,
-          (struct stored){.fd = fd, .seekable = S_ISREG(info.st_mode), .progress = progress});
+          (struct stored){.fd = fd, .seekable = seekable, .progress = progress});
     return true;
 }
 
@@ -206,6 +209,19 @@ size_t input_refill(struct input *in, size_t wanted)
     while ((size_t)(in->end - in->at) < wanted && !in->source->ended)
         (in->source->inflater ? take_block : read_chunk)(in);
     return in->end - in->at;
+}
+
+char *input_line(struct input *in)
+{
+    size_t size = 0;
+    while (input_fill(in, size + 1) > size && in->at[size++] != '\n') {
+    }
+    if (memchr(in->at, 0, size))
+        in->source->fault = "is not text";
+    if (!size || in->source->fault)
+        return NULL;
+    in->at += size;
+    return xstrndup((const char *)in->at - size, size);
 }
 
 void input_read_ahead(struct input *in)

@@ -1,4 +1,5 @@
-/* Streamed input from a file, standard input or memory. Gzip is undone on a second thread.
+/* Streamed input from a file, standard input or memory. Gzip is undone on a second thread,
+ * and a UTF-8 byte order mark is dropped.
  *
  * A reader consumes the window from `at` to `end` by advancing `at`. Files are read, never mapped,
  * so one that shrinks meanwhile merely ends early. */
@@ -32,6 +33,10 @@ static inline size_t input_fill(struct input *in, size_t wanted)
     size_t held = in->end - in->at;
     return held >= wanted ? held : input_refill(in, wanted);
 }
+
+/* The next line with its end, which the caller frees. NULL at the end of the input or at a fault.
+ */
+char *input_line(struct input *in);
 
 /* Reads a file on a second thread from here on. For a reader that will not seek. */
 void input_read_ahead(struct input *in);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/input.h"
 #include "base/text.h"
 #include "cli/args.h"
 #include "cli/help.h"
@@ -40,7 +41,6 @@ static bool run_command(struct engine *engine, struct query *settings, const cha
 /* Returns false if the line asks to quit. */
 static bool shell_line(struct engine *engine, struct query *settings, char *line)
 {
-    line += text_skip_bom(line) - line;
     const char *word = language_word(&line);
     struct error error;
     if (!word) {
@@ -79,29 +79,20 @@ static void converse(struct engine *engine, struct query *settings)
     readline_free(reader);
 }
 
-/* Why a script's line cannot be read, or NULL. */
-static const char *script_fault(const char *line, size_t length)
-{
-    const char *carriage_return = strchr(line, '\r');
-    if (memchr(line, '\0', length))
-        return "the script is not UTF-8 text; convert UTF-16 with: iconv -f UTF-16 -t UTF-8";
-    if (carriage_return && carriage_return[strspn(carriage_return, "\r\n")])
-        return "the script's lines end in a bare CR; convert it with: tr '\\r' '\\n'";
-    return NULL;
-}
-
 bool shell_run(struct engine *engine, struct query *settings, struct error *error)
 {
     if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO)) {
         converse(engine, settings);
         return true;
     }
-    char *line = NULL;
-    const char *fault = NULL;
-    size_t capacity = 0;
-    for (ssize_t length; (length = getline(&line, &capacity, stdin)) >= 0;)
-        if ((fault = script_fault(line, length)) || !shell_line(engine, settings, line))
-            break;
+    struct input in;
+    if (!input_open(&in, "-", NULL, error))
+        return false;
+    char *line;
+    while ((line = input_line(&in)) && shell_line(engine, settings, line))
+        free(line);
     free(line);
-    return !fault || error_set(error, "standard input: %s", fault);
+    bool ok = !input_fault(&in) || error_set(error, "%s: %s", in.path, input_fault(&in));
+    input_close(&in);
+    return ok;
 }

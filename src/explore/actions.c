@@ -273,7 +273,7 @@ void action_run(struct explorer *x, const char *command)
 
 void action_run_config(struct explorer *x, const char *path, const char *text)
 {
-    char *copy = xstrdup(text_skip_bom(text)), *rest = copy;
+    char *copy = xstrdup(text), *rest = copy;
     int number = 1;
     for (char *line; (line = strsep(&rest, "\n")); number++) {
         line += strspn(line, " \t");

@@ -137,7 +137,7 @@ static void add_lines(const char *text, const struct slice *slice, const struct 
     int64_t first = MAX((int64_t)frame->line - LINES_BEFORE, 1);
     double times[LINES_SHOWN] = {0};
     time_lines(slice, frame->file, first, times);
-    text_vec lines = cut_lines(text_skip_bom(text), first);
+    text_vec lines = cut_lines(text, first);
     size_t indent = SIZE_MAX;
     vec_each(line, &lines)
         indent = (*line)[strspn(*line, " ")] ? MIN(indent, strspn(*line, " ")) : indent;

@@ -34,8 +34,6 @@ static const struct {
                                "it to Chrome trace JSON, or record with torch.profiler"},
     {MAGIC("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"),
      "is a Riegeli file; convert its XSpace to a plain .xplane.pb with XProf"},
-    {MAGIC("\xff\xfe"), "is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"},
-    {MAGIC("\xfe\xff"), "is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"},
     {MAGIC("\x80\x04\x95"),
      "is a Python pickle, such as a CUDA memory snapshot; record a trace with "
      "torch.profiler and export_chrome_trace"},

@@ -257,7 +257,7 @@ struct json json_over_copy(struct buf *copy, struct text_span text)
 
 bool json_starts(const char *text)
 {
-    const char *first = past_space(text_skip_bom(text));
+    const char *first = past_space(text);
     if (*first != '{' && *first != '[')
         return false;
     const char *second = past_space(first + 1);

@@ -51,7 +51,7 @@ unsigned json_unescape(struct buf *out, struct text_span raw);
 /* Reads a number exactly, as its floor and the millionths above that. Large ones saturate. */
 bool json_decimal(struct text_span text, int64_t *whole, int32_t *millionths);
 
-/* Whether the text starts as JSON does, after any byte order mark. */
+/* Whether the text starts as JSON does. */
 bool json_starts(const char *text);
 const char *json_fault_text(enum json_fault fault);
 /* Appends the repairs in words. */

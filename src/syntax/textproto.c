@@ -335,8 +335,6 @@ void textproto_start(struct textproto *text, struct input *in,
                      const ProtobufCMessageDescriptor *type, struct error *error)
 {
     *text = (struct textproto){.in = in, .type = type, .error = error, .line = 1};
-    input_fill(in, 3);
-    in->at = (const uint8_t *)text_skip_bom((const char *)in->at);
 }
 
 bool textproto_next(struct textproto *text)

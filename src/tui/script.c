@@ -100,7 +100,7 @@ bool app_run_script(struct app *app, const char *path, struct error *error)
     app_pump(app);
     finish_jobs(app);
     app_draw(app);
-    char *rest = text + (text_skip_bom(text) - text), *line;
+    char *rest = text, *line;
     for (int number = 1; ok && app->x->state != LEFT && (line = strsep(&rest, "\n")); number++)
         ok = run_line(app, line, error) ||
              error_usage(error, "%s:%d: %s", path, number, error->text);

@@ -76,7 +76,7 @@ static bool parse_line(struct theme *theme, char *line, struct error *error)
 
 void theme_parse(struct theme *theme, const char *path, const char *text, text_vec *problems)
 {
-    char *copy = xstrdup(text_skip_bom(text)), *rest = copy;
+    char *copy = xstrdup(text), *rest = copy;
     struct error error;
     int number = 1;
     for (char *line; (line = strsep(&rest, "\n")); number++)
@@ -146,7 +146,7 @@ char *config_read(const char *path, struct error *error)
         return NULL;
     size_t size = input_fill(&in, LARGEST_CONFIG + 1);
     const char *problem = size > LARGEST_CONFIG    ? "is over the limit of 1 MiB"
-                          : memchr(in.at, 0, size) ? "is not UTF-8 text; UTF-16 has to be converted"
+                          : memchr(in.at, 0, size) ? "is not text"
                                                    : input_fault(&in);
     char *text = problem ? NULL : xstrndup((const char *)in.at, size);
     if (problem)

@@ -112,10 +112,12 @@ class CommandLine(Case):
 
 
 class Typing(Case):
-    def test_a_script_in_another_encoding_says_so(self):
+    def test_a_script_is_utf8_with_either_line_end(self):
         script = "set -max_depth 1\nop\n"
-        self.assertIn("UTF-16", self.refused("shell", "--demo", stdin=script.encode("utf-16")))
-        self.assertIn("bare CR", self.refused("shell", "--demo", stdin=script.replace("\n", "\r")))
+        windows = "\ufeff" + script.replace("\n", "\r\n")
+        plain = self.opscope("shell", "--demo", stdin=script).stdout
+        self.assertEqual(self.opscope("shell", "--demo", stdin=windows).stdout, plain)
+        self.assertIn("is not text", self.refused("shell", "--demo", stdin=script.encode("utf-16")))
 
     def test_a_live_pattern_may_hold_a_repeat(self):
         rows = self.rows("op", "--demo", "--show_name_regexes=~^[a-z]{3,4}v2$,^relu$")

@@ -127,7 +127,7 @@ class Inputs(Case):
             (bytes.fromhex("83af70d10d884a3f") + bytes(56), "Riegeli"),
             (gzip.compress(b"trace.json".ljust(257, b"\0") + b"ustar\x0000"), "tar"),
             (gzip.compress(gzip.compress(torch(1))), "gzipped twice"),
-            (torch(1).decode().encode("utf-16"), "UTF-16"),
+            (torch(1).decode().encode("utf-16"), "is not a profile"),
             (b"```json\n" + torch(1), "other text before"),
             (b"hello\n", "is not a profile"),
         ):

@@ -129,8 +129,7 @@ static bool read_file(struct load *load, struct input *in, struct error *error)
     struct recording r;
     recording_init(&r, &load->builder, in->path);
     load->builder.profile->format = "op_profile";
-    const char *start = text_skip_bom((const char *)in->at);
-    struct parser p = {.j = {.at = start, .end = (const char *)in->end}, .r = &r};
+    struct parser p = {.j = {.at = (const char *)in->at, .end = (const char *)in->end}, .r = &r};
     struct op_profile profile = {0};
     parse_profile(&p, &profile);
     bool ok = use_profile(&p, in, &profile, error);
@@ -142,7 +141,7 @@ static bool read_file(struct load *load, struct input *in, struct error *error)
 
 static int score(const struct head *head)
 {
-    const char *text = text_skip_bom((const char *)head->data);
+    const char *text = (const char *)head->data;
     struct json j = {.at = text, .end = (const char *)head->data + head->size};
     struct json_value value;
     struct text_span key;
