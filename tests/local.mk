@@ -52,5 +52,6 @@ script_tests += tests/cli/xspace_test.py
 script_tests += tests/completion_test.py
 script_tests += tests/layers_test.py
 script_tests += tests/limits_test.py
+script_tests += tests/links_test.py
 
 include tests/fuzz/local.mk
