@@ -36,7 +36,7 @@ struct capture_result {
     text_vec messages; /* clean lines about hosts that failed, and the like */
 };
 
-void capture_request_init(struct capture_request *request);
+extern const struct capture_request capture_defaults;
 
 /* True if any host gave a profile. Free the result either way: it may hold messages. */
 bool capture_run(const struct capture_request *request, struct capture_control *control,

@@ -2,19 +2,16 @@
 
 #define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
 
-void capture_request_init(struct capture_request *request)
-{
-    *request = (struct capture_request){
-        .logdir = "opscope-logs",
-        .duration_ms = 2000,
-        .attempts = 3,
-        .host_tracer_level = 2,
-        .device_tracer_level = 1,
-        .include_dataset_ops = true,
-        .max_events = 1000000,
-        .tools = "input_pipeline,overview_page",
-    };
-}
+const struct capture_request capture_defaults = {
+    .logdir = "opscope-logs",
+    .duration_ms = 2000,
+    .attempts = 3,
+    .host_tracer_level = 2,
+    .device_tracer_level = 1,
+    .include_dataset_ops = true,
+    .max_events = 1000000,
+    .tools = "input_pipeline,overview_page",
+};
 
 static void split(const char *text, text_vec *items)
 {

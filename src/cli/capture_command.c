@@ -1,26 +1,18 @@
-#include "cli/capture_command.h"
+/* `opscope capture`: its flags, its countdown and its Ctrl-C. */
+#include "cli/command.h"
 
-#include <inttypes.h>
-#include <poll.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <strings.h>
-#include <unistd.h>
 
 #include "base/outfile.h"
-#include "base/progress.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "cli/meter.h"
 
-#define TEXT(field) CAPTURE_FLAG_TEXT, offsetof(struct capture_request, field), 0, 0
-#define BOOLEAN(field) CAPTURE_FLAG_BOOLEAN, offsetof(struct capture_request, field), 0, 0
-#define NUMBER(field, least, most)                                                                 \
-    CAPTURE_FLAG_NUMBER, offsetof(struct capture_request, field), least, most
+#define TEXT(field) FLAG_TEXT(struct capture_request, field)
+#define NUMBER(field, least, most) FLAG_NUMBER(struct capture_request, field, least, most)
 
-enum { DAY_MILLIS = 24 * 60 * 60 * 1000, REDRAW_MILLIS = 100 };
+enum { DAY_MILLIS = 24 * 60 * 60 * 1000 };
 
-const struct capture_flag capture_flags[] = {
+static const struct flag flags[] = {
     {"duration_ms", "N", "How long to record (2000)", NUMBER(duration_ms, 1, DAY_MILLIS)},
     {"logdir", "DIR", "Save under DIR/plugins/profile (opscope-logs)", TEXT(logdir)},
     {"num_tracing_attempts", "N", "Tries while the trace is empty (3)", NUMBER(attempts, 1, 10000)},
@@ -29,7 +21,7 @@ const struct capture_flag capture_flags[] = {
     {"device_tracer_level", "N", "1 records devices (1)", NUMBER(device_tracer_level, 0, 1)},
     {"python_tracer_level", "N", "1 records Python calls (0)", NUMBER(python_tracer_level, 0, 1)},
     {"include_dataset_ops", NULL, "Record the input pipeline's ops (true)",
-     BOOLEAN(include_dataset_ops)},
+     FLAG_BOOLEAN(struct capture_request, include_dataset_ops)},
     {"service_addr", "HOST:PORT", "The hosts, in place of the argument", TEXT(hosts)},
     {"max_events", "N", "The most events from a TPU; 0 for all (1000000)",
      NUMBER(max_events, 0, INT64_MAX)},
@@ -43,43 +35,7 @@ const struct capture_flag capture_flags[] = {
     {0},
 };
 
-static bool set_number(const struct capture_flag *flag, int64_t *field, const char *value,
-                       struct error *error)
-{
-    int64_t number;
-    if (!text_to_int(value, &number) || number < flag->least || number > flag->most)
-        return error_usage(error, "--%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'",
-                           flag->name, flag->least, flag->most, value);
-    *field = number;
-    return true;
-}
-
-static bool set_boolean(const struct capture_flag *flag, bool *field, const char *value,
-                        struct error *error)
-{
-    bool yes = !value || !strcasecmp(value, "true") || !strcmp(value, "1");
-    if (!yes && strcasecmp(value, "false") != 0 && strcmp(value, "0") != 0)
-        return error_usage(error, "--%s takes true or false, not '%s'", flag->name, value);
-    *field = yes;
-    return true;
-}
-
-bool capture_flag_set(const struct capture_flag *flag, struct capture_request *request,
-                      const char *value, struct error *error)
-{
-    void *field = (char *)request + flag->offset;
-    if (flag->type == CAPTURE_FLAG_BOOLEAN)
-        return set_boolean(flag, field, value, error);
-    if (!value)
-        return error_usage(error, "--%s needs a value", flag->name);
-    if (flag->type == CAPTURE_FLAG_NUMBER)
-        return set_number(flag, field, value, error);
-    *(const char **)field = value;
-    return true;
-}
-
 static struct capture_control control;
-static atomic_bool finished;
 
 /* A third Ctrl-C is for a wait that cannot be broken off, such as the look-up of a name. */
 static void on_interrupt(int number)
@@ -94,28 +50,18 @@ static void on_interrupt(int number)
 }
 
 /* Each fits in 60 columns, since a line that wraps cannot be drawn over. */
-static void draw_status(void)
+static void count_down(const struct meter *meter, struct buf *line)
 {
+    (void)meter;
     double left = control.deadline - progress_seconds();
-    char text[128];
     if (left > 0 && !control.stop)
-        snprintf(text, sizeof text, "Recording: %.1f s left. Ctrl-C ends early.", left);
+        buf_printf(line, "Recording: %.1f s left. Ctrl-C ends early.", left);
     else if (control.received)
-        snprintf(text, sizeof text, "Receiving: %s", units_bytes(control.received).text);
+        buf_printf(line, "Receiving: %s", units_bytes(control.received).text);
     else if (control.stop)
-        snprintf(text, sizeof text, "Ending early. Another Ctrl-C abandons the data.");
-    else
-        snprintf(text, sizeof text, "Waiting for the profile");
-    fprintf(stderr, "\r%-58s\r", text);
-}
-
-static void *count_down(void *unused)
-{
-    for (; !finished; poll(NULL, 0, REDRAW_MILLIS))
-        if (control.deadline)
-            draw_status();
-    fprintf(stderr, "\r%58s\r", "");
-    return unused;
+        buf_puts(line, "Ending early. Another Ctrl-C abandons the data.");
+    else if (control.deadline)
+        buf_puts(line, "Waiting for the profile");
 }
 
 static bool run_watched(const struct capture_request *request, struct capture_result *result,
@@ -123,29 +69,46 @@ static bool run_watched(const struct capture_request *request, struct capture_re
 {
     struct sigaction interrupt = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, old;
     sigaction(SIGINT, &interrupt, &old);
-    pthread_t thread;
-    bool counting = isatty(STDERR_FILENO) && !pthread_create(&thread, NULL, count_down, NULL);
+    struct meter meter;
+    meter_start(&meter, count_down);
     bool ok = capture_run(request, &control, result, error);
-    finished = true;
-    if (counting)
-        pthread_join(thread, NULL);
+    meter_stop(&meter);
     sigaction(SIGINT, &old, NULL);
     return ok;
 }
 
-bool capture_command(const struct capture_request *request, char **folder, struct error *error)
+static bool capture(struct args *args, struct error *error)
 {
+    struct query query; /* a wrong option must not cost a capture */
+    query_init(&query, DIALECT_NATIVE);
+    if (!args_read_flags(args, &args->capture, error) || !args_apply(args, &query, error))
+        return false;
+    if (args->operands.n > 1)
+        return error_usage(error, "join the hosts with commas: HOST:PORT,HOST:PORT");
+    if (args->operands.n)
+        args->capture.hosts = vec_pop(&args->operands);
     struct capture_result result;
-    bool ok = run_watched(request, &result, error);
+    bool ok = run_watched(&args->capture, &result, error);
     vec_each(message, &result.messages)
         fprintf(stderr, "opscope: %s\n", *message);
-    *folder = ok ? xstrdup(result.folder) : NULL;
     if (ok) {
         struct buf path = {0};
-        text_clean(&path, *folder, strlen(*folder));
+        text_clean(&path, result.folder, strlen(result.folder));
         fprintf(stderr, "Saved in %s\n", buf_text(&path));
         buf_free(&path);
+        vec_push(&args->operands, result.folder);
+        ok = command_open(args, error);
     }
     capture_result_free(&result);
     return ok;
 }
+
+const struct command capture_command = {
+    "capture",
+    "HOST:PORT[,HOST:PORT...]",
+    "Take a profile from a running TensorFlow or JAX job",
+    flags,
+    capture,
+    .print = print_summary,
+    .explores = true,
+};

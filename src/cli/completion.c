@@ -1,8 +1,6 @@
 /* Completion scripts for bash, zsh and fish. */
-#include "base/text.h"
-#include "cli/args.h"
-#include "cli/capture_command.h"
-#include "cli/help.h"
+#include "cli/command.h"
+
 #include "explore/themes.h"
 
 struct entry {
@@ -14,18 +12,29 @@ struct entry {
 
 typedef VEC(struct entry) entry_vec;
 
+static void add_flags(entry_vec *entries, const struct flag *flag)
+{
+    for (; flag && flag->name; flag++) {
+        bool listed = false; /* two commands may share a flag's name */
+        vec_each(entry, entries)
+            listed |= !strcmp(entry->name, flag->name);
+        if (listed)
+            continue;
+        vec_push(entries, (struct entry){flag->name, flag->help, flag->value_name, {0}, false});
+        struct buf *words = &vec_last(entries).words;
+        for (size_t i = 0; !strcmp(flag->name, "format") && load_format_name(i); i++)
+            buf_join(words, " ", load_format_name(i));
+        for (size_t i = 0; !strcmp(flag->name, "theme") && theme_files[i].name; i++)
+            buf_join(words, " ", theme_files[i].name);
+        if (!strcmp(flag->name, "completion"))
+            buf_puts(words, "bash zsh fish");
+    }
+}
+
 static entry_vec list_entries(void)
 {
     entry_vec entries = {0};
-    for (int flag = 0; flag < FLAG_COUNT; flag++)
-        vec_push(
-            &entries,
-            (struct entry){flags[flag].name, flags[flag].help, flags[flag].value_name, {0}, false});
-    for (size_t i = 0; load_format_name(i); i++)
-        buf_join(&entries.v[FLAG_FORMAT].words, " ", load_format_name(i));
-    for (const struct embedded *theme = theme_files; theme->name; theme++)
-        buf_join(&entries.v[FLAG_THEME].words, " ", theme->name);
-    buf_puts(&entries.v[FLAG_COMPLETION].words, "bash zsh fish");
+    add_flags(&entries, common_flags);
     for (const struct option *option = options; option->name; option++) {
         vec_push(&entries, (struct entry){option->name,
                                           option->help,
@@ -35,8 +44,8 @@ static entry_vec list_entries(void)
         for (size_t i = 0; option->type != OPTION_FLAG && option_word(option, i); i++)
             buf_join(&vec_last(&entries).words, " ", option_word(option, i));
     }
-    for (const struct capture_flag *flag = capture_flags; flag->name; flag++)
-        vec_push(&entries, (struct entry){flag->name, flag->help, flag->value_name, {0}, false});
+    for (const struct command *const *command = commands; *command; command++)
+        add_flags(&entries, (*command)->flags);
     return entries;
 }
 
@@ -109,7 +118,7 @@ static void put_fish(entry_vec *entries, const char *command_names, FILE *out)
     }
 }
 
-bool help_completion(const char *shell, FILE *out, struct error *error)
+bool completion_write(const char *shell, FILE *out, struct error *error)
 {
     static const struct {
         const char *name;
@@ -123,8 +132,8 @@ bool help_completion(const char *shell, FILE *out, struct error *error)
                            shell);
     entry_vec entries = list_entries();
     struct buf names = {0};
-    for (int command = 0; command < COMMAND_NONE; command++)
-        buf_join(&names, " ", commands[command].name);
+    for (const struct command *const *command = commands; *command; command++)
+        buf_join(&names, " ", (*command)->name);
     shells[i].put(&entries, buf_text(&names), out);
     vec_each(entry, &entries)
         buf_free(&entry->words);

@@ -1,8 +1,7 @@
-#include "cli/help.h"
+/* Help, made from the tables of commands, flags, options and columns. */
+#include "cli/command.h"
 
 #include "base/text.h"
-#include "cli/args.h"
-#include "cli/capture_command.h"
 #include "query/columns.h"
 
 enum { WIDTH = 80, TERM_WIDTH = 30 };
@@ -18,8 +17,11 @@ void help_brief(FILE *out)
           "  opscope capture localhost:9012      profile a running TensorFlow or JAX job\n"
           "\n"
           "Usage: opscope [COMMAND] [OPTIONS] PATH...\n"
-          "Commands: scope, code, graph, op, advise, info, diff, shell, capture, help\n"
-          "\n"
+          "Commands:",
+          out);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(out, " %s%s", (*command)->name, command[1] ? "," : "\n");
+    fputs("\n"
           "  --step=N|mean|all, --rank=N         which part of the recording\n"
           "  --select=micros,bytes,float_ops     the columns; --order_by=COLUMN sorts\n"
           "  --show_name_regexes=REGEX           filter, also by --min_micros=1ms\n"
@@ -72,29 +74,46 @@ static void put_options(FILE *out, const char *dashes)
         put_entry(out, "", columns[column].name, NULL, columns[column].help);
 }
 
+static void put_flags(FILE *out, const struct flag *flag)
+{
+    for (; flag->name; flag++)
+        put_entry(out, "--", flag->name, flag->value_name, flag->help);
+}
+
 void help_full(FILE *out)
 {
     fputs("Usage: opscope [COMMAND] [OPTIONS] PATH...\n"
           "With no command, opens the explorer; off a terminal, prints a summary.\n\nCommands:\n",
           out);
-    for (int command = 0; command < COMMAND_NONE; command++)
-        put_entry(out, "", commands[command].name, NULL, commands[command].help);
+    for (const struct command *const *command = commands; *command; command++)
+        put_entry(out, "", (*command)->name, NULL, (*command)->help);
     fputs("\nInput and start-up:\n", out);
-    for (int flag = 0; flag < FLAG_COUNT; flag++)
-        put_entry(out, "--", flags[flag].name, flags[flag].value_name, flags[flag].help);
+    put_flags(out, common_flags);
     put_options(out, "--");
-    fputs("\nFor capture:\n", out);
-    for (const struct capture_flag *flag = capture_flags; flag->name; flag++)
-        put_entry(out, "--", flag->name, flag->value_name, flag->help);
+    for (const struct command *const *command = commands; *command; command++)
+        if ((*command)->flags) {
+            fprintf(out, "\nFor %s:\n", (*command)->name);
+            put_flags(out, (*command)->flags);
+        }
 }
 
 void help_shell(FILE *out)
 {
     fputs("Usage: COMMAND [-option value]...\nAn empty line lists the settings.\n\nCommands:\n",
           out);
-    for (int command = 0; command <= COMMAND_INFO; command++)
-        put_entry(out, "", commands[command].name, NULL, commands[command].help);
+    for (const struct command *const *command = commands; *command; command++)
+        if ((*command)->in_shell)
+            put_entry(out, "", (*command)->name, NULL, (*command)->help);
     put_entry(out, "", "set", NULL, "Keep these options for later commands");
     put_entry(out, "", "quit", NULL, "Leave the shell");
     put_options(out, "-");
 }
+
+static bool help(struct args *args, struct error *error)
+{
+    (void)args, (void)error;
+    help_full(stdout);
+    return true;
+}
+
+const struct command help_command = {"help", NULL, "List every command and option", .run = help};

@@ -18,7 +18,7 @@ void print_failure(const struct error *error)
         fprintf(stderr, "opscope: %s\n", error->text);
 }
 
-void print_warnings(const struct profile *profile)
+static void print_warnings(const struct profile *profile)
 {
     vec_each(warning, &profile->warnings)
         fprintf(stderr, "opscope: warning: %s\n", profile_text(profile, *warning));
@@ -42,7 +42,7 @@ struct engine *print_open(struct load_request request, const struct query *query
                           struct error *error)
 {
     struct meter meter;
-    meter_start(&meter);
+    meter_start(&meter, meter_bar);
     request.progress = &meter.progress;
     struct engine *engine = engine_open(&request, query, error);
     meter_stop(&meter);
@@ -58,7 +58,7 @@ static bool load_base(struct engine *engine, const struct query *query, struct e
 {
     if (query->base[0] && !engine_base(engine, query->base)) {
         struct meter meter;
-        meter_start(&meter);
+        meter_start(&meter, meter_bar);
         bool ok = engine_load_base(engine, query, &meter.progress, error);
         meter_stop(&meter);
         if (!ok)
@@ -172,9 +172,8 @@ static bool put_info(struct engine *engine, const struct query *query, FILE *out
     return true;
 }
 
-static bool print_to(const char *path,
-                     bool (*put)(struct engine *, const struct query *, FILE *, struct error *),
-                     struct engine *engine, const struct query *query, struct error *error)
+bool print_to(const char *path, stream_printer *put, struct engine *engine,
+              const struct query *query, struct error *error)
 {
     struct outfile out;
     if (!outfile_open(&out, path, error))

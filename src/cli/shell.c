@@ -1,13 +1,10 @@
-#include "cli/shell.h"
+/* tfprof's prompt. A bad line is reported and has no effect. */
+#include "cli/command.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/input.h"
 #include "base/text.h"
-#include "cli/args.h"
-#include "cli/help.h"
-#include "cli/print.h"
 #include "query/language.h"
 #include "tui/readline.h"
 
@@ -17,25 +14,21 @@ static const char *const words[] = {"scope", "graph", "code", "op",  "advise",
 static bool run_command(struct engine *engine, struct query *settings, const char *word, char *rest,
                         struct error *error)
 {
-    int command = args_command(word);
+    const struct command *command = command_find(word);
     if (!strcmp(word, "set"))
         return language_options(rest, settings, error);
-    if (command == COMMAND_HELP) {
+    if (command == &help_command) {
         help_shell(stdout);
         return true;
     }
-    if (command > COMMAND_INFO)
+    if (!command || !command->in_shell)
         return error_usage(error,
                            "unknown command '%s'; the commands are scope, graph, code, op, "
                            "advise, info, set, help and quit",
                            word);
     struct query query = *settings;
-    if (!language_options(rest, &query, error))
-        return false;
-    if (command >= VIEW_COUNT)
-        return (command == COMMAND_ADVISE ? print_advice : print_info)(engine, &query, error);
-    query.view = command;
-    return print_view(engine, &query, error);
+    query.view = command->view;
+    return language_options(rest, &query, error) && command->print(engine, &query, error);
 }
 
 /* Returns false if the line asks to quit. */
@@ -79,20 +72,24 @@ static void converse(struct engine *engine, struct query *settings)
     readline_free(reader);
 }
 
-bool shell_run(struct engine *engine, struct query *settings, struct error *error)
+static bool shell_run(struct engine *engine, const struct query *initial, struct error *error)
 {
+    struct query settings = *initial;
     if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO)) {
-        converse(engine, settings);
+        converse(engine, &settings);
         return true;
     }
     struct input in;
     if (!input_open(&in, "-", NULL, error))
         return false;
     char *line;
-    while ((line = input_line(&in)) && shell_line(engine, settings, line))
+    while ((line = input_line(&in)) && shell_line(engine, &settings, line))
         free(line);
     free(line);
     bool ok = !input_fault(&in) || error_set(error, "%s: %s", in.path, input_fault(&in));
     input_close(&in);
     return ok;
 }
+
+const struct command shell_command = {"shell", "PATH...", "Read tfprof's commands",
+                                      .print = shell_run};

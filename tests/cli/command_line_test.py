@@ -92,6 +92,15 @@ class CommandLine(Case):
                 self.assertIn(said, self.refused(*args, status=2))
         self.assertEqual(self.refused("b.json"), "opscope: b.json: No such file or directory\n")
 
+    def test_a_commands_name_alone_opens_a_file_of_that_name(self):
+        for name in "op", "capture", "help":
+            self.write(name, kineto.trace(kineto.training()))
+        self.assertIn("op: kineto", self.opscope("op", "--select=micros").stdout)
+        self.assertIn("capture: kineto", self.opscope("capture").stdout)
+        self.assertIn("a.json: op view", self.opscope("op", "a.json").stdout)
+        self.assertIn("HOST:PORT", self.refused("capture", "--duration_ms=5", status=2))
+        self.assertIn("Usage:", self.opscope("help").stdout)
+
     def test_an_empty_table_says_why(self):
         self.assertIn("no dataflow edges", self.opscope("graph", "a.json").stderr)
         said = self.opscope("op", "a.json", "--min_micros=1s").stderr

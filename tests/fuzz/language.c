@@ -1,7 +1,7 @@
 /* The target for the command language. Its lines are run on each of the sample profiles. */
 #include "fuzz.h"
 
-#include "cli/args.h"
+#include "cli/command.h"
 #include "load/load.h"
 #include "query/engine.h"
 #include "query/language.h"
@@ -43,11 +43,11 @@ static void run_line(struct engine *engine, struct query *settings, char *line)
         fuzz_check_error(&error);
         return;
     }
-    int command = args_command(word);
-    if (command == COMMAND_ADVISE)
+    const struct command *command = command_find(word);
+    if (command && command->print == print_advice)
         fuzz_advise(engine, settings);
-    if (command < VIEW_COUNT) {
-        settings->view = command;
+    if (command && command->print == print_view) {
+        settings->view = command->view;
         fuzz_query(engine, settings);
     }
 }

@@ -1,0 +1,94 @@
+/* The table of commands, which feeds dispatch, help and completion, and the opening of a profile
+ * that most of them share. */
+#include "cli/command.h"
+
+#include <unistd.h>
+
+#include "demo/demo.h"
+#include "tui/app.h"
+
+static bool diff(struct args *args, struct error *error)
+{
+    if (args->operands.n != 2)
+        return error_usage(error, "diff takes two files or folders: OLD NEW");
+    vec_push(&args->settings, (struct setting){option_find("base"), NULL, args->operands.v[0]});
+    args->operands.v[0] = args->operands.v[--args->operands.n];
+    return command_open(args, error);
+}
+
+#define COMMAND(...) (&(const struct command){__VA_ARGS__})
+#define VIEW(name, which, help)                                                                    \
+    COMMAND(name, "PATH...", help, .print = print_view, .view = (which), .in_shell = true)
+
+extern const struct command capture_command;
+
+const struct command no_command = {"", "PATH...", .print = print_summary, .explores = true};
+
+const struct command *const commands[] = {
+    VIEW("scope", VIEW_SCOPE, "Print costs by name scope, module and annotation"),
+    VIEW("code", VIEW_CODE, "Print costs by Python call stack"),
+    VIEW("graph", VIEW_GRAPH, "Print costs along the dataflow"),
+    VIEW("op", VIEW_OP, "Print costs by op type"),
+    COMMAND("advise", "PATH...", "Say what to fix first", .print = print_advice, .in_shell = true),
+    COMMAND("info", "PATH...", "Print the format, steps and devices", .print = print_info,
+            .in_shell = true),
+    COMMAND("diff", "OLD NEW", "Compare two runs", .run = diff, .print = print_view,
+            .view = VIEW_OP, .explores = true),
+    &shell_command,
+    &capture_command,
+    &help_command,
+    NULL,
+};
+
+const struct command *command_find(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+static bool wants_explorer(const struct args *args)
+{
+    /* tfprof's flags with piped input are a script for the shell. */
+    bool at_terminal =
+        isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || !args_has_input_flags(args));
+    return args->command->explores && (at_terminal || args->script) && !args_sets(args, "output") &&
+           !args_sets(args, "fail_over");
+}
+
+static bool explore(const struct args *args, struct error *error)
+{
+    struct explorer_setup setup = {args_request(args), args->capture, args->source_root,
+                                   args->demo ? &demo_files[1] : NULL};
+    struct app *app = app_new(&setup);
+    bool ok = args_apply(args, &app->x->query, error) &&
+              (!args->theme || app_set_theme(app, args->theme, error)) &&
+              (args->script ? app_run_script(app, args->script, error) : app_run(app, error));
+    app_free(app);
+    return ok;
+}
+
+bool command_open(struct args *args, struct error *error)
+{
+    if (wants_explorer(args))
+        return explore(args, error);
+    if (args->command == &no_command && args_has_input_flags(args))
+        args->command = &shell_command;
+    bool tfprof = args->command == &shell_command || args_has_input_flags(args);
+    struct query query;
+    query_init(&query, tfprof ? DIALECT_TFPROF : DIALECT_NATIVE);
+    struct engine *engine =
+        args_apply(args, &query, error) ? print_open(args_request(args), &query, error) : NULL;
+    if (!engine)
+        return false;
+    bool for_people =
+        query.output.format <= OUTPUT_MARKDOWN && query.output.format != OUTPUT_TFPROF;
+    if (!tfprof && !args_sets(args, "select") &&
+        (for_people || !(engine_profile(engine)->metrics & BIT(METRIC_MICROS))))
+        query_select_useful(&query, engine_profile(engine));
+    query.view = args->command->view;
+    bool ok = args->command->print(engine, &query, error);
+    engine_free(engine);
+    return ok;
+}
