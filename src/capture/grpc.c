@@ -1,10 +1,12 @@
 #include "capture/grpc.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
 #include <netdb.h>
 #include <nghttp2/nghttp2.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -24,6 +26,89 @@ struct connection {
     int64_t http_status;
     bool closed, answer_refused;
 };
+
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+
+/* Addresses */
+
+static bool parse_address(const char *text, struct address *address)
+{
+    if (text_starts(text, "grpc://"))
+        text += strlen("grpc://");
+    bool bracket = *text == '[';
+    const char *host = text + bracket;
+    size_t length = strspn(host, bracket ? HOST_CHARACTERS ":%" : HOST_CHARACTERS);
+    int64_t port;
+    if (!length || length >= sizeof address->host ||
+        !text_starts(host + length, bracket ? "]:" : ":") ||
+        !text_to_int(host + length + bracket + 1, &port) || port < 1 || port > UINT16_MAX)
+        return false;
+    snprintf(address->host, sizeof address->host, "%.*s", (int)length, host);
+    snprintf(address->port, sizeof address->port, "%u", (uint16_t)port);
+    snprintf(address->text, sizeof address->text, bracket ? "[%s]:%s" : "%s:%s", address->host,
+             address->port);
+    return true;
+}
+
+static bool add_address(const char *text, address_vec *addresses, struct error *error)
+{
+    struct address address;
+    if (!parse_address(text, &address))
+        return error_usage(error, "'%s' is not HOST:PORT, such as localhost:9012", text);
+    vec_each(other, addresses)
+        if (!strcmp(other->text, address.text))
+            return error_usage(error, "%s is named twice", address.text);
+    if (addresses->n == ADDRESS_LIMIT)
+        return error_usage(error, "a capture takes at most %d hosts", ADDRESS_LIMIT);
+    vec_push(addresses, address);
+    return true;
+}
+
+bool grpc_parse_addresses(const char *text, address_vec *addresses, struct error *error)
+{
+    char *copy = xstrdup(text ? text : ""), *rest = NULL;
+    bool ok = true;
+    for (char *item = strtok_r(copy, ", ", &rest); ok && item; item = strtok_r(NULL, ", ", &rest))
+        ok = add_address(item, addresses, error);
+    free(copy);
+    if (ok && !addresses->n)
+        return error_usage(error, "capture needs the HOST:PORT of a job's profiler server");
+    return ok;
+}
+
+/* Frames */
+
+/* A header is a byte that says whether the message is compressed, and then its big-endian size. */
+static uint64_t message_size(const struct grpc_frame *frame)
+{
+    uint32_t size;
+    memcpy(&size, frame->header + 1, sizeof size);
+    return ntohl(size);
+}
+
+bool grpc_frame_feed(struct grpc_frame *frame, const uint8_t *data, size_t size,
+                     struct error *error)
+{
+    for (; size && frame->seen < GRPC_FRAME_HEADER; size--)
+        frame->header[frame->seen++] = *data++;
+    if (frame->seen < GRPC_FRAME_HEADER)
+        return true;
+    if (frame->header[0])
+        return error_set(error, "the answer is compressed, which was not asked for");
+    if (message_size(frame) > INT32_MAX) /* the most that a protobuf message may hold */
+        return error_set(error, "the answer is over the limit of 2 GiB; lower --duration_ms");
+    frame->seen += size;
+    if (frame->seen > GRPC_FRAME_HEADER + message_size(frame))
+        return error_set(error, "the answer is longer than its header says");
+    if (frame->out && fwrite(data, 1, size, frame->out) != size)
+        return error_system(error, "cannot save the answer");
+    return true;
+}
+
+bool grpc_frame_is_whole(const struct grpc_frame *frame)
+{
+    return frame->seen == GRPC_FRAME_HEADER + message_size(frame);
+}
 
 /* The socket */
 
@@ -157,7 +242,7 @@ static int on_data(UNUSED nghttp2_session *session, UNUSED uint8_t flags, UNUSED
     struct connection *c = context;
     if (c->http_status != 200)
         return NGHTTP2_ERR_CALLBACK_FAILURE;
-    c->answer_refused = !frame_feed(&c->call->answer, data, size, c->error);
+    c->answer_refused = !grpc_frame_feed(&c->call->answer, data, size, c->error);
     return c->answer_refused ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
 }
 
@@ -201,10 +286,10 @@ static void submit(struct connection *c)
 {
     const struct grpc_call *call = c->call;
     size_t size = protobuf_c_message_get_packed_size(call->request);
-    c->request_size = FRAME_HEADER + size;
-    c->request = xmalloc(c->request_size, 1);
-    frame_write_header(c->request, size);
-    protobuf_c_message_pack(call->request, c->request + FRAME_HEADER);
+    c->request_size = GRPC_FRAME_HEADER + size;
+    c->request = xcalloc(c->request_size, 1);
+    memcpy(c->request + 1, &(uint32_t){htonl(size)}, sizeof(uint32_t));
+    protobuf_c_message_pack(call->request, c->request + GRPC_FRAME_HEADER);
 
     char timeout[16];
     snprintf(timeout, sizeof timeout, "%dS", call->seconds);
@@ -237,7 +322,7 @@ static bool judge(const struct connection *c)
     const struct grpc_call *call = c->call;
     if (c->answer_refused)
         return false;
-    if (call->status == GRPC_OK && !frame_is_whole(&call->answer))
+    if (call->status == GRPC_OK && !grpc_frame_is_whole(&call->answer))
         return error_set(c->error, "the answer was cut short");
     if (call->status != GRPC_NO_STATUS)
         return true;

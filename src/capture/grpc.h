@@ -2,9 +2,35 @@
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
+#include <stdio.h>
 
-#include "capture/address.h"
-#include "capture/frame.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+enum { ADDRESS_LIMIT = 256 }; /* in one capture; each takes a thread, a socket and a file */
+
+struct address {
+    char host[256], port[8];
+    char text[272]; /* HOST:PORT, with brackets round an IPv6 host */
+};
+
+typedef VEC(struct address) address_vec;
+
+/* Reads HOST:PORT[,HOST:PORT...], where `grpc://` may precede each. */
+bool grpc_parse_addresses(const char *text, address_vec *addresses, struct error *error);
+
+enum { GRPC_FRAME_HEADER = 5 };
+
+/* Takes an answer's one message out of its frame, as the bytes arrive. Start with a zeroed one. */
+struct grpc_frame {
+    FILE *out; /* takes the message; may be NULL */
+    uint8_t header[GRPC_FRAME_HEADER];
+    uint64_t seen; /* bytes, with the header's */
+};
+
+bool grpc_frame_feed(struct grpc_frame *frame, const uint8_t *data, size_t size,
+                     struct error *error);
+bool grpc_frame_is_whole(const struct grpc_frame *frame);
 
 enum grpc_status {
     GRPC_NO_STATUS = -1,
@@ -23,7 +49,7 @@ struct grpc_call {
     /* Asked many times a second, on the caller's thread. False drops the call. */
     bool (*go_on)(const struct grpc_call *call);
     void *context;
-    struct frame answer;
+    struct grpc_frame answer;
 
     bool connected; /* the server has greeted us */
     int status;

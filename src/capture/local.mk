@@ -1,17 +1,9 @@
 protos += proto/profiler_service.proto
 libopscope_a_SOURCES += \
-	src/capture/address.c \
-	src/capture/address.h \
 	src/capture/capture.c \
 	src/capture/capture.h \
-	src/capture/frame.c \
-	src/capture/frame.h \
 	src/capture/grpc.c \
 	src/capture/grpc.h \
-	src/capture/host.c \
-	src/capture/host.h \
-	src/capture/request.c \
-	src/capture/request.h \
 	src/capture/response.c \
 	src/capture/response.h \
 	src/capture/run_folder.c \

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/frame.h"
+#include "capture/grpc.h"
 #include "capture/response.h"
 
 #define FOLDER "answer"
@@ -39,17 +39,19 @@ void fuzz_grpc(const struct fuzz_target *target, struct bytes input)
     (void)target;
     char *message;
     size_t size;
-    struct frame frame = {.out = open_memstream(&message, &size)};
+    struct grpc_frame frame = {.out = open_memstream(&message, &size)};
     struct error error;
     bool ok = true;
     for (size_t at = 0, piece = 1; ok && at < input.size; at += piece, piece *= 3)
-        ok = frame_feed(&frame, input.data + at, MIN(piece, input.size - at), &error);
+        ok = grpc_frame_feed(&frame, input.data + at, MIN(piece, input.size - at), &error);
     fclose(frame.out);
-    if (ok && frame_is_whole(&frame))
-        fuzz_require(size + FRAME_HEADER == input.size &&
-                         !memcmp(message, input.data + FRAME_HEADER, size),
+    if (ok && grpc_frame_is_whole(&frame))
+        fuzz_require(size + GRPC_FRAME_HEADER == input.size &&
+                         !memcmp(message, input.data + GRPC_FRAME_HEADER, size),
                      "a frame gives its message unchanged");
     free(message);
-    if (input.size >= FRAME_HEADER) /* whatever the header says, or few changes would get here */
-        save_and_open((struct bytes){input.data + FRAME_HEADER, input.size - FRAME_HEADER});
+    if (input.size >=
+        GRPC_FRAME_HEADER) /* whatever the header says, or few changes would get here */
+        save_and_open(
+            (struct bytes){input.data + GRPC_FRAME_HEADER, input.size - GRPC_FRAME_HEADER});
 }

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "base/buf.h"
-#include "capture/frame.h"
+#include "capture/grpc.h"
 #include "syntax/wire.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
@@ -112,14 +112,14 @@ static void change_text(struct bytes in, struct buf *out)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
     state = seed;
-    if (size <= FRAME_HEADER || !roll(3))
+    if (size <= GRPC_FRAME_HEADER || !roll(3))
         return LLVMFuzzerMutate(data, size, room);
     const uint8_t *mark = data + roll(size);
     struct bytes rest = {data, size}, part;
     while (fuzz_next_part(&rest, &part) && rest.data && rest.data <= mark)
         continue;
-    if (part.data == data && part.size > FRAME_HEADER && !data[0])
-        part = (struct bytes){data + FRAME_HEADER, part.size - FRAME_HEADER};
+    if (part.data == data && part.size > GRPC_FRAME_HEADER && !data[0])
+        part = (struct bytes){data + GRPC_FRAME_HEADER, part.size - GRPC_FRAME_HEADER};
     struct buf out = {0};
     buf_add(&out, data, part.data - data);
     if (!change_message(part, &out))

@@ -1,5 +1,4 @@
-#include "capture/address.h"
-#include "capture/frame.h"
+#include "capture/grpc.h"
 #include "capture/response.h"
 #include "unit.h"
 
@@ -8,7 +7,7 @@ static void addresses(void **state)
     (void)state;
     address_vec list = {0};
     struct error error;
-    assert_true(address_parse_list("grpc://tpu-0:8466, [::1]:9012,", &list, &error));
+    assert_true(grpc_parse_addresses("grpc://tpu-0:8466, [::1]:9012,", &list, &error));
     assert_int_equal(list.n, 2);
     assert_string_equal(list.v[0].text, "tpu-0:8466");
     assert_string_equal(list.v[1].host, "::1");
@@ -18,7 +17,7 @@ static void addresses(void **state)
     const char *bad[] = {NULL, "", ",", ":1", "a", "a:", "a:0", "a:1x", "::1:1", "[a:1", "a/b:1"};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         list.n = 0;
-        assert_false(address_parse_list(bad[i], &list, &error));
+        assert_false(grpc_parse_addresses(bad[i], &list, &error));
         assert_int_equal(error.status, STATUS_USAGE);
     }
     vec_free(&list);
@@ -30,12 +29,12 @@ static void frame_in_any_pieces(void **state)
     const uint8_t bytes[] = {0, 0, 0, 0, 3, 'a', 'b', 'c'};
     for (size_t cut = 0; cut < sizeof bytes; cut++) {
         char message[8] = {0};
-        struct frame frame = {.out = fmemopen(message, sizeof message, "w")};
+        struct grpc_frame frame = {.out = fmemopen(message, sizeof message, "w")};
         struct error error;
-        assert_true(frame_feed(&frame, bytes, cut, &error));
-        assert_false(frame_is_whole(&frame));
-        assert_true(frame_feed(&frame, bytes + cut, sizeof bytes - cut, &error));
-        assert_true(frame_is_whole(&frame));
+        assert_true(grpc_frame_feed(&frame, bytes, cut, &error));
+        assert_false(grpc_frame_is_whole(&frame));
+        assert_true(grpc_frame_feed(&frame, bytes + cut, sizeof bytes - cut, &error));
+        assert_true(grpc_frame_is_whole(&frame));
         fclose(frame.out);
         assert_string_equal(message, "abc");
     }
@@ -54,7 +53,7 @@ static void frames_refused(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
-        assert_false(frame_feed(&(struct frame){0}, cases[i].bytes, 6, &error));
+        assert_false(grpc_frame_feed(&(struct grpc_frame){0}, cases[i].bytes, 6, &error));
         assert_non_null(strstr(error.text, cases[i].cause));
     }
 }
