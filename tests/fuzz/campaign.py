@@ -1,7 +1,8 @@
 """usage: campaign.py FUZZER SECONDS [TARGET...]
 
 Fuzzes each target in a folder of that name below the current one, where its corpus is kept for the
-next run. To keep an input that shows a fault, move it to found/TARGET/ beside this script.
+next run. `make check` replays found/TARGET/ beside this script: move there an input that shows a
+fault, or one of the corpus that reaches code which the seeds do not.
 """
 
 import os

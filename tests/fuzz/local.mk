@@ -15,7 +15,7 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 
 check_DATA = tests/fuzz/replay$(EXEEXT)
 script_tests += tests/fuzz/replay_test.py
-EXTRA_DIST += tests/fuzz/campaign.py $(wildcard $(srcdir)/tests/fuzz/found) tests/fuzz/seeds.py
+EXTRA_DIST += tests/fuzz/campaign.py tests/fuzz/found tests/fuzz/seeds.py
 
 # make fuzz [FUZZ_SECONDS=N] [FUZZ_TARGETS='trace text']
 FUZZ_SECONDS = 600

@@ -1,4 +1,4 @@
-"""Runs each fuzz target on its seeds, and on every input that once showed a fault."""
+"""Runs each fuzz target on its seeds, and on the inputs that fuzzing found."""
 
 import subprocess
 from pathlib import Path
@@ -11,7 +11,9 @@ REPLAY = Path(OPSCOPE).parent / "tests/fuzz/replay"
 
 class Replay(Case):
     def replay(self, target, folder, inputs):
-        command = [REPLAY, target, *sorted(inputs.iterdir())]
+        files = sorted(inputs.glob("*"))
+        self.assertTrue(files, f"{inputs} holds nothing to replay")
+        command = [REPLAY, target, *files]
         done = subprocess.run(command, cwd=folder, capture_output=True, timeout=600)
         self.assertEqual(done.returncode, 0, done.stderr.decode(errors="replace"))
         return int(done.stdout)
@@ -21,13 +23,13 @@ class Replay(Case):
             with self.subTest(target):
                 folder = self.folder / target
                 sources = seeds.lay_out(folder, target)
-                loaded, *_ = [self.replay(target, folder, inputs) for inputs in sources]
+                loaded, _ = [self.replay(target, folder, inputs) for inputs in sources]
                 # A seed that is refused would leave most of the code unfuzzed.
                 if target not in ("config", "language"):
                     self.assertEqual(loaded, len(make_seeds()))
 
     def test_found_inputs_belong_to_a_target(self):
-        self.assertLessEqual({path.name for path in seeds.FOUND.glob("*")}, set(seeds.SEEDS))
+        self.assertEqual({path.name for path in seeds.FOUND.glob("*")}, set(seeds.SEEDS))
 
 
 if __name__ == "__main__":

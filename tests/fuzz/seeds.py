@@ -190,4 +190,4 @@ def lay_out(folder, target):
     write(folder / "samples/tfprof", [tf.GRAPH, tf.LOG, tf.step(0), tf.step(1)])
     write(folder / "samples/trace", [kineto.trace(kineto.training(4), rank) for rank in (0, 1)])
     write(folder / "seeds", SEEDS[target]())
-    return [path for path in (folder / "seeds", FOUND / target) if path.is_dir()]
+    return folder / "seeds", FOUND / target
