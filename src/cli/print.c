@@ -9,6 +9,7 @@
 #include "report/info.h"
 #include "report/report.h"
 #include "report/tfprof/advice.h"
+#include "report/tfprof/dialect.h"
 
 enum { BRIEF_ROWS = 16, BRIEF_WIDTH = 120, LINES_AROUND_TABLE = 5 };
 
@@ -117,33 +118,21 @@ static bool run_and_print(struct engine *engine, const struct query *query, bool
     return ok;
 }
 
+static bool print_rows(struct engine *engine, const struct query *query, struct error *error)
+{
+    return run_and_print(engine, query, false, error);
+}
+
 bool print_view(struct engine *engine, const struct query *query, struct error *error)
 {
-    const struct profile *p = engine_profile(engine);
-    bool tfprof = query->dialect == DIALECT_TFPROF;
-    if (tfprof && query->view == VIEW_CODE && !(p->views & BIT(VIEW_CODE)))
-        return error_set(error, "the code view needs code traces: %s",
-                         profile_text(p, p->view_hints[VIEW_CODE]));
-    if (!tfprof || query->view != VIEW_GRAPH || query->output.format != OUTPUT_TIMELINE ||
-        query->step >= 0)
-        return run_and_print(engine, query, false, error);
-    if (!profile_step_count(p))
-        return error_set(error, "a timeline of the graph view needs RunMetadata");
-    struct query one = *query; /* tfprof writes a file for each step */
-    for (size_t step = 1; step < p->steps.n; step++) {
-        one.step = p->steps.v[step].number;
-        if (!run_and_print(engine, &one, false, error))
-            return false;
-    }
-    return true;
+    return dialect_print_view(engine, query, print_rows, error);
 }
 
 static bool put_advice(struct engine *engine, const struct query *query, FILE *out,
                        struct error *error)
 {
-    enum output_format format = query->output.format;
-    if (format == OUTPUT_TFPROF || (query->dialect == DIALECT_TFPROF && format != OUTPUT_TABLE &&
-                                    format != OUTPUT_MARKDOWN && format != OUTPUT_JSON))
+    enum output_format format = dialect_advice_output(query).format;
+    if (format == OUTPUT_TFPROF)
         return write_tfprof_advice(engine, out, error);
     if (format != OUTPUT_MARKDOWN && format != OUTPUT_JSON && format > OUTPUT_TABLE)
         return error_usage(error, "advise writes table, markdown, json or tfprof");
@@ -186,12 +175,9 @@ bool print_to(const char *path, stream_printer *put, struct engine *engine,
 
 bool print_advice(struct engine *engine, const struct query *query, struct error *error)
 {
-    enum output_format format = query->output.format;
-    /* tfprof's advice goes to standard output, whatever was set for its views. */
-    bool ignored =
-        query->dialect == DIALECT_TFPROF && (format <= OUTPUT_NONE || format >= OUTPUT_TIMELINE);
+    struct output output = dialect_advice_output(query);
     return load_base(engine, query, error) &&
-           print_to(ignored ? NULL : query->output.file, put_advice, engine, query, error);
+           print_to(output.file, put_advice, engine, query, error);
 }
 
 bool print_info(struct engine *engine, const struct query *query, struct error *error)

@@ -80,7 +80,7 @@ void act_command(struct explorer *x, int unused, char *none)
     for (const struct option *option = options; option->name; option++) {
         value.n = 0;
         option_get(option, &query, &value);
-        if (!language_is_default(option, &query) || option->type == OPTION_SELECT)
+        if (!option_is_default(option, &query) || option->type == OPTION_SELECT)
             put_word(&line, option->name, buf_text(&value));
     }
     page_add(explorer_open_pager(x, "Command"), ENTRY_FACT, "", "%s", buf_text(&line));

@@ -83,7 +83,7 @@ void sidebar_go(struct explorer *x, size_t index, bool editing)
     x->sidebar.cursor = index;
     const struct option *option = current_field(x).option;
     struct buf value = {0};
-    if (!language_is_default(option, &x->query))
+    if (!option_is_default(option, &x->query))
         sidebar_value(option, &x->query, &value);
     editor_set(&x->sidebar.editor, buf_text(&value));
     buf_free(&value);

@@ -9,7 +9,7 @@ struct field {
     int column; /* for one of `select`'s check boxes; otherwise -1 */
 };
 
-enum { MOST_FIELDS = 96 };
+enum { MOST_FIELDS = MOST_OPTIONS + COLUMN_COUNT };
 
 /* The fields in the order shown. Returns how many there are. */
 size_t sidebar_fields(const struct explorer *x, struct field fields[MOST_FIELDS]);

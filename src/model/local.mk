@@ -4,5 +4,6 @@ libopscope_a_SOURCES += \
 	src/model/events.c \
 	src/model/events.h \
 	src/model/freeze.c \
+	src/model/metrics.h \
 	src/model/profile.c \
 	src/model/profile.h

@@ -8,27 +8,10 @@
 #include "base/strtab.h"
 #include "base/trie.h"
 #include "base/units.h"
+#include "model/metrics.h"
 
 enum view { VIEW_SCOPE, VIEW_CODE, VIEW_GRAPH, VIEW_OP, VIEW_COUNT };
 #define ALL_VIEWS (BIT(VIEW_COUNT) - 1)
-
-/* Despite their names, which are the user's, the times are in picoseconds. */
-enum metric {
-    METRIC_PARAMS,
-    METRIC_FLOAT_OPS,
-    METRIC_BYTES,
-    METRIC_PEAK_BYTES,
-    METRIC_RESIDUAL_BYTES,
-    METRIC_OUTPUT_BYTES,
-    METRIC_MICROS, /* never stored: the sum of the next two */
-    METRIC_ACCELERATOR_MICROS,
-    METRIC_CPU_MICROS,
-    METRIC_RUN_COUNT,
-    METRIC_ACCESSED_BYTES, /* read from and written to device memory */
-    METRIC_UTILIZATION,    /* the time that the work would take at the device's peak FLOP rate */
-    METRIC_OCCURRENCE,     /* never stored: 1 for each site that is not a SITE_PART */
-    METRIC_COUNT
-};
 
 enum site_flag {
     SITE_OP = BIT(0),             /* has a place in the op view, under its type */

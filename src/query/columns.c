@@ -1,24 +1,8 @@
 #include "query/columns.h"
 
+#define METRIC_ROW(id, ...) [METRIC_##id] = {__VA_ARGS__},
+
 const struct column_info columns[COLUMN_COUNT] = {
-    [METRIC_PARAMS] = {"params", "params", UNIT_COUNT, "Number of elements in variables"},
-    [METRIC_FLOAT_OPS] = {"float_ops", "flops", UNIT_COUNT,
-                          "Floating-point operations, of the ops whose count is known"},
-    [METRIC_BYTES] = {"bytes", "bytes", UNIT_BYTES, "Memory allocated"},
-    [METRIC_PEAK_BYTES] = {"peak_bytes", "peak", UNIT_BYTES, "Most memory held while an op ran"},
-    [METRIC_RESIDUAL_BYTES] = {"residual_bytes", "residual", UNIT_BYTES,
-                               "Memory still held when an op ended"},
-    [METRIC_OUTPUT_BYTES] = {"output_bytes", "output", UNIT_BYTES, "Size of the tensors produced"},
-    [METRIC_MICROS] = {"micros", "time", UNIT_TIME, "CPU time plus accelerator time"},
-    [METRIC_ACCELERATOR_MICROS] = {"accelerator_micros", "accel", UNIT_TIME,
-                                   "Time on GPUs and TPUs"},
-    [METRIC_CPU_MICROS] = {"cpu_micros", "cpu", UNIT_TIME, "Time on the host"},
-    [METRIC_RUN_COUNT] = {"run_count", "runs", UNIT_COUNT, "Number of executions"},
-    [METRIC_ACCESSED_BYTES] = {"accessed_bytes", "accessed", UNIT_BYTES,
-                               "Device memory read and written"},
-    [METRIC_UTILIZATION] = {"utilization", "util", UNIT_PERCENT,
-                            "Percent of the device's peak FLOP rate reached"},
-    [METRIC_OCCURRENCE] = {"occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes"},
     [COLUMN_DEVICE] = {"device", "device", UNIT_COUNT, "Where the ops ran"},
     [COLUMN_OP_TYPES] = {"op_types", "types", UNIT_COUNT,
                          "The types that account_type_regexes matches"},
@@ -26,4 +10,21 @@ const struct column_info columns[COLUMN_COUNT] = {
     [COLUMN_SHAPE] = {"shape", "shape", UNIT_COUNT, "A variable's own shape"},
     [COLUMN_TENSOR_VALUE] = {"tensor_value", "value", UNIT_COUNT,
                              "A variable's value in the checkpoint"},
-};
+    METRICS(METRIC_ROW)};
+
+void query_select_useful(struct query *query, const struct profile *profile)
+{
+    unsigned useful = profile->metrics;
+    if (!(useful & BIT(METRIC_CPU_MICROS)))
+        useful &= ~BIT(METRIC_ACCELERATOR_MICROS); /* it would repeat the total */
+    struct selection *select = &query->select;
+    select->count = 0;
+    for (int place = 1; place < LAST_USUAL; place++)
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            if (columns[metric].usual == place && useful & BIT(metric))
+                select->columns[select->count++] = metric;
+    if (!select->count)
+        select->columns[select->count++] = METRIC_OCCURRENCE;
+    if (profile->checkpoint && !profile_step_count(profile))
+        select->columns[select->count++] = COLUMN_SHAPE;
+}

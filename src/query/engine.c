@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "query/columns.h"
 #include "query/filter.h"
 #include "query/noise.h"
 
@@ -159,7 +160,7 @@ static const struct tree *find_tree(struct engine *engine, const struct result *
     key.profiles[SIDE_BASE] = base != key.profiles[SIDE_MAIN] ? base : NULL;
     key.view = query->view;
     key.op_detail = key.view == VIEW_OP ? query->op_detail : DETAIL_NONE;
-    key.cut_functions = key.view == VIEW_CODE && query->dialect == DIALECT_TFPROF;
+    key.cut_functions = key.view == VIEW_CODE && query->rules.cut_functions;
     key.fold_library = key.view == VIEW_CODE && query->fold_library;
     key.consumers = key.view == VIEW_GRAPH && query->consumers;
     key.references = key.view == VIEW_GRAPH && query->references;
@@ -176,7 +177,7 @@ static unsigned needed_metrics(const struct query *query)
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         if (query_selects(query, metric) || query->order_by == metric ||
             query->minimum[metric].value > 0 || query->minimum[metric].share > 0)
-            needed |= BIT(metric);
+            needed |= BIT(metric) | (columns[metric].scale ? BIT(columns[metric].per) : 0);
     return needed & BIT(METRIC_OCCURRENCE) ? needed | BIT(METRIC_RUN_COUNT) : needed;
 }
 

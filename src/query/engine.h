@@ -41,9 +41,9 @@ struct result {
     struct series series[SIDE_COUNT][METRIC_COUNT];
 
     VEC(struct line) lines;
-    uint32_t *line_of; /* for each row; NO_LINE if it is not shown */
-    uint32_t hidden;   /* kept rows that are not shown */
-    unsigned hiders;   /* a bit for each row of options[] that hid any */
+    uint32_t *line_of;         /* for each row; NO_LINE if it is not shown */
+    uint32_t hidden;           /* kept rows that are not shown */
+    bool hiders[MOST_OPTIONS]; /* for each row of options[], whether it hid any */
     /* In a comparison with several steps on a side: for each row, the largest change of
      * query_metric's total that the spread between steps explains. Otherwise NULL. */
     const float *noise;

@@ -17,19 +17,20 @@ struct filter {
     struct threshold thresholds[METRIC_COUNT];
     int threshold_count;
     unsigned pattern_options[PATTERN_COUNT], depth_option;
-    unsigned *hider; /* for each row: 0 if it is shown, else the bit of the option that hid it */
+    uint8_t *hider; /* for each row: 0 if it is shown, else the number of the option that hid it */
 };
 
 /* In `hider`, for a row that is no row at all. */
-#define UNACCOUNTED (~0u)
+enum { UNACCOUNTED = MOST_OPTIONS + 1 };
 
-static unsigned option_bit(const struct result *result, const void *field)
+/* From 1, in the order of options[]. */
+static unsigned option_number(const struct result *result, const void *field)
 {
     size_t offset = (const char *)field - (const char *)&result->query;
     unsigned index = 0;
     while (options[index].name && options[index].offset != offset)
         index++;
-    return BIT(index);
+    return index + 1;
 }
 
 static void add_threshold(struct filter *f, enum metric metric)
@@ -45,7 +46,7 @@ static void add_threshold(struct filter *f, enum metric metric)
     struct threshold *t = &f->thresholds[f->threshold_count++];
     t->metric = metric == METRIC_OCCURRENCE && view != VIEW_OP ? METRIC_RUN_COUNT : metric;
     t->figure = view == VIEW_OP || (is_static && view != VIEW_CODE) ? FIGURE_OWN : FIGURE_TOTAL;
-    t->option = option_bit(result, minimum);
+    t->option = option_number(result, minimum);
     for (int side = 0; side < result->sides; side++)
         t->least[side] = (double)minimum->value +
                          minimum->share * result_value(result, side, t->metric, FIGURE_TOTAL, 0);
@@ -149,7 +150,7 @@ static void filter_ops(struct filter *f, const atomic_bool *cancel)
         query->max_depth < (int64_t)types.n)
         arrange_sort(f->result, types.v, types.n);
     bool started = pattern_is_empty(query->patterns[PATTERN_START]);
-    int64_t room = sat_add(MAX(query->max_depth, -1), query->dialect == DIALECT_TFPROF);
+    int64_t room = sat_add(MAX(query->max_depth, -1), query->rules.extra_op_rows);
     unsigned ended_by = 0;
     vec_each(type, &types) {
         if (*cancel || !(started = started || matches(f, PATTERN_START, *type)))
@@ -183,9 +184,9 @@ bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_COUNT],
     const struct query *query = &result->query;
     uint32_t count = result->tree->count;
     struct filter f = {result, result->tree, matchers, .hider = xcalloc(count, sizeof *f.hider),
-                       .depth_option = option_bit(result, &query->max_depth)};
+                       .depth_option = option_number(result, &query->max_depth)};
     for (int role = 0; role < PATTERN_COUNT; role++)
-        f.pattern_options[role] = option_bit(result, query->patterns[role]);
+        f.pattern_options[role] = option_number(result, query->patterns[role]);
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         add_threshold(&f, metric);
     (query->view == VIEW_OP ? filter_ops : filter_tree)(&f, cancel);
@@ -196,7 +197,7 @@ bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_COUNT],
         shown[row] = !f.hider[row];
         if (f.hider[row] && f.hider[row] != UNACCOUNTED) {
             result->hidden++;
-            result->hiders |= f.hider[row];
+            result->hiders[f.hider[row] - 1] = true;
         }
     }
     free(f.hider);

@@ -48,20 +48,10 @@ bool language_options(char *line, struct query *query, struct error *error)
     return true;
 }
 
-bool language_is_default(const struct option *option, const struct query *query)
-{
-    struct buf value = {0};
-    option_get(option, query, &value);
-    bool tfprof = query->dialect == DIALECT_TFPROF && option->tfprof_initial;
-    bool same = !strcmp(buf_text(&value), tfprof ? option->tfprof_initial : option->initial);
-    buf_free(&value);
-    return same;
-}
-
 void language_settings(const struct query *query, struct buf *out)
 {
     for (const struct option *option = options; option->name; option++) {
-        if (!option->tfprof_initial && language_is_default(option, query))
+        if (!option->tfprof_initial && option_is_default(option, query))
             continue;
         buf_printf(out, "-%-27s", option->name);
         option_get(option, query, out);

@@ -12,8 +12,6 @@ char *language_word(char **line);
 bool language_options(char *line, struct query *query, struct error *error);
 /* Appends the settings, a line each, as tfprof lists them; then ours that are not at default. */
 void language_settings(const struct query *query, struct buf *out);
-/* Whether the option has the value that it starts with in the query's dialect. */
-bool language_is_default(const struct option *option, const struct query *query);
 
 /* Appends the options or values that could stand for the last word of `line`, if its first word
  * is a command that takes options. Returns where that last word starts. */

@@ -14,7 +14,6 @@ libopscope_a_SOURCES += \
 	src/query/matcher.h \
 	src/query/noise.c \
 	src/query/noise.h \
-	src/query/option_values.c \
 	src/query/options.c \
 	src/query/options.h \
 	src/query/outline.c \

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "query/columns.h"
+
 /* A row's spread is judged from this many steps at most, evenly spaced. */
 enum { MOST_STEPS = 100 };
 
@@ -49,7 +51,7 @@ static void spread_rows(const struct figures *f, enum side side, enum metric met
 
 float *noise_of_rows(const struct figures *f, enum metric metric, const atomic_bool *cancel)
 {
-    if (metric == METRIC_UTILIZATION || (!has_spread(&f->slices[0]) && !has_spread(&f->slices[1])))
+    if (columns[metric].scale || (!has_spread(&f->slices[0]) && !has_spread(&f->slices[1])))
         return NULL;
     uint32_t count = f->tree->count;
     struct spread *spreads[SIDE_COUNT];

@@ -49,6 +49,8 @@ bool option_set(const struct option *option, struct query *query, const char *va
 bool query_set(struct query *query, const char *name, const char *value, struct error *error);
 /* Appends the value in a form that option_set takes. */
 void option_get(const struct option *option, const struct query *query, struct buf *out);
+/* Whether the option has the value that it starts with in the query's dialect. */
+bool option_is_default(const struct option *option, const struct query *query);
 /* The words that the option takes, by index, and then NULL. */
 const char *option_word(const struct option *option, size_t index);
 

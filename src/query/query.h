@@ -3,8 +3,14 @@
 
 #include "model/profile.h"
 
-/* tfprof's defaults, text and oddities hang on this alone. */
 enum dialect { DIALECT_NATIVE, DIALECT_TFPROF };
+
+/* All that a dialect changes in a query. What it changes in the output is in report/tfprof/. */
+struct rules {
+    bool tfprof_values; /* options start with tfprof's values, and are spelled its way */
+    bool cut_functions; /* the code view shortens long names of functions */
+    int extra_op_rows;  /* shown beyond max_depth */
+};
 
 /* What `select` and `order_by` name: the metrics, and then these. */
 enum column {
@@ -51,7 +57,7 @@ enum output_format {
     OUTPUT_COUNT
 };
 
-enum { QUERY_TEXT_MAX = 8192 };
+enum { QUERY_TEXT_MAX = 8192, MOST_OPTIONS = 64 };
 
 /* The selected columns, in the order given. */
 struct selection {
@@ -73,6 +79,7 @@ struct minimum {
 struct query {
     enum view view;
     enum dialect dialect;
+    struct rules rules;
 
     int64_t max_depth;
     struct minimum minimum[METRIC_COUNT];

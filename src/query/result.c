@@ -7,7 +7,7 @@
 #include "query/options.h"
 #include "query/pattern.h"
 
-static int64_t raw(const struct result *result, enum side side, enum metric metric,
+int64_t result_sum(const struct result *result, enum side side, enum metric metric,
                    enum figure figure, uint32_t row)
 {
     const struct series *series = &result->series[side][metric];
@@ -17,10 +17,11 @@ static int64_t raw(const struct result *result, enum side side, enum metric metr
 double result_value(const struct result *result, enum side side, enum metric metric,
                     enum figure figure, uint32_t row)
 {
-    double value = (double)raw(result, side, metric, figure, row);
-    if (metric == METRIC_UTILIZATION)
-        return 100 *
-               ratio(value, (double)raw(result, side, METRIC_ACCELERATOR_MICROS, figure, row));
+    double value = (double)result_sum(result, side, metric, figure, row);
+    const struct column_info *column = &columns[metric];
+    if (column->scale)
+        return column->scale *
+               ratio(value, (double)result_sum(result, side, column->per, figure, row));
     return value / (double)slice_divisor(&result->slices[side]);
 }
 
@@ -52,25 +53,17 @@ void result_sites(const struct result *result, enum side side, uint32_t row, id_
             vec_push(sites, of_row->items[i]);
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static int by_string(const void *context, uint32_t a, uint32_t b)
 {
-    return strcmp(profile_text(context, a), profile_text(context, b));
+    return a == b ? 0 : strcmp(profile_text(context, a), profile_text(context, b));
 }
 
-void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out)
+void sites_text(const struct profile *p, enum column column, const uint32_t *sites, size_t count,
+                bool blanks, struct buf *out)
 {
-    bool gone = (result->flags[row] & (ROW_IN_MAIN | ROW_IN_BASE)) == ROW_IN_BASE;
-    enum side side = gone || result->tree->marks[row] & MARK_BASE_ONLY ? SIDE_BASE : SIDE_MAIN;
-    const struct profile *p = result->slices[side].profile;
-    id_vec sites = {0}, texts = {0};
-    result_sites(result, side, row, &sites);
-    vec_each(id, &sites) {
-        const struct site *site = &p->sites.v[*id];
+    id_vec texts = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct site *site = &p->sites.v[sites[i]];
         if (column == COLUMN_OP_TYPES)
             profile_site_types(p, site, &texts);
         else
@@ -78,18 +71,26 @@ void result_text(const struct result *result, enum column column, uint32_t row, 
                              : column == COLUMN_SHAPE ? site->shape
                                                       : site->inputs);
     }
-    vec_sort(&texts, by_number);
-    size_t distinct = 0;
-    vec_each(text, &texts)
-        if (*text && (!distinct || *text != texts.v[distinct - 1]))
-            texts.v[distinct++] = *text;
-    sort_ids(texts.v, distinct, by_string, p);
-    for (size_t i = 0; i < distinct; i++) {
-        buf_puts(out, !i ? "" : column == COLUMN_INPUT_SHAPES ? "; " : "|");
-        buf_puts(out, profile_text(p, texts.v[i]));
+    sort_ids(texts.v, texts.n, by_string, p);
+    const char *separator = "";
+    vec_each(text, &texts) {
+        if ((!*text && !blanks) || (text > texts.v && *text == text[-1]))
+            continue;
+        buf_puts(out, separator);
+        buf_puts(out, profile_text(p, *text));
+        separator = column == COLUMN_INPUT_SHAPES ? "; " : "|";
     }
-    vec_free(&sites);
     vec_free(&texts);
+}
+
+void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out)
+{
+    bool gone = (result->flags[row] & (ROW_IN_MAIN | ROW_IN_BASE)) == ROW_IN_BASE;
+    enum side side = gone || result->tree->marks[row] & MARK_BASE_ONLY ? SIDE_BASE : SIDE_MAIN;
+    id_vec sites = {0};
+    result_sites(result, side, row, &sites);
+    sites_text(result->slices[side].profile, column, sites.v, sites.n, false, out);
+    vec_free(&sites);
 }
 
 void result_side_name(const struct result *result, enum side side, struct buf *out)
@@ -117,7 +118,7 @@ void result_hiders(const struct result *result, struct buf *out)
 {
     size_t start = out->n;
     for (unsigned i = 0; options[i].name; i++)
-        if (i < 32 && result->hiders & BIT(i))
+        if (result->hiders[i])
             buf_printf(out, "%s%s", out->n > start ? ", " : "",
                        options[i].label ? options[i].label : options[i].name);
 }

@@ -5,7 +5,10 @@
 
 enum figure { FIGURE_OWN, FIGURE_TOTAL };
 
-/* A row's figure in the metric's unit (picoseconds for times; percent for utilization). */
+/* A row's sum, yet to be divided by slice_divisor or by what the metric is a ratio to. */
+int64_t result_sum(const struct result *result, enum side side, enum metric metric,
+                   enum figure figure, uint32_t row);
+/* A row's figure in the metric's unit (picoseconds for times). */
 double result_value(const struct result *result, enum side side, enum metric metric,
                     enum figure figure, uint32_t row);
 /* The main side's figure less the base's. */
@@ -23,8 +26,11 @@ const char *result_status(const struct result *result, uint32_t row);
 
 /* Appends the ids of the row's accounted sites. In the op view those of its details count too. */
 void result_sites(const struct result *result, enum side side, uint32_t row, id_vec *sites);
-/* Appends the distinct values of a text column other than COLUMN_TENSOR_VALUE over the
- * row's accounted sites, sorted and joined by "|". */
+/* Appends the distinct values of a text column other than COLUMN_TENSOR_VALUE over some sites,
+ * sorted and joined. With `blanks`, the empty text is one of them. */
+void sites_text(const struct profile *p, enum column column, const uint32_t *sites, size_t count,
+                bool blanks, struct buf *out);
+/* The same over the row's accounted sites, without blanks. */
 void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out);
 
 /* Appends the name of one side, such as "step 2" or "before.json". */

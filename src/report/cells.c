@@ -65,7 +65,7 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
         cells[count++] =
             make_cell(CELL_VALUE, metric, figure,
                       metric == METRIC_MICROS ? figure_names[figure] : columns[metric].heading);
-        if (metric != METRIC_UTILIZATION)
+        if (!columns[metric].scale)
             cells[count++] = make_cell(CELL_SHARE, metric, figure, "%");
     }
     for (int i = 0; i < count; i++)

@@ -25,11 +25,11 @@ static void add_key(key_vec *keys, int column, enum form form, enum figure figur
     vec_push(keys, key);
 }
 
-static void add_column(key_vec *keys, int column, bool compares, unsigned *added)
+static void add_column(key_vec *keys, int column, bool compares, bool *added)
 {
-    if (*added & BIT(column))
+    if (added[column])
         return;
-    *added |= BIT(column);
+    added[column] = true;
     bool is_metric = column < METRIC_COUNT;
     for (int form = FORM_MAIN; form <= (is_metric && compares ? FORM_DELTA : FORM_MAIN); form++)
         for (int figure = FIGURE_OWN; figure <= (is_metric ? FIGURE_TOTAL : FIGURE_OWN); figure++)
@@ -39,16 +39,15 @@ static void add_column(key_vec *keys, int column, bool compares, unsigned *added
 static key_vec choose_keys(const struct result *result)
 {
     key_vec keys = {0};
-    unsigned added = 0;
-    bool compares = result->sides > 1;
+    bool added[COLUMN_COUNT] = {0}, compares = result->sides > 1;
     add_key(&keys, KEY_NAME, FORM_MAIN, FIGURE_OWN, "name");
     add_key(&keys, KEY_DEPTH, FORM_MAIN, FIGURE_OWN, "depth");
     for (int i = 0; i < result->query.select.count; i++) {
         int column = result->query.select.columns[i];
-        add_column(&keys, column, compares, &added);
+        add_column(&keys, column, compares, added);
         if (column == METRIC_MICROS) {
-            add_column(&keys, METRIC_ACCELERATOR_MICROS, compares, &added);
-            add_column(&keys, METRIC_CPU_MICROS, compares, &added);
+            add_column(&keys, METRIC_ACCELERATOR_MICROS, compares, added);
+            add_column(&keys, METRIC_CPU_MICROS, compares, added);
         }
     }
     if (compares)
@@ -78,13 +77,10 @@ static void put_integer(struct buf *out, int64_t number)
 static bool whole_figure(const struct result *result, const struct key *key, enum side side,
                          uint32_t row, int64_t *whole)
 {
-    const struct series *series = &result->series[side][key->column];
-    int64_t sum = (key->figure == FIGURE_OWN ? series->own : series->total)[row];
-    enum unit unit = columns[key->column].unit;
-    int64_t divisor =
-        slice_divisor(&result->slices[side]) * (unit == UNIT_TIME ? PICOS_PER_MICRO : 1);
+    int64_t sum = result_sum(result, side, key->column, key->figure, row);
+    int64_t divisor = slice_divisor(&result->slices[side]) * column_plain_unit(key->column);
     *whole = sum / divisor;
-    return unit != UNIT_PERCENT && sum % divisor == 0;
+    return !columns[key->column].scale && sum % divisor == 0;
 }
 
 static void put_figure(const struct result *result, const struct key *key, uint32_t row,

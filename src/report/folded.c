@@ -31,7 +31,7 @@ static double remainder_of(const struct report *report, enum side side, uint32_t
 static void put_stack(struct folder *f, uint32_t line, bool whole)
 {
     const struct result *result = f->report->result;
-    double unit = columns[query_metric(&result->query)].unit == UNIT_TIME ? PICOS_PER_MICRO : 1;
+    double unit = (double)column_plain_unit(query_metric(&result->query));
     int64_t counts[SIDE_COUNT] = {0};
     for (int side = 0; side < result->sides; side++) {
         double value =
@@ -52,9 +52,10 @@ static void put_stack(struct folder *f, uint32_t line, bool whole)
 
 bool write_folded(const struct report *report, FILE *out, struct error *error)
 {
-    if (query_metric(&report->result->query) == METRIC_UTILIZATION)
-        return error_usage(error,
-                           "utilization does not add up along a stack; select another metric");
+    const struct column_info *column = &columns[query_metric(&report->result->query)];
+    if (column->scale)
+        return error_usage(error, "%s does not add up along a stack; select another metric",
+                           column->name);
     const struct line *lines = report->result->lines.v;
     struct folder f = {report, .out = out};
     struct buf scratch = {0};

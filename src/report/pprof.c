@@ -72,7 +72,7 @@ static void add_type(struct stacks *s)
 {
     const struct column_info *column = &columns[s->metric];
     const char *unit = pprof_unit(s->metric);
-    s->unit = column->unit == UNIT_TIME ? PICOS_PER_MICRO : 1;
+    s->unit = (double)column_plain_unit(s->metric);
     if (column->unit == UNIT_TIME && !s->report->result->slices[0].profile->is_static_graph) {
         s->unit = PICOS_PER_NANO;
         unit = "nanoseconds";
@@ -84,12 +84,11 @@ static void add_type(struct stacks *s)
 bool write_pprof(const struct report *report, FILE *out, struct error *error)
 {
     const struct result *result = report->result;
-    if (result->query.dialect == DIALECT_TFPROF)
-        return write_tfprof_pprof(report, out, error);
+    (void)error;
     struct stacks s = {report, pprof_open(out), query_metric(&result->query),
                        .locations = xcalloc(result->lines.n, sizeof *s.locations)};
-    if (s.metric == METRIC_UTILIZATION) /* a share does not add up, but the time behind it does */
-        s.metric = METRIC_ACCELERATOR_MICROS;
+    if (columns[s.metric].scale) /* a ratio does not add up, but the time behind it does */
+        s.metric = columns[s.metric].per;
     add_type(&s);
     for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line)) {
         s.locations[line] = add_location(&s, line);

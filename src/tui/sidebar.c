@@ -19,7 +19,7 @@ static void draw_field(struct screen *s, struct pen *pen, const struct option *o
     struct explorer *x = s->x;
     struct buf value = {0};
     bool typed = current && x->focus == PANE_OPTIONS && sidebar_is_text(option);
-    bool changed = !language_is_default(option, &x->query) && option->type != OPTION_SELECT;
+    bool changed = !option_is_default(option, &x->query) && option->type != OPTION_SELECT;
     sidebar_value(option, &x->query, &value);
     pen->x++;
     pen_left(pen, changed ? ROLE_CHANGED : ROLE_TEXT, option->label ? option->label : option->name,

@@ -99,7 +99,7 @@ static void choose_indent(struct layout *l, uint32_t first, int height, uint32_t
     int top = (int)lines[l->report.top].depth, shallowest = INT32_MAX, deepest = 0;
     l->scale = result->sides > 1 ? fabs(report_growth(result, l->report.top))
                                  : report_weight(result, SIDE_MAIN, l->report.top);
-    if (query_metric(&result->query) == METRIC_UTILIZATION)
+    if (columns[query_metric(&result->query)].unit == UNIT_PERCENT)
         l->scale = 100;
     for (uint32_t line = first; line != NO_LINE && height--; line = report_next(&l->report, line)) {
         shallowest = MIN(shallowest, (int)lines[line].depth - top);

@@ -3,6 +3,8 @@ libopscope_a_SOURCES += \
 	src/report/tfprof/advice.c \
 	src/report/tfprof/advice.h \
 	src/report/tfprof/chrome.h \
+	src/report/tfprof/dialect.c \
+	src/report/tfprof/dialect.h \
 	src/report/tfprof/memory.c \
 	src/report/tfprof/notation.c \
 	src/report/tfprof/notation.h \

@@ -7,19 +7,17 @@
 
 int64_t notation_whole(const struct slice *slice, enum metric metric, int64_t sum)
 {
-    int64_t divisor =
-        slice_divisor(slice) * (columns[metric].unit == UNIT_TIME ? PICOS_PER_MICRO : 1);
+    int64_t divisor = slice_divisor(slice) * column_plain_unit(metric);
     return sat_add(sum, divisor / 2) / divisor;
 }
 
 int64_t notation_figure(const struct result *result, enum metric metric, enum figure figure,
                         uint32_t row)
 {
-    if (metric == METRIC_UTILIZATION)
+    if (columns[metric].scale)
         return sat_round(result_value(result, SIDE_MAIN, metric, figure, row));
-    const struct series *series = &result->series[SIDE_MAIN][metric];
     return notation_whole(&result->slices[SIDE_MAIN], metric,
-                          (figure == FIGURE_OWN ? series->own : series->total)[row]);
+                          result_sum(result, SIDE_MAIN, metric, figure, row));
 }
 
 struct number_text notation_text(enum metric metric, int64_t value)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/map.h"
+#include "query/columns.h"
 #include "query/filter.h"
 #include "report/tfprof/notation.h"
 #include "report/tfprof/rows.h"
@@ -53,8 +54,8 @@ static void add_metric(const struct op_list *list, enum metric metric, uint32_t 
                  : metric == METRIC_FLOAT_OPS ? " float_ops"
                                               : "");
     /* Times are divided as microseconds, so that a share on a tie rounds as tfprof's does. */
-    double unit = metric >= METRIC_MICROS && metric <= METRIC_CPU_MICROS ? PICOS_PER_MICRO : 1;
-    if (metric != METRIC_UTILIZATION)
+    double unit = (double)column_plain_unit(metric);
+    if (!columns[metric].scale)
         snprintf(cell + length, sizeof cell - length, " (%.2f%%, %.2f%%)",
                  ratio(100 * ((double)rest[row] / unit), whole / unit),
                  ratio(100 * (own / unit), whole / unit));

@@ -1,36 +1,21 @@
 /* tfprof's text report: its notes, its legend and the cells that every view has. */
 #include <stdarg.h>
 
-#include "base/map.h"
-#include "base/sort.h"
 #include "query/columns.h"
 #include "report/tfprof/rows.h"
 #include "report/writers.h"
 
-/* In the order of the scope and graph views. The others put the first two after the times. */
-static const struct heading {
-    int column;
-    const char *text;
-} headings[] = {
-    {METRIC_PARAMS, "# parameters"},
-    {METRIC_FLOAT_OPS, "# float_ops"},
-    {METRIC_BYTES, "requested bytes"},
-    {METRIC_PEAK_BYTES, "peak bytes"},
-    {METRIC_RESIDUAL_BYTES, "residual bytes"},
-    {METRIC_OUTPUT_BYTES, "output bytes"},
-    {METRIC_MICROS, "total execution time"},
-    {METRIC_ACCELERATOR_MICROS, "accelerator execution time"},
-    {METRIC_CPU_MICROS, "cpu execution time"},
-    {METRIC_RUN_COUNT, "run count"},
-    {METRIC_ACCESSED_BYTES, "accessed bytes"},
-    {METRIC_UTILIZATION, "utilization"},
-    {COLUMN_DEVICE, "assigned devices"},
-    {COLUMN_OP_TYPES, "op types"},
-    {METRIC_OCCURRENCE, "op count (run|defined)"},
-    {COLUMN_INPUT_SHAPES, "input shapes"},
+/* Any other column is headed by its name, with spaces. */
+static const char *const headings[COLUMN_COUNT] = {
+    [METRIC_PARAMS] = "# parameters",
+    [METRIC_FLOAT_OPS] = "# float_ops",
+    [METRIC_BYTES] = "requested bytes",
+    [METRIC_MICROS] = "total execution time",
+    [METRIC_ACCELERATOR_MICROS] = "accelerator execution time",
+    [METRIC_CPU_MICROS] = "cpu execution time",
+    [METRIC_OCCURRENCE] = "op count (run|defined)",
+    [COLUMN_DEVICE] = "assigned devices",
 };
-
-enum { MOVED_HEADINGS = 2, HEADINGS_THROUGH_TIMES = 9 };
 
 static const char *const view_notes[VIEW_COUNT] = {
     [VIEW_SCOPE] = "Nodes nested by the slashes in their names; each figure is own/total",
@@ -53,37 +38,13 @@ void rows_cell(struct text_report *text, const char *format, ...)
     free(cell);
 }
 
-static int by_text(const void *context, uint32_t a, uint32_t b)
-{
-    return strcmp(profile_text(context, a), profile_text(context, b));
-}
-
-/* Unlike result_text, this keeps the empty name of a node that has no device, as tfprof does. */
+/* This keeps the empty name of a node that has no device, as tfprof does. */
 void rows_set_cell(struct text_report *text, enum column column, const uint32_t *sites,
                    size_t count)
 {
-    const struct profile *p = text->profile;
-    id_vec names = {0};
-    struct map seen = {0};
-    for (size_t i = 0; i < count; i++) {
-        const struct site *site = &p->sites.v[sites[i]];
-        size_t distinct = names.n;
-        if (column == COLUMN_OP_TYPES)
-            profile_site_types(p, site, &names);
-        else
-            vec_push(&names, p->devices.v[site->device].name);
-        for (size_t at = distinct; at < names.n; at++)
-            if (!(*map_at(&seen, names.v[at]))++)
-                names.v[distinct++] = names.v[at];
-        names.n = distinct;
-    }
-    sort_ids(names.v, names.n, by_text, p);
-    if (names.n || column == COLUMN_OP_TYPES)
+    if (count || column == COLUMN_OP_TYPES)
         rows_cell(text, "%s", "");
-    for (size_t i = 0; i < names.n; i++)
-        buf_printf(&text->line, "%s%s", i ? "|" : "", profile_text(p, names.v[i]));
-    vec_free(&names);
-    map_free(&seen);
+    sites_text(text->profile, column, sites, count, true, &text->line);
 }
 
 void rows_end_line(struct text_report *text)
@@ -94,29 +55,38 @@ void rows_end_line(struct text_report *text)
     text->has_cell = false;
 }
 
-static bool is_selected(const struct query *query, int column)
-{
-    bool is_part = column == METRIC_ACCELERATOR_MICROS || column == METRIC_CPU_MICROS;
-    return query_selects(query, column) || (is_part && query_selects(query, METRIC_MICROS));
-}
-
-static void write_heading(struct text_report *text)
+static void add_column(struct text_report *text, int column, const char *heading)
 {
     const struct query *query = &text->result->query;
-    bool of_groups = query->view == VIEW_CODE || query->view == VIEW_OP;
-    fprintf(text->out, "\nDoc:\n%s: %s.\n", view_names[query->view], view_notes[query->view]);
-    for (size_t i = 0; i < COUNT_OF(headings); i++) {
-        bool moved = of_groups && i < HEADINGS_THROUGH_TIMES;
-        const struct heading *heading =
-            &headings[moved ? (i + MOVED_HEADINGS) % HEADINGS_THROUGH_TIMES : i];
-        if (!is_selected(query, heading->column))
-            continue;
-        bool renamed = of_groups && heading->column == METRIC_OCCURRENCE;
-        const char *name = renamed ? "op occurrence (run|defined)" : heading->text;
-        fprintf(text->out, "%s: %s.\n", name, columns[heading->column].help);
-        buf_join(&text->line, " | ", name);
-        text->columns.columns[text->columns.count++] = heading->column;
-    }
+    bool is_part = column == METRIC_ACCELERATOR_MICROS || column == METRIC_CPU_MICROS;
+    if (!query_selects(query, column) && !(is_part && query_selects(query, METRIC_MICROS)))
+        return;
+    char *name = xstrdup(heading            ? heading
+                         : headings[column] ? headings[column]
+                                            : columns[column].name);
+    for (char *at = name; !headings[column] && (at = strchr(at, '_'));)
+        *at = ' ';
+    fprintf(text->out, "%s: %s.\n", name, columns[column].help);
+    buf_join(&text->line, " | ", name);
+    text->columns.columns[text->columns.count++] = column;
+    free(name);
+}
+
+/* The code and op views put the first two metrics after the times. */
+static void write_heading(struct text_report *text)
+{
+    enum { MOVED = 2, THROUGH_TIMES = METRIC_CPU_MICROS + 1 };
+    enum view view = text->result->query.view;
+    bool of_groups = view == VIEW_CODE || view == VIEW_OP;
+    fprintf(text->out, "\nDoc:\n%s: %s.\n", view_names[view], view_notes[view]);
+    for (int i = 0; i < METRIC_COUNT; i++)
+        if (i != METRIC_OCCURRENCE)
+            add_column(text, of_groups && i < THROUGH_TIMES ? (i + MOVED) % THROUGH_TIMES : i,
+                       NULL);
+    add_column(text, COLUMN_DEVICE, NULL);
+    add_column(text, COLUMN_OP_TYPES, NULL);
+    add_column(text, METRIC_OCCURRENCE, of_groups ? "op occurrence (run|defined)" : NULL);
+    add_column(text, COLUMN_INPUT_SHAPES, NULL);
     fputs("\nProfile:\nnode name | ", text->out);
     rows_end_line(text);
 }
@@ -124,8 +94,8 @@ static void write_heading(struct text_report *text)
 bool write_tfprof(const struct report *report, FILE *out, struct error *error)
 {
     const struct result *result = report->result;
-    if (result->sides > 1)
-        return error_usage(error, "tfprof's text cannot show a comparison; use --output=table");
+    if (result->sides > 1) /* tfprof's text has no place for a second side */
+        return write_table(report, out, error);
     struct text_report text = {report, result, result->slices[SIDE_MAIN].profile, .out = out};
     write_heading(&text);
     bool ok = true;

@@ -1,0 +1,32 @@
+/* The table of metrics. A row is all that a metric needs to be selected, sorted by, compared,
+ * exported and listed in the help. After its id come the fields of a struct column_info
+ * (query/columns.h). Despite their names, which are the user's, times are in picoseconds. */
+#pragma once
+
+/* clang-format off */
+#define METRICS(X) \
+    X(PARAMS, "params", "params", UNIT_COUNT, "Number of elements in variables", .usual = 60) \
+    X(FLOAT_OPS, "float_ops", "flops", UNIT_COUNT, \
+      "Floating-point operations, of the ops whose count is known", .usual = 70) \
+    X(BYTES, "bytes", "bytes", UNIT_BYTES, "Memory allocated", .usual = 50) \
+    X(PEAK_BYTES, "peak_bytes", "peak", UNIT_BYTES, "Most memory held while an op ran") \
+    X(RESIDUAL_BYTES, "residual_bytes", "residual", UNIT_BYTES, \
+      "Memory still held when an op ended") \
+    X(OUTPUT_BYTES, "output_bytes", "output", UNIT_BYTES, "Size of the tensors produced") \
+    X(MICROS, "micros", "time", UNIT_TIME, "CPU time plus accelerator time", .usual = 10) \
+    X(ACCELERATOR_MICROS, "accelerator_micros", "accel", UNIT_TIME, "Time on GPUs and TPUs", \
+      .usual = 20) \
+    X(CPU_MICROS, "cpu_micros", "cpu", UNIT_TIME, "Time on the host") \
+    X(RUN_COUNT, "run_count", "runs", UNIT_COUNT, "Number of executions", .usual = 40) \
+    X(ACCESSED_BYTES, "accessed_bytes", "accessed", UNIT_BYTES, "Device memory read and written") \
+    /* Its samples are the time that the work would take at the device's peak FLOP rate. */ \
+    X(UTILIZATION, "utilization", "util", UNIT_PERCENT, \
+      "Percent of the device's peak FLOP rate reached", .usual = 30, \
+      .scale = 100, .per = METRIC_ACCELERATOR_MICROS) \
+    X(OCCURRENCE, "occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes")
+/* clang-format on */
+
+#define METRIC_ID(id, ...) METRIC_##id,
+enum metric { METRICS(METRIC_ID) METRIC_COUNT };
+
+_Static_assert(METRIC_COUNT <= 32, "a set of metrics is the bits of an unsigned");

@@ -1,0 +1,60 @@
+#include "report/tfprof/dialect.h"
+
+#include <inttypes.h>
+
+#include "report/tfprof/pprof.h"
+
+bool dialect_adapt(const struct query *query, struct output *output, report_writer **writer,
+                   struct error *error)
+{
+    static report_writer *const writers[OUTPUT_COUNT] = {[OUTPUT_STDOUT] = write_tfprof,
+                                                         [OUTPUT_FILE] = write_tfprof,
+                                                         [OUTPUT_TIMELINE] = write_tfprof_timeline,
+                                                         [OUTPUT_PPROF] = write_tfprof_pprof};
+    if (query->dialect != DIALECT_TFPROF || !writers[output->format])
+        return true;
+    *writer = writers[output->format];
+    if (output->format != OUTPUT_TIMELINE)
+        return true;
+    size_t length = strlen(output->file);
+    snprintf(output->file + length, sizeof output->file - length, "_%" PRId64,
+             MAX(query->step, STEP_MEAN));
+    return query->view != VIEW_OP ||
+           error_usage(error, "tfprof has no timeline of the op view; use scope, code or graph");
+}
+
+bool dialect_print_view(struct engine *engine, const struct query *query,
+                        bool (*print)(struct engine *, const struct query *, struct error *),
+                        struct error *error)
+{
+    const struct profile *p = engine_profile(engine);
+    bool tfprof = query->dialect == DIALECT_TFPROF;
+    if (tfprof && query->view == VIEW_CODE && !(p->views & BIT(VIEW_CODE)))
+        return error_set(error, "the code view needs code traces: %s",
+                         profile_text(p, p->view_hints[VIEW_CODE]));
+    if (!tfprof || query->view != VIEW_GRAPH || query->output.format != OUTPUT_TIMELINE ||
+        query->step >= 0)
+        return print(engine, query, error);
+    if (!profile_step_count(p))
+        return error_set(error, "a timeline of the graph view needs RunMetadata");
+    struct query one = *query;
+    for (size_t step = 1; step < p->steps.n; step++) {
+        one.step = p->steps.v[step].number;
+        if (!print(engine, &one, error))
+            return false;
+    }
+    return true;
+}
+
+struct output dialect_advice_output(const struct query *query)
+{
+    enum output_format format = query->output.format;
+    struct output output = query->output;
+    if (query->dialect != DIALECT_TFPROF || format == OUTPUT_TABLE || format == OUTPUT_MARKDOWN ||
+        format == OUTPUT_JSON)
+        return output;
+    output.format = OUTPUT_TFPROF;
+    if (format <= OUTPUT_NONE || format >= OUTPUT_TIMELINE) /* these files were set for the views */
+        output.file[0] = '\0';
+    return output;
+}
