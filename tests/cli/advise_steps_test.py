@@ -202,6 +202,11 @@ class Ranks(advice.Case):
         self.quiet("communication", self.reducing(100, 300, STEP))
         self.quiet("communication", self.reducing(7000, 3000, 7000))
 
+    def test_a_straggler_is_measured_against_the_typical_rank(self):
+        works = 1000, 4000, 9900, 4000
+        ranks = [self.rank(number, work, STEP - work) for number, work in enumerate(works)]
+        self.fires("straggler", *ranks, stake=5900)
+
 
 class Graphs(advice.Case):
     def test_transfers(self):

@@ -119,6 +119,18 @@ class Compare(Case):
         lines = self.opscope("shell", "new.json", stdin=script).stdout.splitlines()
         self.assertEqual([x for x in lines if "mm" in x], ["aten::mm 100 130", "aten::mm 130 100"])
 
+    def test_a_row_that_just_reaches_a_minimum_is_shown(self):
+        self.write("a.json", run(200))
+        self.assertIn("aten::mm", self.rows("op", "a.json", "--min_micros=200"))
+        self.assertNotIn("aten::mm", self.rows("op", "a.json", "--min_micros=201"))
+
+    def test_the_shell_goes_from_rank_to_rank(self):
+        self.write("logs/a.json", run(100, rank=0))
+        self.write("logs/b.json", run(250, rank=1))
+        script = "set -output folded\nop -rank 0\nop -rank 1\n"
+        lines = self.opscope("shell", "logs", stdin=script).stdout.splitlines()
+        self.assertEqual([x for x in lines if "mm" in x], ["aten::mm 100", "aten::mm 250"])
+
 
 class Gate(Case):
     def verdict(self, old, new, status):

@@ -126,6 +126,14 @@ class Tree(ExplorerCase):
         self.env["LC_ALL"] = "C"
         self.assertTrue(self.screen(["odd.json"], "oia6").isascii())
 
+    def test_paging_passes_over_no_row(self):
+        ops = [kineto.op(f"op{i:02}", 100 * i, 99 - i) for i in range(90)]
+        args = [self.write("long.json", kineto.trace(ops))]
+        pages = self.screens(args, ["4", "g"], r"\e[6~", r"\e[6~")
+        seen = sorted({int(i) for page in pages for i in re.findall(r"op(\d\d) ", page)})
+        self.assertGreater(len(seen), 40)
+        self.assertEqual(seen, list(range(len(seen))))
+
 
 class Sidebar(ExplorerCase):
     def test_each_keystroke_filters_and_ancestors_stay(self):
@@ -254,6 +262,12 @@ class Panes(ExplorerCase):
         self.assertIn("▸ fc", self.screen(MODEL, click(*find(first, "▾ fc"))))
         self.assertEqual(self.cursor(MODEL, click(*find(first, "loss"))), "loss")
         self.assertEqual(self.cursor(MODEL, click(9, 5, button=64)), ROOT)
+
+    def test_the_timeline_is_searched_in_both_directions(self):
+        ops = [kineto.op(name, 10 * i, 5) for i, name in enumerate(["go", "x1", "x2", "x3"])]
+        search = [self.write("four.json", kineto.trace(ops))], "6", "/x1", ENTER, "/x", ENTER
+        found = [self.cursor(*search, keys) for keys in ("n", "nN", "N")]
+        self.assertEqual(found, ["x2", "x1", "x3"])
 
 
 class Commands(ExplorerCase):

@@ -104,6 +104,12 @@ class Folders(Case):
         self.write("graph.pb", tf_files.GRAPH)
         self.assertIn("cannot be opened as one", self.refused("a.json", "graph.pb", status=2))
 
+    def test_runs_with_no_time_in_their_names_go_by_their_files_dates(self):
+        for name, length, date in ("a", 10, 1e9), ("b", 20, 3e9), ("c", 30, 2e9):
+            path = self.write(f"logs/{name}/host.xplane.pb", space(length))
+            os.utime(self.folder / path, (date, date))
+        self.assertEqual(self.total("logs"), 20)
+
 
 class Inputs(Case):
     def test_pipes(self):

@@ -5,7 +5,7 @@ import random
 import harness
 from fixtures import recordings
 from fixtures.kineto import annotation, call, event, frame, kernel, op, sequence, step, trace
-from fixtures.kineto import training
+from fixtures.kineto import memory, training
 
 
 class Kineto(recordings.Case):
@@ -174,6 +174,30 @@ class Kineto(recordings.Case):
         depth = 20000
         events = [op(f"op{i % 2}", i, 2 * (depth - i)) for i in range(depth)]
         self.assertEqual(self.figures("op", trace(events)), {"op0": depth, "op1": depth})
+
+    def test_a_step_lasts_as_long_as_its_slowest_rank(self):
+        for rank, length in enumerate((50, 90, 70)):
+            self.write(f"job/{rank}.json", trace([step(1, 0, length), op("mm", 0, 9)], rank))
+        self.assertEqual(self.json("info", "job")["steps"], [{"step": 1, "micros": 90}])
+
+    def test_steps_that_ran_out_of_order_keep_their_events_and_memory(self):
+        events = [step(8, 0, 50), op("early", 1, 9), memory(2, 700), memory(3, -700)]
+        events += [step(3, 50, 50), op("late", 51, 9), memory(52, 200)]
+        name = self.write("t.json", trace(events))
+        timeline = self.opscope("op", name, "--step=3", "--output=timeline").stdout
+        self.assertEqual(['"early"' in timeline, '"late"' in timeline], [False, True])
+        self.assertIn("peaks at 200 B", self.opscope("advise", name, "--step=3").stdout)
+
+    def test_a_calls_correlation_may_come_with_its_end(self):
+        begin, end = dict(call(4, 1, 0), ph="B", args={}), dict(call(4, 3, 0), ph="E")
+        events = [op("mm", 0, 9), begin, end, kernel("k", 4, 5, 20)]
+        self.assertEqual(self.figures("op", trace(events), "accelerator_micros"), {"mm": 20})
+
+    def test_dilation_shrinks_a_convolutions_output(self):
+        settings = ["", "", "", "[1, 1]", "[0, 0]", "[3, 2]", "1"]
+        args = {"Input Dims": [[1, 1, 9, 9], [1, 1, 3, 3]], "Concrete Inputs": settings}
+        flops = self.figures("op", trace([op("aten::conv2d", 0, 5, args)]), "float_ops")
+        self.assertEqual(flops, {"aten::conv2d": 2 * 3 * 5 * 9})
 
 
 class OtherTraces(recordings.Case):

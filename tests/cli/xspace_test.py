@@ -164,6 +164,15 @@ class Memory(recordings.Case):
         self.write("t.pb", host(events) + ops)
         self.assertIn("Memory on tpu:1 peaks at 3.00 kB", self.opscope("advise", "t.pb").stdout)
 
+    def test_a_deallocation_lowers_the_level(self):
+        changes = ("MemoryAllocation", 3000), ("MemoryDeallocation", 3000), ("MemoryAllocation", 20)
+        events = [
+            event(name, 1 + i, 0, requested_bytes=size, allocator_name="cpu")
+            for i, (name, size) in enumerate(changes)
+        ]
+        self.write("t.pb", host([event("a:Add", 0, 9), *events]))
+        self.assertIn("peaks at 3.00 kB", self.opscope("advise", "t.pb").stdout)
+
 
 class Forms(recordings.Case):
     def test_json_and_gzip_agree_with_the_wire(self):

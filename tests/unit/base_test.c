@@ -30,6 +30,7 @@ static void numbers_have_three_digits(void **state)
     assert_string_equal(units_time(999.6e6).text, "1.00 ms");
     assert_string_equal(units_bytes(512).text, "512 B");
     assert_string_equal(units_change(UNIT_COUNT, 39060).text, "+39.1k");
+    assert_string_equal(units_grouped(-123456).text, "-123,456");
     assert_string_equal(units_grouped(-1234567).text, "-1,234,567");
     assert_string_equal(units_plain(UNIT_TIME, 8138421000).text, "8138.421");
     assert_string_equal(units_plain(UNIT_COUNT, 100).text, "100");
