@@ -8,11 +8,8 @@ libopscope_a_SOURCES += \
 	src/report/tfprof/memory.c \
 	src/report/tfprof/notation.c \
 	src/report/tfprof/notation.h \
-	src/report/tfprof/op_rows.c \
 	src/report/tfprof/pprof.c \
 	src/report/tfprof/pprof.h \
-	src/report/tfprof/rows.h \
 	src/report/tfprof/text.c \
 	src/report/tfprof/threads.c \
-	src/report/tfprof/timeline.c \
-	src/report/tfprof/tree_rows.c
+	src/report/tfprof/timeline.c
