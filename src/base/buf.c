@@ -21,6 +21,17 @@ void buf_putc(struct buf *buf, char c)
     vec_push(buf, c);
 }
 
+void buf_put_integer(struct buf *buf, int64_t number)
+{
+    char digits[24], *at = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    buf_add(buf, "-", number < 0);
+    buf_add(buf, at, digits + sizeof digits - at);
+}
+
 void buf_printf(struct buf *buf, const char *format, ...)
 {
     for (size_t room = 64;;) {

@@ -11,6 +11,7 @@ struct buf {
 void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_puts(struct buf *buf, const char *text);
 void buf_putc(struct buf *buf, char c);
+void buf_put_integer(struct buf *buf, int64_t number);
 PRINTF(2) void buf_printf(struct buf *buf, const char *format, ...);
 /* Adds `text`, after `separator` unless the buffer is empty. */
 void buf_join(struct buf *buf, const char *separator, const char *text);

@@ -178,20 +178,6 @@ bool text_resembles(const char *typed, const char *word)
     return within_edits(typed, word, length > 5 ? 2 : 1) || (length > 3 && strstr(word, typed));
 }
 
-void text_quote_json(struct buf *out, const char *text)
-{
-    buf_putc(out, '"');
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            buf_putc(out, '\\');
-        if ((unsigned char)*text < 0x20)
-            buf_printf(out, "\\u%04x", *text);
-        else
-            buf_putc(out, *text);
-    }
-    buf_putc(out, '"');
-}
-
 void text_quote_shell(struct buf *out, const char *text)
 {
     const char *at = text;

@@ -34,6 +34,5 @@ bool text_to_int(const char *text, int64_t *value);
 /* Whether `typed` is `word` but for a slip or two of the fingers. */
 bool text_resembles(const char *typed, const char *word);
 
-/* Append the text as a quoted JSON string, and as one word for a POSIX shell. */
-void text_quote_json(struct buf *out, const char *text);
+/* Appends the text as one word for a POSIX shell. */
 void text_quote_shell(struct buf *out, const char *text);

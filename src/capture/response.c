@@ -4,25 +4,9 @@
 #include "base/vec.h"
 #include "capture/tpu_json.h"
 #include "proto/profiler_service.fields.h"
+#include "syntax/fields.h"
 
 enum { TOOL_NAME_BYTES = 100 };
-
-struct tool {
-    struct wire_field name, data;
-};
-
-static bool parse_tool(const struct wire_field *message, struct tool *tool)
-{
-    struct wire w = wire_inside(message);
-    *tool = (struct tool){*message, *message};
-    tool->name.size = tool->data.size = 0;
-    for (struct wire_field field; wire_next(&w, &field);)
-        if (field.number == F_ProfileToolData_name)
-            tool->name = field;
-        else if (field.number == F_ProfileToolData_data)
-            tool->data = field;
-    return !w.bad;
-}
 
 bool response_parse(struct response *response, const void *data, size_t size, struct error *error)
 {
@@ -39,7 +23,7 @@ bool response_parse(struct response *response, const void *data, size_t size, st
         else if (field.number == F_ProfileResponse_empty_trace)
             response->empty_trace = field.value;
         else if (field.number == F_ProfileResponse_tool_data && ++tools)
-            w.bad = !parse_tool(&field, &(struct tool){0});
+            field_find(field, F_ProfileToolData_data, &w.bad);
     if (w.bad)
         return error_set(error, "the answer is damaged at byte %td", w.at - (const uint8_t *)data);
     if (tools > RESPONSE_TOOL_LIMIT)
@@ -81,15 +65,16 @@ static bool save(const struct wire_field *part, part_writer write, const char *s
 
 static bool save_tools(const struct response *response, const char *stem, struct error *error)
 {
-    struct wire w = response->message;
+    struct wire_field rest = {.data = response->message.at,
+                              .size = response->message.end - response->message.at},
+                      tool;
     bool ok = true;
-    for (struct wire_field field; ok && wire_next(&w, &field);) {
-        struct tool tool;
-        if (field.number != F_ProfileResponse_tool_data || !parse_tool(&field, &tool))
-            continue;
-        char *name = xstrndup((const char *)tool.name.data, MIN(tool.name.size, TOOL_NAME_BYTES));
+    while (ok && field_next(&rest, F_ProfileResponse_tool_data, &tool, NULL)) {
+        struct wire_field label = field_find(tool, F_ProfileToolData_name, NULL);
+        struct wire_field data = field_find(tool, F_ProfileToolData_data, NULL);
+        char *name = xstrndup((const char *)label.data, MIN(label.size, TOOL_NAME_BYTES));
         response_make_plain(name);
-        ok = save(&tool.data, write_unchanged, stem, *name ? name : "tool", error);
+        ok = save(&data, write_unchanged, stem, *name ? name : "tool", error);
         free(name);
     }
     return ok;

@@ -4,44 +4,41 @@
 
 #include "base/text.h"
 #include "report/writers.h"
+#include "syntax/json_writer.h"
 
 enum { MARGIN = 10, LEAST_ROOM = 20, LONGEST_ROW = 100 };
 
 static const char *const severity_names[] = {"info", "moderate", "high"};
 
-static void put_json_text(FILE *out, const char *before, const char *text)
-{
-    struct buf quoted = {0};
-    if (text)
-        text_quote_json(&quoted, text);
-    fprintf(out, "%s%s", before, text ? buf_text(&quoted) : "null");
-    buf_free(&quoted);
-}
-
 static void put_json(const struct advice *advice, FILE *out)
 {
-    fputs("{\"findings\": [", out);
+    struct json_writer w = {out, .spaced = true};
+    json_open(&w, NULL, '{');
+    json_open(&w, "findings", '[');
     vec_each(f, &advice->findings) {
-        put_json_text(
-            out, f == advice->findings.v ? "\n{\"checker\": " : ",\n{\"checker\": ", f->checker);
-        put_json_text(out, ", \"severity\": ", severity_names[f->severity]);
-        put_json_text(out, ", \"message\": ", f->message);
-        fprintf(out, ", \"micros_at_stake\": %s", units_plain(UNIT_TIME, f->stake).text);
-        put_json_text(out, ", \"view\": ", f->row ? view_names[f->view] : NULL);
-        put_json_text(out, ", \"row\": ", f->row);
+        json_open_line(&w, "\n");
+        json_put_text(&w, "checker", f->checker);
+        json_put_text(&w, "severity", severity_names[f->severity]);
+        json_put_text(&w, "message", f->message);
+        json_put_literal(&w, "micros_at_stake", units_plain(UNIT_TIME, f->stake).text);
+        json_put_text(&w, "view", f->row ? view_names[f->view] : NULL);
+        json_put_text(&w, "row", f->row);
         if (f->step != STEP_MEAN || f->target == TARGET_STEP)
-            fprintf(out, ", \"step\": %" PRId64 "}", f->step);
+            json_put_integer(&w, "step", f->step);
         else
-            fputs(", \"step\": null}", out);
+            json_put_literal(&w, "step", "null");
+        json_close(&w, "}");
     }
-    fputs("],\n\"skipped\": [", out);
+    json_close(&w, "]");
+    w.line_break = "\n";
+    json_open(&w, "skipped", '[');
     vec_each(s, &advice->skipped) {
-        put_json_text(
-            out, s == advice->skipped.v ? "\n{\"checker\": " : ",\n{\"checker\": ", s->checker);
-        put_json_text(out, ", \"message\": ", s->message);
-        fputc('}', out);
+        json_open_line(&w, "\n");
+        json_put_text(&w, "checker", s->checker);
+        json_put_text(&w, "message", s->message);
+        json_close(&w, "}");
     }
-    fputs("]}\n", out);
+    json_finish(&w, "]}\n");
 }
 
 /* Appends where to look, with a row's name in at most `room` cells. */

@@ -1,8 +1,8 @@
 /* Rows for programs: CSV, and the same keys as a JSON tree. */
-#include "base/text.h"
 #include "query/columns.h"
 #include "report/cells.h"
 #include "report/writers.h"
+#include "syntax/json_writer.h"
 
 enum form { FORM_MAIN, FORM_BASE, FORM_DELTA };
 enum { KEY_NAME = COLUMN_COUNT, KEY_DEPTH, KEY_STATUS, KEY_REFERENCE };
@@ -62,17 +62,6 @@ static bool is_text(const struct key *key)
     return key->column >= METRIC_COUNT && key->column != KEY_DEPTH && key->column != KEY_REFERENCE;
 }
 
-static void put_integer(struct buf *out, int64_t number)
-{
-    char digits[24], *at = digits + sizeof digits;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    buf_add(out, "-", number < 0);
-    buf_add(out, at, digits + sizeof digits - at);
-}
-
 /* A whole figure keeps every digit, which a double would not beyond 2^53. */
 static bool whole_figure(const struct result *result, const struct key *key, enum side side,
                          uint32_t row, int64_t *whole)
@@ -91,7 +80,7 @@ static void put_figure(const struct result *result, const struct key *key, uint3
     int64_t whole, base = 0;
     if (whole_figure(result, key, side, row, &whole) &&
         (!is_change || whole_figure(result, key, SIDE_BASE, row, &base))) {
-        put_integer(out, sat_sub(whole, base));
+        buf_put_integer(out, sat_sub(whole, base));
         return;
     }
     double value = is_change ? result_change(result, key->column, key->figure, row)
@@ -113,7 +102,7 @@ static const char *value_of(const struct report *report, const struct key *key, 
     if (key->column == KEY_REFERENCE)
         return result->tree->marks[row] & MARK_REFERENCE ? "1" : "0";
     if (key->column == KEY_DEPTH) {
-        put_integer(scratch, lines[line].depth - lines[report->top].depth);
+        buf_put_integer(scratch, lines[line].depth - lines[report->top].depth);
     } else if (key->column >= METRIC_COUNT) {
         report_text(result, key->column, row, scratch);
     } else {
@@ -162,24 +151,24 @@ bool write_json(const struct report *report, FILE *out, struct error *error)
     (void)error;
     const struct line *lines = report->result->lines.v;
     key_vec keys = choose_keys(report->result);
-    struct buf scratch = {0}, row = {0};
-    fprintf(out, "{\"view\": \"%s\", \"root\":\n", view_names[report->result->query.view]);
+    struct buf scratch = {0};
+    struct json_writer w = {out, .spaced = true};
+    json_open(&w, NULL, '{');
+    json_put_text(&w, "view", view_names[report->result->query.view]);
+    json_key(&w, "root");
     for (uint32_t line = report->top, next; line != NO_LINE; line = next) {
-        row.n = 0;
-        vec_each(key, &keys) {
-            buf_printf(&row, "%s\"%s\": ", row.n ? ", " : "{", key->name);
-            (is_text(key) ? text_quote_json : buf_puts)(&row,
-                                                        value_of(report, key, line, &scratch));
-        }
-        fprintf(out, "%s, \"children\": [", buf_text(&row));
+        json_open_line(&w, "\n");
+        vec_each(key, &keys)
+            (is_text(key) ? json_put_text
+                          : json_put_literal)(&w, key->name, value_of(report, key, line, &scratch));
+        json_open(&w, "children", '[');
         next = report_next(report, line);
         uint32_t next_depth = lines[next == NO_LINE ? report->top : next].depth;
         for (uint32_t depth = next_depth; depth <= lines[line].depth; depth++)
-            fputs("]}", out);
-        fputs(next == NO_LINE ? "}\n" : next_depth <= lines[line].depth ? ",\n" : "\n", out);
+            json_close(&w, "]}");
     }
+    json_finish(&w, "}\n");
     buf_free(&scratch);
-    buf_free(&row);
     vec_free(&keys);
     return true;
 }

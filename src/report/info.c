@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "query/noise.h"
 #include "report/cells.h"
+#include "syntax/json_writer.h"
 
 enum { MOST_STEPS_LISTED = 20 };
 
@@ -71,47 +71,57 @@ void write_info_table(const struct slice *slice, int width, FILE *out)
         report_wrapped(out, profile_text(p, *lack), width, 2);
 }
 
-static void put_list(struct buf *out, const struct profile *p, const char *key, const str_id *texts,
-                     size_t count)
+static void open_list(struct json_writer *w, const char *key)
 {
-    buf_printf(out, ",\n \"%s\": [", key);
-    for (size_t i = 0; i < count; i++) {
-        buf_puts(out, i ? ", " : "");
-        text_quote_json(out, profile_text(p, texts[i]));
-    }
-    buf_putc(out, ']');
+    w->line_break = "\n ";
+    json_open(w, key, '[');
 }
 
-void write_info_json(const struct slice *slice, FILE *stream)
+static void put_texts(struct json_writer *w, const struct profile *p, const char *key,
+                      const str_id *texts, size_t count)
+{
+    open_list(w, key);
+    for (size_t i = 0; i < count; i++)
+        json_put_text(w, NULL, profile_text(p, texts[i]));
+    json_close(w, "]");
+}
+
+void write_info_json(const struct slice *slice, FILE *out)
 {
     const struct profile *p = slice->profile;
     picos *walls = slice_walls_by_step(slice);
-    struct buf out = {0};
-    buf_printf(&out, "{\"format\": \"%s\", \"events\": %" PRIu64 ",\n \"steps\": [", p->format,
-               p->event_count);
-    for (size_t step = 1, listed = 0; step < p->steps.n; step++)
-        if (walls[step] >= 0)
-            buf_printf(&out, "%s\n  {\"step\": %" PRId64 ", \"micros\": %s}", listed++ ? "," : "",
-                       p->steps.v[step].number, units_plain(UNIT_TIME, (double)walls[step]).text);
+    struct json_writer w = {out, .spaced = true};
+    json_open(&w, NULL, '{');
+    json_put_text(&w, "format", p->format);
+    json_put_integer(&w, "events", (int64_t)p->event_count);
+    open_list(&w, "steps");
+    for (size_t step = 1; step < p->steps.n; step++) {
+        if (walls[step] < 0)
+            continue;
+        json_open_line(&w, "\n  ");
+        json_put_integer(&w, "step", p->steps.v[step].number);
+        json_put_literal(&w, "micros", units_plain(UNIT_TIME, (double)walls[step]).text);
+        json_close(&w, "}");
+    }
     free(walls);
-    buf_puts(&out, "],\n \"devices\": [");
-    for (uint32_t id = 1, listed = 0; id < p->devices.n; id++) {
+    json_close(&w, "]");
+    open_list(&w, "devices");
+    for (uint32_t id = 1; id < p->devices.n; id++) {
         const struct device *device = &p->devices.v[id];
         if (!is_listed(slice, device))
             continue;
         char *name = profile_device_name(p, id);
-        buf_printf(&out, "%s\n  {\"name\": ", listed++ ? "," : "");
-        text_quote_json(&out, name);
-        buf_printf(&out, ", \"kind\": \"%s\", \"busy_micros\": %s}",
-                   device_kind_names[device->kind],
-                   units_plain(UNIT_TIME, (double)device->busy).text);
+        json_open_line(&w, "\n  ");
+        json_put_text(&w, "name", name);
+        json_put_text(&w, "kind", device_kind_names[device->kind]);
+        json_put_literal(&w, "busy_micros", units_plain(UNIT_TIME, (double)device->busy).text);
+        json_close(&w, "}");
         free(name);
     }
-    buf_putc(&out, ']');
-    put_list(&out, p, "lacks", p->lacks.v, p->lacks.n);
-    put_list(&out, p, "warnings", p->warnings.v, p->warnings.n);
-    fprintf(stream, "%s}\n", buf_text(&out));
-    buf_free(&out);
+    json_close(&w, "]");
+    put_texts(&w, p, "lacks", p->lacks.v, p->lacks.n);
+    put_texts(&w, p, "warnings", p->warnings.v, p->warnings.n);
+    json_finish(&w, "}\n");
 }
 
 bool write_verdict(const struct slice *slices, double percent, FILE *out)

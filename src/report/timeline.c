@@ -8,6 +8,7 @@
 #include "model/events.h"
 #include "query/pattern.h"
 #include "report/writers.h"
+#include "syntax/json_writer.h"
 
 enum { MOST_LANES = 256 };
 
@@ -22,10 +23,9 @@ struct exporter {
     const struct report *report;
     const struct profile *profile;
     const struct style *style;
-    FILE *out;
-    struct buf line, scratch;
+    struct json_writer json;
+    struct buf scratch;
     uint32_t threads;
-    uint64_t written;
     bool *chosen;          /* for each event's id */
     bool *named_processes; /* for each pid */
     VEC(struct lane) lanes;
@@ -36,20 +36,10 @@ struct style {
     bool nests;
     /* Appends to the scratch buffer. */
     void (*name_process)(struct exporter *x, const struct device *device, bool on_device);
-    /* Appends to the line what follows the times. `launch` is an id that joins two events, or 0. */
+    /* Writes what follows the times, and leaves "args" open. `launch` is an id that joins two
+     * events, or 0. */
     void (*describe)(struct exporter *x, const struct event *event, uint32_t launch);
 };
-
-static void put_arg(struct exporter *x, const char *key, const char *text)
-{
-    buf_printf(&x->line, "%s\"%s\":", vec_last(&x->line) == '{' ? "" : ",", key);
-    text_quote_json(&x->line, text);
-}
-
-static void put_number_arg(struct exporter *x, const char *key, int64_t number)
-{
-    buf_printf(&x->line, "%s\"%s\":%" PRId64, vec_last(&x->line) == '{' ? "" : ",", key, number);
-}
 
 static const char *text_of(const struct exporter *x, str_id id)
 {
@@ -75,12 +65,13 @@ static void describe_torch(struct exporter *x, const struct event *event, uint32
         [EVENT_SPAN] = "span",
     };
     const struct profile *p = x->profile;
-    buf_printf(&x->line, ",\"cat\":\"%s\",\"args\":{", categories[event->kind]);
+    json_put_text(&x->json, "cat", categories[event->kind]);
+    json_open(&x->json, "args", '{');
     if (launch)
-        put_number_arg(x, "correlation", launch);
+        json_put_integer(&x->json, "correlation", launch);
     if (event_on_device(event))
-        put_number_arg(
-            x, "device",
+        json_put_integer(
+            &x->json, "device",
             device_number(text_of(x, p->devices.v[p->sites.v[event->site].device].name)));
 }
 
@@ -88,9 +79,10 @@ static void describe_tf1(struct exporter *x, const struct event *event, uint32_t
 {
     (void)launch;
     const struct site *site = &x->profile->sites.v[event->site];
-    buf_puts(&x->line, ",\"cat\":\"Op\",\"args\":{");
-    put_arg(x, "name", text_of(x, site->name));
-    put_arg(x, "op", text_of(x, site->type));
+    json_put_text(&x->json, "cat", "Op");
+    json_open(&x->json, "args", '{');
+    json_put_text(&x->json, "name", text_of(x, site->name));
+    json_put_text(&x->json, "op", text_of(x, site->type));
 }
 
 static void put_scope(const struct profile *p, uint32_t place, struct buf *out)
@@ -109,28 +101,28 @@ static void describe_node(struct exporter *x, const struct site *site)
     const char *name = text_of(x, site->name), *type = text_of(x, site->type);
     x->scratch.n = 0;
     if (text_starts(name, type) && (!name[strlen(type)] || name[strlen(type)] == '.')) {
-        put_arg(x, "hlo_op", name);
+        json_put_text(&x->json, "hlo_op", name);
         put_scope(x->profile, site->place[VIEW_SCOPE], &x->scratch);
         buf_putc(&x->scratch, ':');
     } else {
         buf_printf(&x->scratch, "%s:%s", name, type);
     }
-    put_arg(x, "tf_op", buf_text(&x->scratch));
+    json_put_text(&x->json, "tf_op", buf_text(&x->scratch));
 }
 
 static void describe_xspace(struct exporter *x, const struct event *event, uint32_t launch)
 {
     const struct profile *p = x->profile;
     const struct site *site = &p->sites.v[event->site];
-    buf_puts(&x->line, ",\"args\":{");
+    json_open(&x->json, "args", '{');
     if (site->name && (event->kind == EVENT_OP || event_on_device(event)))
         describe_node(x, site);
     if (event->kind == EVENT_STEP)
-        put_number_arg(x, "step_num", p->steps.v[event->step].number);
+        json_put_integer(&x->json, "step_num", p->steps.v[event->step].number);
     if (event->step && p->has_markers)
-        put_number_arg(x, "group_id", event->step);
+        json_put_integer(&x->json, "group_id", event->step);
     if (launch)
-        put_number_arg(x, "correlation_id", launch);
+        json_put_integer(&x->json, "correlation_id", launch);
 }
 
 static void name_torch_process(struct exporter *x, const struct device *device, bool on_device)
@@ -197,44 +189,39 @@ static bool *choose_events(const struct report *report)
     return chosen;
 }
 
-static void put_time(struct buf *out, const char *key, int64_t micros, picos time)
+static void put_time(struct json_writer *w, const char *key, int64_t micros, picos time)
 {
     picos fraction = (time % PICOS_PER_MICRO + PICOS_PER_MICRO) % PICOS_PER_MICRO;
     micros = sat_add(micros, time / PICOS_PER_MICRO - (time % PICOS_PER_MICRO < 0));
     if (micros < 0 && fraction) {
-        buf_printf(out, ",\"%s\":-%" PRId64 ".%06" PRId64, key, -(micros + 1),
-                   PICOS_PER_MICRO - fraction);
+        json_put_literal(w, key, "-");
+        buf_printf(&w->text, "%" PRId64 ".%06" PRId64, -(micros + 1), PICOS_PER_MICRO - fraction);
         return;
     }
-    buf_printf(out, ",\"%s\":%" PRId64, key, micros);
+    json_put_integer(w, key, micros);
     if (fraction)
-        buf_printf(out, ".%06" PRId64, fraction);
-    while (fraction && vec_last(out) == '0')
-        out->n--;
+        buf_printf(&w->text, ".%06" PRId64, fraction);
+    while (fraction && vec_last(&w->text) == '0')
+        w->text.n--;
 }
 
-static void begin(struct exporter *x, char phase, const char *name, uint32_t pid, uint32_t tid)
+static void begin(struct exporter *x, const char *phase, const char *name, uint32_t pid,
+                  uint32_t tid)
 {
-    buf_printf(&x->line,
-               "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", x->written++ ? "," : "", phase,
-               pid, tid);
-    text_quote_json(&x->line, name);
-}
-
-static void finish(struct exporter *x)
-{
-    fprintf(x->out, "%s}", buf_text(&x->line));
-    x->line.n = 0;
+    json_open_line(&x->json, "\n");
+    json_put_text(&x->json, "ph", phase);
+    json_put_integer(&x->json, "pid", pid);
+    json_put_integer(&x->json, "tid", tid);
+    json_put_text(&x->json, "name", name);
 }
 
 static void put_name(struct exporter *x, const char *what, uint32_t pid, uint32_t tid,
                      const char *name)
 {
-    begin(x, 'M', what, pid, tid);
-    buf_puts(&x->line, ",\"args\":{\"name\":");
-    text_quote_json(&x->line, name);
-    buf_putc(&x->line, '}');
-    finish(x);
+    begin(x, "M", what, pid, tid);
+    json_open(&x->json, "args", '{');
+    json_put_text(&x->json, "name", name);
+    json_close(&x->json, "}}");
 }
 
 static uint32_t process_of(struct exporter *x, const struct track *track, const struct event *event)
@@ -275,18 +262,19 @@ static void put_event(struct exporter *x, const struct track *track, const struc
     uint32_t pid = process_of(x, track, event), tid = thread_of(x, track, event, pid);
     uint32_t id = track->first_id + (event - track->events.v);
     uint32_t launch = event_on_device(event) || !event->link ? event->link : id;
-    begin(x, 'X', text_of(x, event->name), pid, tid);
-    put_time(&x->line, "ts", origin, event->start);
-    put_time(&x->line, "dur", 0, event->length);
+    begin(x, "X", text_of(x, event->name), pid, tid);
+    put_time(&x->json, "ts", origin, event->start);
+    put_time(&x->json, "dur", 0, event->length);
     x->style->describe(x, event, launch);
-    buf_putc(&x->line, '}');
-    finish(x);
+    json_close(&x->json, "}}");
     if (!launch || !x->chosen[event->link])
         return;
-    begin(x, event_on_device(event) ? 'f' : 's', "ac2g", pid, tid);
-    buf_printf(&x->line, ",\"cat\":\"ac2g\",\"bp\":\"e\",\"id\":%u", launch);
-    put_time(&x->line, "ts", origin, event->start);
-    finish(x);
+    begin(x, event_on_device(event) ? "f" : "s", "ac2g", pid, tid);
+    json_put_text(&x->json, "cat", "ac2g");
+    json_put_text(&x->json, "bp", "e");
+    json_put_integer(&x->json, "id", launch);
+    put_time(&x->json, "ts", origin, event->start);
+    json_close(&x->json, "}");
 }
 
 bool write_timeline(const struct report *report, FILE *out, struct error *error)
@@ -298,19 +286,20 @@ bool write_timeline(const struct report *report, FILE *out, struct error *error)
     struct exporter x = {report,
                          p,
                          style_of(p),
-                         out,
+                         .json.out = out,
                          .chosen = choose_events(report),
                          .named_processes = xcalloc(2 * (p->devices.n + p->ranks.n), sizeof(bool))};
-    fputs(LOAD_EXPORT_START "\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
+    buf_puts(&x.json.text, LOAD_EXPORT_START);
+    json_put_text(&x.json, "displayTimeUnit", "ms");
+    json_open(&x.json, "traceEvents", '[');
     vec_each(track, &p->tracks) {
         x.lanes.n = 0;
         for (size_t i = 0; i < track->events.n && !ferror(out); i++)
             if (x.chosen[track->first_id + i])
                 put_event(&x, track, &track->events.v[i]);
     }
-    fputs("\n]}\n", out);
+    json_finish(&x.json, "\n]}\n");
     vec_free(&x.lanes);
-    buf_free(&x.line);
     buf_free(&x.scratch);
     free(x.chosen);
     free(x.named_processes);

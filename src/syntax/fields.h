@@ -1,7 +1,9 @@
-/* Picking single fields out of small protobuf messages. */
+/* Picks fields out of a protobuf message in memory. Where a function takes `damaged`, which may be
+ * NULL, it sets it if the bytes turn out not to be a message. */
 #pragma once
 
 #include "base/text_span.h"
+#include "base/vec.h"
 #include "syntax/wire.h"
 
 static inline struct text_span field_span(const struct wire_field *field)
@@ -14,26 +16,81 @@ static inline struct wire fields_of(struct text_span message)
     return wire_over(message.text, message.size);
 }
 
-/* The last field with this number; an empty one if there is none. */
-static inline struct wire_field field_find(struct text_span message, uint32_t number)
+static inline struct wire_field field_holding(struct text_span content)
 {
-    struct wire w = fields_of(message);
+    return (struct wire_field){.data = (const uint8_t *)content.text, .size = content.size};
+}
+
+static inline bool field_is(const struct wire_field *field, const char *text)
+{
+    return span_is(field_span(field), text);
+}
+
+enum { FIELD_ANY = 0 };
+
+/* Takes fields from the start of `rest`, up to the next with this number. */
+static inline bool field_next(struct wire_field *rest, uint32_t number, struct wire_field *field,
+                              bool *damaged)
+{
+    struct wire w = wire_inside(rest);
+    while (wire_next(&w, field)) {
+        if (field->number == number || number == FIELD_ANY) {
+            rest->data = w.at;
+            rest->size = w.end - w.at;
+            return true;
+        }
+    }
+    if (w.bad && damaged)
+        *damaged = true;
+    return false;
+}
+
+#define field_each(field, message, number, damaged)                                                \
+    for (struct wire_field field, field##_rest = (message);                                        \
+         field_next(&field##_rest, number, &(field), damaged);)
+
+/* The last field with this number. One that is absent has the number 0, and is empty. */
+static inline struct wire_field field_find(struct wire_field message, uint32_t number,
+                                           bool *damaged)
+{
     struct wire_field found = {.data = (const uint8_t *)""};
-    for (struct wire_field field; wire_next(&w, &field);)
-        if (field.number == number)
-            found = field;
+    field_each(field, message, number, damaged)
+        found = field;
     return found;
 }
 
 static inline struct text_span field_bytes(struct text_span message, uint32_t number)
 {
-    struct wire_field field = field_find(message, number);
+    struct wire_field field = field_find(field_holding(message), number, NULL);
     return field_span(&field);
 }
 
 static inline uint64_t field_number(struct text_span message, uint32_t number)
 {
-    return field_find(message, number).value;
+    return field_find(field_holding(message), number, NULL).value;
+}
+
+typedef VEC(int64_t) integer_vec;
+
+/* Appends what one occurrence of a repeated integer field holds, packed or not. */
+static inline void field_unpack(const struct wire_field *field, integer_vec *out, bool *damaged)
+{
+    if (field->type == WIRE_VARINT)
+        vec_push(out, (int64_t)field->value);
+    struct wire packed = wire_inside(field);
+    for (uint64_t value; packed.at < packed.end && wire_varint(&packed, &value);)
+        vec_push(out, (int64_t)value);
+    if (packed.bad && damaged)
+        *damaged = true;
+}
+
+/* Sets `out` to all of a message's repeated integer field. */
+static inline void field_integers(struct wire_field message, uint32_t number, integer_vec *out,
+                                  bool *damaged)
+{
+    out->n = 0;
+    field_each(field, message, number, damaged)
+        field_unpack(&field, out, damaged);
 }
 
 /* As wire_next, for the head of a file: a field that runs past the end is cut to what there is. */

@@ -7,6 +7,8 @@ libopscope_a_SOURCES += \
 	src/syntax/json_keys.h \
 	src/syntax/json_stream.c \
 	src/syntax/json_text.c \
+	src/syntax/json_writer.c \
+	src/syntax/json_writer.h \
 	src/syntax/textproto.c \
 	src/syntax/textproto.h \
 	src/syntax/wire.c \

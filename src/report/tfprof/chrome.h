@@ -2,23 +2,22 @@
 #pragma once
 
 #include "report/report.h"
+#include "syntax/json_writer.h"
 
 struct chrome {
-    FILE *out;
-    struct buf event; /* the one being written, which the caller may add members to */
+    struct json_writer json;
     uint32_t processes;
-    bool has_events;
 };
 
 /* Declares the process PREFIX + NAME + SUFFIX, and returns its id. */
 uint32_t chrome_process(struct chrome *trace, const char *prefix, const char *name,
                         const char *suffix);
-void chrome_begin(struct chrome *trace, char phase, const char *category, const char *name,
+/* Opens an event, which the caller may add members to, and closes. */
+void chrome_begin(struct chrome *trace, const char *phase, const char *category, const char *name,
                   uint32_t process, uint32_t thread, int64_t micros);
 /* Starts a span, and leaves its "args" open after their "name". */
 void chrome_begin_span(struct chrome *trace, const char *name, uint32_t process, uint32_t thread,
                        int64_t micros, int64_t length);
-void chrome_end(struct chrome *trace);
 
 /* The graph view's parts. `order` has, for each site, its place from 1 among the rows that are
  * written, or 0. */

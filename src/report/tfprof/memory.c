@@ -1,7 +1,4 @@
 /* The memory counters of the graph view's timeline: a device's level, and who holds most of it. */
-#include <inttypes.h>
-
-#include "base/text.h"
 #include "report/tfprof/chrome.h"
 
 enum { LISTED_HOLDERS = 10, LEAST_GAP_MICROS = 100 };
@@ -52,32 +49,34 @@ static void hold(struct counters *c, uint32_t site, int64_t more)
 
 static void add_holders(struct counters *c, int64_t micros, int64_t left)
 {
-    struct buf *event = &c->trace->event;
-    chrome_begin(c->trace, 'C', "Memory", "Top Allocations", c->holder_process, 0, micros);
-    buf_puts(event, ",\"args\":{");
+    struct json_writer *w = &c->trace->json;
+    chrome_begin(c->trace, "C", "Memory", "Top Allocations", c->holder_process, 0, micros);
+    json_open(w, "args", '{');
+    char key[32], rest[32];
     for (size_t listed = 0, at = 0; listed < LISTED_HOLDERS; listed++, at++) {
+        snprintf(key, sizeof key, "Top Allocation %02zu", listed);
         if ((at = find_place(c, at, left, "")) >= c->holders.n) {
             if (listed)
-                buf_printf(event, "\"Top Allocation %02zu\":\"N/A\",", listed);
+                json_put_text(w, key, "N/A");
             continue;
         }
         uint32_t site = c->holders.v[at];
         char *text = xasprintf("%g MB from %s", (double)c->held[site] / 1e6, site_name(c, site));
-        buf_printf(event, "\"Top Allocation %02zu\":", listed);
-        text_quote_json(event, text);
-        buf_putc(event, ',');
+        json_put_text(w, key, text);
         free(text);
         left -= c->held[site];
     }
-    buf_printf(event, "\"Not Displayed\":\"%.2f MB\"}", (double)left / 1e6);
-    chrome_end(c->trace);
+    snprintf(rest, sizeof rest, "%.2f MB", (double)left / 1e6);
+    json_put_text(w, "Not Displayed", rest);
+    json_close(w, "}}");
 }
 
 static void add_sample(struct counters *c, int64_t micros, int64_t level)
 {
-    chrome_begin(c->trace, 'C', "Memory", "Allocated Bytes", c->level_process, 0, micros);
-    buf_printf(&c->trace->event, ",\"args\":{\"Allocator Bytes in Use\":%" PRId64 "}", level);
-    chrome_end(c->trace);
+    chrome_begin(c->trace, "C", "Memory", "Allocated Bytes", c->level_process, 0, micros);
+    json_open(&c->trace->json, "args", '{');
+    json_put_integer(&c->trace->json, "Allocator Bytes in Use", level);
+    json_close(&c->trace->json, "}}");
     add_holders(c, micros, level);
 }
 

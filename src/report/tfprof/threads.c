@@ -50,18 +50,18 @@ static void add_track(struct threads *t, const struct track *track)
         t->busy[p->sites.v[event->site].device] = true;
         chrome_begin_span(t->trace, profile_text(p, event->name), span.process, span.lane,
                           span.start, span.end - span.start);
-        buf_putc(&t->trace->event, '}');
-        chrome_end(t->trace);
+        json_close(&t->trace->json, "}}");
     }
     vec_free(&ends);
 }
 
-static void add_flow_end(struct threads *t, char phase, const char *name, const struct span *span)
+static void add_flow_end(struct threads *t, const char *phase, const char *name,
+                         const struct span *span)
 {
     chrome_begin(t->trace, phase, "DataFlow", name, span->process, span->lane,
-                 phase == 's' ? span->end : span->start);
-    buf_printf(&t->trace->event, ",\"id\":%u", t->flows);
-    chrome_end(t->trace);
+                 *phase == 's' ? span->end : span->start);
+    json_put_integer(&t->trace->json, "id", t->flows);
+    json_close(&t->trace->json, "}");
 }
 
 static void add_flows_between(struct threads *t, const struct groups *spans, uint32_t source,
@@ -71,8 +71,8 @@ static void add_flows_between(struct threads *t, const struct groups *spans, uin
     for (uint32_t from = spans->first[source]; from < spans->first[source + 1]; from++) {
         for (uint32_t to = spans->first[consumer]; to < spans->first[consumer + 1]; to++) {
             t->flows++;
-            add_flow_end(t, 's', name, &t->spans.v[spans->items[from]]);
-            add_flow_end(t, 't', name, &t->spans.v[spans->items[to]]);
+            add_flow_end(t, "s", name, &t->spans.v[spans->items[from]]);
+            add_flow_end(t, "t", name, &t->spans.v[spans->items[to]]);
         }
     }
     free(name);

@@ -1,47 +1,42 @@
 /* tfprof's timelines: the file and its events, and the flame chart of the scope and code views. */
-#include <inttypes.h>
-
-#include "base/text.h"
 #include "report/tfprof/chrome.h"
 #include "report/tfprof/notation.h"
 #include "report/writers.h"
-
-void chrome_end(struct chrome *trace)
-{
-    fprintf(trace->out, "%s\n{%s}", trace->has_events ? "," : "", buf_text(&trace->event));
-    trace->has_events = true;
-    trace->event.n = 0;
-}
 
 uint32_t chrome_process(struct chrome *trace, const char *prefix, const char *name,
                         const char *suffix)
 {
     char *whole = xasprintf("%s%s%s", prefix, name, suffix);
-    buf_printf(
-        &trace->event,
-        "\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":", trace->processes);
-    text_quote_json(&trace->event, whole);
-    buf_putc(&trace->event, '}');
-    chrome_end(trace);
+    json_open_line(&trace->json, "\n");
+    json_put_text(&trace->json, "ph", "M");
+    json_put_text(&trace->json, "name", "process_name");
+    json_put_integer(&trace->json, "pid", trace->processes);
+    json_open(&trace->json, "args", '{');
+    json_put_text(&trace->json, "name", whole);
+    json_close(&trace->json, "}}");
     free(whole);
     return trace->processes++;
 }
 
-void chrome_begin(struct chrome *trace, char phase, const char *category, const char *name,
+void chrome_begin(struct chrome *trace, const char *phase, const char *category, const char *name,
                   uint32_t process, uint32_t thread, int64_t micros)
 {
-    buf_printf(&trace->event,
-               "\"ph\":\"%c\",\"cat\":\"%s\",\"pid\":%u,\"tid\":%u,\"ts\":%" PRId64 ",\"name\":",
-               phase, category, process, thread, micros);
-    text_quote_json(&trace->event, name);
+    json_open_line(&trace->json, "\n");
+    json_put_text(&trace->json, "ph", phase);
+    json_put_text(&trace->json, "cat", category);
+    json_put_integer(&trace->json, "pid", process);
+    json_put_integer(&trace->json, "tid", thread);
+    json_put_integer(&trace->json, "ts", micros);
+    json_put_text(&trace->json, "name", name);
 }
 
 void chrome_begin_span(struct chrome *trace, const char *name, uint32_t process, uint32_t thread,
                        int64_t micros, int64_t length)
 {
-    chrome_begin(trace, 'X', "Op", name, process, thread, micros);
-    buf_printf(&trace->event, ",\"dur\":%" PRId64 ",\"args\":{\"name\":", length);
-    text_quote_json(&trace->event, name);
+    chrome_begin(trace, "X", "Op", name, process, thread, micros);
+    json_put_integer(&trace->json, "dur", length);
+    json_open(&trace->json, "args", '{');
+    json_put_text(&trace->json, "name", name);
 }
 
 /* Each depth is a process, in which a row's children lie end to end from its start. */
@@ -63,10 +58,8 @@ static void add_flames(struct chrome *trace, const struct report *report)
         next_start.v[depth] = sat_add(start, micros);
         const char *name = tree_name(result->tree, at->row, &scratch);
         chrome_begin_span(trace, name, depth, 0, start, micros);
-        buf_puts(&trace->event, ",\"op\":");
-        text_quote_json(&trace->event, name);
-        buf_putc(&trace->event, '}');
-        chrome_end(trace);
+        json_put_text(&trace->json, "op", name);
+        json_close(&trace->json, "}}");
     }
     vec_free(&next_start);
     buf_free(&scratch);
@@ -94,10 +87,10 @@ bool write_tfprof_timeline(const struct report *report, FILE *out, struct error 
     if (view == VIEW_OP)
         return error_usage(error,
                            "tfprof has no timeline of the op view; use graph, scope or code");
-    struct chrome trace = {.out = out};
-    fputs("{\"traceEvents\":[", out);
+    struct chrome trace = {.json.out = out};
+    json_open(&trace.json, NULL, '{');
+    json_open(&trace.json, "traceEvents", '[');
     (view == VIEW_GRAPH ? add_graph : add_flames)(&trace, report);
-    fputs("\n]}\n", out);
-    buf_free(&trace.event);
+    json_finish(&trace.json, "\n]}\n");
     return true;
 }

@@ -33,11 +33,9 @@ int64_t attrs_shape_elements(const char *shape)
 /* A scalar has the shape "1", and a tensor of unknown rank has none. */
 static str_id read_shape(struct tf_graph *tf, const struct wire_field *shape)
 {
-    tf_integers sizes = {0};
-    struct wire_field field;
-    for (struct wire w = wire_inside(shape); tf_next(tf, &w, &field);)
-        if (field.number == F_TensorShape_dim)
-            vec_push(&sizes, (int64_t)tf_field(tf, &field, F_Dim_size).value);
+    integer_vec sizes = {0};
+    field_each(field, *shape, F_TensorShape_dim, &tf->damaged)
+        vec_push(&sizes, (int64_t)tf_field(tf, &field, F_Dim_size).value);
     if (!sizes.n && !tf_field(tf, shape, F_TensorShape_unknown_rank).value)
         vec_push(&sizes, 1);
     str_id id = attrs_shape(tf, sizes.v, sizes.n);
@@ -49,10 +47,8 @@ static uint32_t read_output_shapes(struct tf_graph *tf, const struct wire_field 
 {
     uint32_t start = tf->output_shapes.n;
     vec_push(&tf->output_shapes, 0);
-    struct wire_field field;
-    for (struct wire w = wire_inside(list); tf_next(tf, &w, &field);)
-        if (field.number == F_AttrList_shape)
-            vec_push(&tf->output_shapes, read_shape(tf, &field));
+    field_each(field, *list, F_AttrList_shape, &tf->damaged)
+        vec_push(&tf->output_shapes, read_shape(tf, &field));
     tf->output_shapes.v[start] = tf->output_shapes.n - start - 1;
     return start;
 }
@@ -65,14 +61,15 @@ static const char *shape_text(struct tf_graph *tf, const struct wire_field *shap
 
 static void describe_list(struct tf_graph *tf, const struct wire_field *list, struct buf *out)
 {
-    tf_integers numbers = {0};
-    struct wire_field field;
-    for (struct wire w = wire_inside(list); out->n <= LONGEST_VALUE && tf_next(tf, &w, &field);) {
+    integer_vec numbers = {0};
+    field_each(field, *list, FIELD_ANY, &tf->damaged) {
+        if (out->n > LONGEST_VALUE)
+            break;
         numbers.n = 0;
         if (field.number == F_AttrList_shape)
             buf_join(out, ",", shape_text(tf, &field));
         else if (field.number == F_AttrList_i || field.number == F_AttrList_type)
-            tf_add_integers(tf, &field, &numbers);
+            field_unpack(&field, &numbers, &tf->damaged);
         vec_each(number, &numbers) {
             if (field.number == F_AttrList_type)
                 buf_join(out, ",", dtype_find(*number)->name);
@@ -136,9 +133,8 @@ static struct tf_attr read_attr(struct tf_graph *tf, const struct wire_field *ke
                                 const struct wire_field *entry)
 {
     struct wire_field holder = tf_field(tf, entry, F_AttrEntry_value), value;
-    struct wire w = wire_inside(&holder);
     struct tf_attr attr = {0};
-    if (!tf_next(tf, &w, &value))
+    if (!field_next(&holder, FIELD_ANY, &value, &tf->damaged))
         return attr;
     if (value.number == F_AttrValue_shape && field_is(key, "shape"))
         return (struct tf_attr){.shape = read_shape(tf, &value)};

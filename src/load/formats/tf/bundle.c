@@ -72,10 +72,8 @@ static void close_checkpoint(struct checkpoint *checkpoint)
 static void read_sizes(struct index_file *file, const struct wire_field *entry,
                        struct tensor *tensor)
 {
-    struct wire_field shape = tf_field(file->tf, entry, F_BundleEntry_shape), dim;
-    for (struct wire w = wire_inside(&shape); tf_next(file->tf, &w, &dim);) {
-        if (dim.number != F_TensorShape_dim)
-            continue;
+    struct wire_field shape = tf_field(file->tf, entry, F_BundleEntry_shape);
+    field_each(dim, shape, F_TensorShape_dim, &file->tf->damaged) {
         int64_t size = (int64_t)tf_field(file->tf, &dim, F_Dim_size).value;
         file->tf->damaged |= size < 0 || ++tensor->rank > BUNDLE_MOST_DIMENSIONS;
         vec_push(&file->checkpoint->numbers, size);
@@ -84,8 +82,8 @@ static void read_sizes(struct index_file *file, const struct wire_field *entry,
 
 static void read_extents(struct index_file *file, const struct wire_field *slice, uint32_t rank)
 {
-    struct wire_field extent;
-    for (struct wire w = wire_inside(slice); tf_next(file->tf, &w, &extent); rank--) {
+    field_each(extent, *slice, FIELD_ANY, &file->tf->damaged) {
+        rank--;
         struct wire_field length = tf_field(file->tf, &extent, F_Extent_length);
         vec_push(&file->checkpoint->numbers,
                  (int64_t)tf_field(file->tf, &extent, F_Extent_start).value);
@@ -98,8 +96,7 @@ static struct tensor read_tensor(struct index_file *file, const struct wire_fiel
 {
     struct tensor tensor = {.dtype = dtype_find(0), .first_number = file->checkpoint->numbers.n};
     read_sizes(file, entry, &tensor);
-    struct wire_field field;
-    for (struct wire w = wire_inside(entry); tf_next(file->tf, &w, &field);) {
+    field_each(field, *entry, FIELD_ANY, &file->tf->damaged) {
         if (field.number == F_BundleEntry_dtype)
             tensor.dtype = dtype_find(field.value);
         else if (field.number == F_BundleEntry_shard_id)
@@ -195,8 +192,7 @@ static int score_index(const struct head *head)
         at[3] != (F_BundleHeader_num_shards << 3 | WIRE_VARINT) || at[2] + 3u > head->size)
         return SCORE_NO;
     struct wire header = wire_over(at + 3, at[2]);
-    struct wire_field field;
-    while (wire_next(&header, &field))
+    for (struct wire_field field; wire_next(&header, &field);)
         continue;
     return header.bad ? SCORE_NO : SCORE_LIKELY;
 }

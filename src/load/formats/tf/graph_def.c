@@ -31,17 +31,16 @@ static void add_input(struct tf_graph *tf, const struct wire_field *field)
 static HOT void read_node(struct graph_file *file, const struct wire_field *record)
 {
     struct tf_graph *tf = file->tf;
-    struct wire_field field;
+    struct wire_field rest = *record, first;
     str_id name = 0;
-    for (struct wire w = wire_inside(record); !name && tf_next(tf, &w, &field);)
-        if (field.number == F_NodeDef_name)
-            name = tf_string(tf, &field);
+    while (!name && field_next(&rest, F_NodeDef_name, &first, &tf->damaged))
+        name = tf_string(tf, &first);
     file->nodes += name != 0;
     file->nameless += !name;
     if (!name || tf_find_node(tf, name))
         return;
     struct tf_node *node = tf_add_node(tf, name, 0);
-    for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);) {
+    field_each(field, *record, FIELD_ANY, &tf->damaged) {
         if (field.number == F_NodeDef_op)
             tf_site(tf, node)->type = tf_string(tf, &field);
         else if (field.number == F_NodeDef_input)
@@ -81,8 +80,8 @@ static enum wire_result visit_graph(void *context, struct input *in, struct wire
 
 static void mark_trainable(struct tf_graph *tf, const struct wire_field *collection)
 {
-    struct wire_field list = tf_field(tf, collection, F_Collection_bytes_list), variable, name;
-    for (struct wire w = wire_inside(&list); tf_next(tf, &w, &variable);) {
+    struct wire_field list = tf_field(tf, collection, F_Collection_bytes_list), name;
+    field_each(variable, list, FIELD_ANY, &tf->damaged) {
         struct wire inside = wire_inside(&variable);
         if (!wire_next(&inside, &name) || name.number != F_VariableDef_variable_name)
             continue;

@@ -52,22 +52,3 @@ HOT void tf_prefetch_name(const struct tf_graph *tf, const struct input *in)
         __builtin_prefetch(
             &index->slots[hash_bytes(name.data, tf_name_length(&name)) & index->mask]);
 }
-
-HOT struct wire_field tf_field(struct tf_graph *tf, const struct wire_field *outer, uint32_t number)
-{
-    struct wire_field field, found = {.data = outer->data};
-    for (struct wire w = wire_inside(outer); tf_next(tf, &w, &field);)
-        if (field.number == number)
-            found = field;
-    return found;
-}
-
-void tf_add_integers(struct tf_graph *tf, const struct wire_field *field, tf_integers *integers)
-{
-    if (field->type == WIRE_VARINT)
-        vec_push(integers, (int64_t)field->value);
-    struct wire packed = wire_inside(field);
-    for (uint64_t value; packed.at < packed.end && wire_varint(&packed, &value);)
-        vec_push(integers, (int64_t)value);
-    tf->damaged |= packed.bad;
-}

@@ -37,7 +37,7 @@ struct tf_graph {
     struct builder *builder;
     struct profile *profile;
     uint32_t rank;
-    bool damaged; /* a record's bytes were not a message */
+    bool damaged; /* some part of a record was not a message; see tf_verdict */
 
     VEC(struct tf_node) nodes;
     id_vec node_of_name;         /* for each str_id: 1 + the node's index, or 0 */
@@ -76,15 +76,6 @@ static inline str_id tf_string(struct tf_graph *tf, const struct wire_field *fie
     return builder_bytes(tf->builder, field->data, field->size);
 }
 
-/* wire_next, which also notes damage at any depth of a record, for tf_verdict. */
-static inline bool tf_next(struct tf_graph *tf, struct wire *w, struct wire_field *field)
-{
-    if (wire_next(w, field))
-        return true;
-    tf->damaged |= w->bad;
-    return false;
-}
-
 static inline enum wire_result tf_verdict(struct tf_graph *tf)
 {
     bool damaged = tf->damaged;
@@ -103,9 +94,8 @@ static inline size_t tf_name_length(const struct wire_field *name)
     return colon ? (size_t)(colon - name->data) : name->size;
 }
 
-/* The last field with this number inside `outer`, or an empty field. */
-struct wire_field tf_field(struct tf_graph *tf, const struct wire_field *outer, uint32_t number);
-
-typedef VEC(int64_t) tf_integers;
-/* Appends what one occurrence of a repeated integer field holds, packed or not. */
-void tf_add_integers(struct tf_graph *tf, const struct wire_field *field, tf_integers *integers);
+static inline struct wire_field tf_field(struct tf_graph *tf, const struct wire_field *outer,
+                                         uint32_t number)
+{
+    return field_find(*outer, number, &tf->damaged);
+}

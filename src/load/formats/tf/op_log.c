@@ -17,7 +17,8 @@ static HOT void read_entry(struct log_file *log, const struct wire_field *entry)
     struct tf_node *node = tf_find_node(tf, tf_string(tf, &field));
     log->entries++;
     log->matched += node != NULL;
-    for (struct wire w = wire_inside(entry); node && tf_next(tf, &w, &field);) {
+    for (struct wire_field rest = *entry;
+         node && field_next(&rest, FIELD_ANY, &field, &tf->damaged);) {
         if (field.number == F_LoggedOp_float_ops && field.value)
             node->flops = (int64_t)field.value;
         else if (field.number == F_LoggedOp_types)

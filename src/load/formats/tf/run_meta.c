@@ -21,8 +21,7 @@ struct record {
 static struct record read_record_head(struct tf_graph *tf, const struct wire_field *whole)
 {
     struct record record = {whole, .name.data = whole->data};
-    struct wire_field field;
-    for (struct wire w = wire_inside(whole); tf_next(tf, &w, &field);) {
+    field_each(field, *whole, FIELD_ANY, &tf->damaged) {
         if (field.number == F_NodeExecStats_node_name)
             record.name = field;
         else if (field.number == F_NodeExecStats_all_start_micros)
@@ -41,10 +40,10 @@ static bool field_has(const struct wire_field *field, const char *text)
 
 static int64_t output_bytes(struct tf_graph *tf, const struct wire_field *output)
 {
-    struct wire_field tensor = tf_field(tf, output, F_NodeOutput_tensor_description), field;
+    struct wire_field tensor = tf_field(tf, output, F_NodeOutput_tensor_description);
     struct wire_field sizes = tf_field(tf, &tensor, F_TensorDescription_allocation_description);
     int64_t bytes = 0;
-    for (struct wire w = wire_inside(&sizes); tf_next(tf, &w, &field);)
+    field_each(field, sizes, FIELD_ANY, &tf->damaged)
         if (field.number == F_AllocationDescription_requested_bytes ||
             field.number == F_AllocationDescription_allocated_bytes)
             bytes = MAX(bytes, (int64_t)field.value);
@@ -58,8 +57,7 @@ static void read_allocator(const struct step_file *file, const struct tf_node *n
     struct tf_graph *tf = file->tf;
     bool pooled = tf->profile->devices.v[file->lane->device].kind == DEVICE_CPU, allocates = false;
     int64_t in_use = 0;
-    struct wire_field field;
-    for (struct wire w = wire_inside(allocator); tf_next(tf, &w, &field);) {
+    field_each(field, *allocator, FIELD_ANY, &tf->damaged) {
         int64_t value = (int64_t)field.value;
         if (field.number == F_AllocatorMemoryUsed_allocator_name)
             pooled = pooled || field_has(&field, "GPU");
@@ -75,8 +73,8 @@ static void read_allocator(const struct step_file *file, const struct tf_node *n
     }
     if (pooled)
         memory->in_use = MAX(memory->in_use, in_use);
-    for (struct wire w = wire_inside(allocator); pooled && allocates && tf_next(tf, &w, &field);)
-        if (field.number == F_AllocatorMemoryUsed_allocation_records)
+    if (pooled && allocates)
+        field_each(field, *allocator, F_AllocatorMemoryUsed_allocation_records, &tf->damaged)
             steps_add_allocation(tf, node, file->step, &field);
 }
 
@@ -86,8 +84,7 @@ static void read_memory(const struct step_file *file, const struct tf_node *node
     struct tf_graph *tf = file->tf;
     struct run_memory memory = {.end_micros = sat_add(record->start_micros, record->micros)};
     int64_t temporary = 0;
-    struct wire_field field;
-    for (struct wire w = wire_inside(record->whole); tf_next(tf, &w, &field);) {
+    field_each(field, *record->whole, FIELD_ANY, &tf->damaged) {
         if (field.number == F_NodeExecStats_memory) {
             read_allocator(file, node, &field, &memory);
         } else if (field.number == F_NodeExecStats_output) {
@@ -199,11 +196,10 @@ static HOT void read_record(const struct step_file *file, const struct wire_fiel
 /* Only a file written by hand names a device after its records. */
 static void read_unordered_device(struct step_file *file, const struct wire_field *device)
 {
-    struct wire_field field = tf_field(file->tf, device, F_DeviceStepStats_device);
-    file->lane = lanes_find(file->tf, &field);
-    for (struct wire w = wire_inside(device); tf_next(file->tf, &w, &field);)
-        if (field.number == F_DeviceStepStats_node_stats)
-            read_record(file, &field);
+    struct wire_field name = tf_field(file->tf, device, F_DeviceStepStats_device);
+    file->lane = lanes_find(file->tf, &name);
+    field_each(field, *device, F_DeviceStepStats_node_stats, &file->tf->damaged)
+        read_record(file, &field);
 }
 
 static enum wire_result visit_device(void *context, struct input *in, struct wire_field *field)

@@ -17,9 +17,9 @@ struct profile_file {
     uint64_t id;            /* of the node being read */
     str_id name;            /* the same */
     struct map name_of_id;  /* inputs name their sources by id */
-    tf_integers source_ids; /* for each of tf->inputs from first_input on */
+    integer_vec source_ids; /* for each of tf->inputs from first_input on */
     size_t first_input;
-    tf_integers numbers; /* scratch */
+    integer_vec numbers; /* scratch */
 };
 
 static uint64_t entry_key(struct tf_graph *tf, const struct wire_field *entry)
@@ -27,27 +27,16 @@ static uint64_t entry_key(struct tf_graph *tf, const struct wire_field *entry)
     return tf_field(tf, entry, F_MapEntry_key).value;
 }
 
-/* Gathers a repeated integer field of a message in file->numbers. */
-static void read_numbers(struct profile_file *file, const struct wire_field *message,
-                         uint32_t number)
-{
-    struct wire_field field;
-    file->numbers.n = 0;
-    for (struct wire w = wire_inside(message); tf_next(file->tf, &w, &field);)
-        if (field.number == number)
-            tf_add_integers(file->tf, &field, &file->numbers);
-}
-
 static void read_spans(struct profile_file *file, const struct wire_field *entry,
                        struct event event)
 {
     struct tf_graph *tf = file->tf;
-    struct wire_field device = tf_field(tf, entry, F_MapEntry_key), span;
+    struct wire_field device = tf_field(tf, entry, F_MapEntry_key);
     struct wire_field spans = tf_field(tf, entry, F_MapEntry_value);
     struct lane *lane = lanes_find(tf, &device);
-    for (struct wire w = wire_inside(&spans); tf_next(tf, &w, &span);) {
-        read_numbers(file, &span, F_Tuple_int64_values);
-        if (span.number != F_ExecTime_times || file->numbers.n < 2)
+    field_each(span, spans, F_ExecTime_times, &tf->damaged) {
+        field_integers(span, F_Tuple_int64_values, &file->numbers, &tf->damaged);
+        if (file->numbers.n < 2)
             continue;
         steps_add_span(tf, lane, event, file->numbers.v[0], file->numbers.v[1]);
         tf->profile->event_count++;
@@ -57,8 +46,7 @@ static void read_spans(struct profile_file *file, const struct wire_field *entry
 static struct run_memory read_memory(struct tf_graph *tf, const struct wire_field *record)
 {
     int64_t v[F_ExecMemory_allocator_bytes_in_use + 1] = {0};
-    struct wire_field field;
-    for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);)
+    field_each(field, *record, FIELD_ANY, &tf->damaged)
         if (field.number < COUNT_OF(v))
             v[field.number] = (int64_t)field.value;
     int64_t temporary =
@@ -82,12 +70,12 @@ static void read_step(struct profile_file *file, struct tf_node *node,
 {
     struct tf_graph *tf = file->tf;
     uint32_t step = steps_numbered(tf, (int64_t)entry_key(tf, entry));
-    struct wire_field exec = tf_field(tf, entry, F_MapEntry_value), field;
+    struct wire_field exec = tf_field(tf, entry, F_MapEntry_value);
     int64_t start = (int64_t)tf_field(tf, &exec, F_ExecProfile_all_start_micros).value;
     int64_t end = (int64_t)tf_field(tf, &exec, F_ExecProfile_latest_end_micros).value;
     steps_appear(tf, node, step, start, MAX(start, end));
     struct event event = {.name = file->name, .site = node->site, .step = step};
-    for (struct wire w = wire_inside(&exec); tf_next(tf, &w, &field);) {
+    field_each(field, exec, FIELD_ANY, &tf->damaged) {
         if (field.number == F_ExecProfile_run_count) {
             builder_add(tf->builder, node->site, step, METRIC_RUN_COUNT, (int64_t)field.value);
         } else if (field.number == F_ExecProfile_cpu_execs ||
@@ -110,13 +98,12 @@ static uint32_t read_output_shapes(struct profile_file *file, const struct wire_
     struct tf_graph *tf = file->tf;
     size_t start = tf->output_shapes.n;
     vec_push(&tf->output_shapes, 0);
-    struct wire_field field;
-    for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);) {
-        if (field.number != F_ProfileNode_output_shapes || entry_key(tf, &field) >= record->size)
+    field_each(field, *record, F_ProfileNode_output_shapes, &tf->damaged) {
+        if (entry_key(tf, &field) >= record->size)
             continue;
         size_t at = start + 1 + entry_key(tf, &field);
         struct wire_field sizes = tf_field(tf, &field, F_MapEntry_value);
-        read_numbers(file, &sizes, F_Tuple_int64_values);
+        field_integers(sizes, F_Tuple_int64_values, &file->numbers, &tf->damaged);
         vec_extend(&tf->output_shapes, at + 1);
         tf->output_shapes.v[at] = attrs_shape(tf, file->numbers.v, file->numbers.n);
     }
@@ -135,8 +122,7 @@ static void read_inputs(struct profile_file *file, const struct wire_field *reco
     struct tf_graph *tf = file->tf;
     VEC(struct numbered_input) inputs = {0};
     struct map slots = {0};
-    struct wire_field field;
-    for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);) {
+    field_each(field, *record, FIELD_ANY, &tf->damaged) {
         if (field.number != F_ProfileNode_inputs && field.number != F_ProfileNode_src_output_index)
             continue;
         uint64_t key = entry_key(tf, &field), value = tf_field(tf, &field, F_MapEntry_value).value;
@@ -166,7 +152,7 @@ static void read_node(struct profile_file *file, const struct wire_field *record
     struct tf_node *node = tf_add_node(tf, file->name, tf_string(tf, &field));
     field = tf_field(tf, record, F_ProfileNode_canonical_device);
     tf_site(tf, node)->device = field.size ? lanes_find(tf, &field)->device : 0;
-    for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);) {
+    field_each(field, *record, FIELD_ANY, &tf->damaged) {
         if (field.number == F_ProfileNode_op_types)
             tf_add_type(tf, node, tf_string(tf, &field));
         else if (field.number == F_ProfileNode_float_ops)
@@ -178,7 +164,7 @@ static void read_node(struct profile_file *file, const struct wire_field *record
         else if (field.number == F_ProfileNode_execs)
             read_step(file, node, &field);
     }
-    read_numbers(file, record, F_ProfileNode_shape);
+    field_integers(*record, F_ProfileNode_shape, &file->numbers, &tf->damaged);
     tf_site(tf, node)->shape = attrs_shape(tf, file->numbers.v, file->numbers.n);
     node->outputs = read_output_shapes(file, record);
     read_inputs(file, record);
@@ -214,7 +200,7 @@ static enum wire_result visit_profile(void *context, struct input *in, struct wi
     if (field->number == F_SavedProfile_id_to_string)
         traces_add_string(file->tf, &file->traces, field);
     else if (field->number == F_SavedProfile_steps)
-        tf_add_integers(file->tf, field, &file->numbers);
+        field_unpack(field, &file->numbers, &file->tf->damaged);
     vec_each(number, &file->numbers)
         steps_numbered(file->tf, *number);
     return tf_verdict(file->tf);

@@ -132,8 +132,7 @@ void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint3
                           const struct wire_field *record)
 {
     int64_t micros = 0, bytes = 0;
-    struct wire_field field;
-    for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);) {
+    field_each(field, *record, FIELD_ANY, &tf->damaged) {
         if (field.number == F_AllocationRecord_alloc_micros)
             micros = (int64_t)field.value;
         else if (field.number == F_AllocationRecord_alloc_bytes)

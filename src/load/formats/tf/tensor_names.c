@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "load/formats/tf/tensor.h"
 #include "proto/tf_bundle.fields.h"
+#include "syntax/fields.h"
 #include "syntax/wire.h"
 
 #define OBJECTS_KEY "_CHECKPOINTABLE_OBJECT_GRAPH"
@@ -31,26 +32,20 @@ static void gather(void *context, const struct tensor_run *run)
     buf_add(context, run->data, run->size);
 }
 
-static void note_variable(const struct checkpoint *checkpoint, struct wire variable,
+static void note_variable(const struct checkpoint *checkpoint, struct wire_field variable,
                           struct wire_field *own_names)
 {
-    struct wire_field field, name = {0};
-    uint32_t number = 0;
-    while (wire_next(&variable, &field)) {
-        if (field.number == F_SavedVariable_full_name)
-            name = field;
-        else if (field.number == F_SavedVariable_checkpoint_key)
-            number = memo_find(&checkpoint->keys, field.data, field.size);
-    }
+    struct wire_field key = field_find(variable, F_SavedVariable_checkpoint_key, NULL);
+    uint32_t number = memo_find(&checkpoint->keys, key.data, key.size);
     if (number)
-        own_names[number - 1] = name;
+        own_names[number - 1] = field_find(variable, F_SavedVariable_full_name, NULL);
 }
 
 /* For each tensor, its variable's own name, which then lies in `bytes`. These names are only a
  * nicety, so where they cannot be read the paths serve. */
 static struct wire_field *read_own_names(const struct checkpoint *checkpoint, struct buf *bytes)
 {
-    struct wire_field *own_names = xcalloc(checkpoint->tensors.n, sizeof *own_names), object, field;
+    struct wire_field *own_names = xcalloc(checkpoint->tensors.n, sizeof *own_names);
     uint32_t number = memo_find(&checkpoint->keys, OBJECTS_KEY, strlen(OBJECTS_KEY));
     const struct tensor *objects = number ? &checkpoint->tensors.v[number - 1] : NULL;
     struct tensor_visitor visitor = {gather, bytes, .whole_strings = true};
@@ -58,10 +53,10 @@ static struct wire_field *read_own_names(const struct checkpoint *checkpoint, st
     if (!objects || objects->slice_count || objects->size > LARGEST_OBJECT_GRAPH ||
         !tensor_read(checkpoint, objects, &visitor, &ignored))
         return own_names;
-    for (struct wire graph = wire_over(buf_text(bytes), bytes->n); wire_next(&graph, &object);)
-        for (struct wire w = wire_inside(&object); wire_next(&w, &field);)
-            if (object.number == F_ObjectGraph_nodes && field.number == F_SavedObject_attributes)
-                note_variable(checkpoint, wire_inside(&field), own_names);
+    struct wire_field graph = {.data = (const uint8_t *)buf_text(bytes), .size = bytes->n};
+    field_each(object, graph, F_ObjectGraph_nodes, NULL)
+        field_each(variable, object, F_SavedObject_attributes, NULL)
+            note_variable(checkpoint, variable, own_names);
     return own_names;
 }
 

@@ -21,8 +21,7 @@ static struct frame read_frame(struct tf_graph *tf, const struct map *strings,
 {
     struct frame frame = {0};
     uint64_t file_id = 0, function_id = 0;
-    struct wire_field field;
-    for (struct wire w = wire_inside(record); tf_next(tf, &w, &field);) {
+    field_each(field, *record, FIELD_ANY, &tf->damaged) {
         if (field.number == F_CodeFrame_file)
             frame.file = tf_string(tf, &field);
         else if (field.number == F_CodeFrame_function)
@@ -46,10 +45,9 @@ bool traces_close(struct tf_graph *tf, struct trace_file *file, const char *path
 {
     vec_each(stack, &file->stacks.items) {
         size_t first = tf->frames.n;
-        struct wire_field field;
-        for (struct wire w = wire_over(stack->data, stack->size); tf_next(tf, &w, &field);)
-            if (field.number == F_CodeDef_traces)
-                vec_push(&tf->frames, read_frame(tf, &file->strings, &field));
+        struct wire_field code = {.data = stack->data, .size = stack->size};
+        field_each(field, code, F_CodeDef_traces, &tf->damaged)
+            vec_push(&tf->frames, read_frame(tf, &file->strings, &field));
         vec_push(&tf->traces, (struct tf_trace){first, tf->frames.n - first});
     }
     memo_free(&file->stacks);

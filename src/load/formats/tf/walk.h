@@ -4,7 +4,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "base/buf.h"
-#include "syntax/wire.h"
+#include "syntax/fields.h"
 
 /* Given each field with its content still unread, of which it may read as much as it likes. Any
  * result but WIRE_FIELD ends the walk. */
@@ -20,8 +20,3 @@ enum wire_result walk_inside(struct input *in, const struct wire_field *field, w
  * constant's value. The content may then lie in `spare`. */
 enum wire_result walk_hold_without(struct input *in, struct wire_field *field, uint32_t bulky,
                                    struct buf *spare);
-
-static inline bool field_is(const struct wire_field *field, const char *text)
-{
-    return field->size == strlen(text) && !memcmp(field->data, text, field->size);
-}

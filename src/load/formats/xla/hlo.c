@@ -48,26 +48,6 @@ void hlo_free(struct hlo *hlo)
     map_free(&hlo->wired);
 }
 
-/* Goes through a message's repeated integer field, packed or not. */
-struct numbers {
-    struct wire message, packed;
-    uint32_t field;
-};
-
-static bool next_number(struct numbers *n, uint64_t *value)
-{
-    while (n->packed.at == n->packed.end || !wire_varint(&n->packed, value)) {
-        struct wire_field field;
-        if (!wire_next(&n->message, &field))
-            return false;
-        n->packed = field.number == n->field ? wire_inside(&field) : (struct wire){0};
-        *value = field.value;
-        if (field.number == n->field && field.type == WIRE_VARINT)
-            break;
-    }
-    return true;
-}
-
 /* Returns the instruction's id. */
 static uint64_t add_instruction(struct hlo *hlo, struct hlo_program *p, struct text_span message)
 {
@@ -96,12 +76,13 @@ static void add_operands(struct hlo_program *p, size_t index, struct text_span m
                          const struct map *ids)
 {
     struct hlo_instruction *instruction = &p->instructions.v[index];
-    struct numbers operands = {.message = fields_of(message),
-                               .field = F_HloInstruction_operand_ids};
+    integer_vec operands = {0};
+    field_integers(field_holding(message), F_HloInstruction_operand_ids, &operands, NULL);
     instruction->first_operand = p->operands.n;
-    for (uint64_t id; next_number(&operands, &id);)
-        if (map_get(ids, id))
-            vec_push(&p->operands, map_get(ids, id) - 1);
+    vec_each(id, &operands)
+        if (map_get(ids, *id))
+            vec_push(&p->operands, map_get(ids, *id) - 1);
+    vec_free(&operands);
     instruction->operand_count = p->operands.n - instruction->first_operand;
 }
 
@@ -110,17 +91,12 @@ static void parse_computation(struct hlo *hlo, struct hlo_program *p, struct tex
 {
     struct map ids = {0};
     size_t index = p->instructions.n;
-    struct wire w = fields_of(computation);
-    struct wire_field field;
-    while (wire_next(&w, &field)) {
-        if (field.number == F_HloComputation_instructions) {
-            uint64_t id = add_instruction(hlo, p, field_span(&field));
-            *map_at(&ids, id) = p->instructions.n;
-        }
+    field_each(field, field_holding(computation), F_HloComputation_instructions, NULL) {
+        uint64_t id = add_instruction(hlo, p, field_span(&field));
+        *map_at(&ids, id) = p->instructions.n;
     }
-    for (w = fields_of(computation); wire_next(&w, &field);)
-        if (field.number == F_HloComputation_instructions)
-            add_operands(p, index++, field_span(&field), &ids);
+    field_each(field, field_holding(computation), F_HloComputation_instructions, NULL)
+        add_operands(p, index++, field_span(&field), &ids);
     map_free(&ids);
 }
 
@@ -293,9 +269,11 @@ static const char *element_type(struct text_span shape)
 static void add_dimensions(struct buf *out, struct text_span shape, const char *before,
                            const char *between)
 {
-    struct numbers dimensions = {.message = fields_of(shape), .field = F_HloShape_dimensions};
-    for (uint64_t size; next_number(&dimensions, &size); before = between)
-        buf_printf(out, "%s%" PRId64, before, (int64_t)size);
+    integer_vec sizes = {0};
+    field_integers(field_holding(shape), F_HloShape_dimensions, &sizes, NULL);
+    vec_each(size, &sizes)
+        buf_printf(out, "%s%" PRId64, size == sizes.v ? before : between, *size);
+    vec_free(&sizes);
 }
 
 void hlo_describe(struct hlo *hlo, const struct hlo_program *program,

@@ -112,10 +112,9 @@ static void describe_device(struct plane *plane, struct device *device, struct t
 
 static void take_program(struct plane *plane, struct text_span metadata)
 {
-    struct wire w = fields_of(metadata);
-    for (struct wire_field field, value; wire_next(&w, &field);)
-        if (field.number == F_XEventMetadata_stats &&
-            span_is(plane_stat(plane, plane_split_stat(wire_inside(&field), &value)).name,
+    struct wire_field value;
+    field_each(stat, field_holding(metadata), F_XEventMetadata_stats, NULL)
+        if (span_is(plane_stat(plane, plane_split_stat(wire_inside(&stat), &value)).name,
                     "Hlo Proto"))
             hlo_add(&plane->x->hlo, field_bytes(metadata, F_XEventMetadata_name),
                     field_span(&value));

@@ -84,10 +84,9 @@ static void take_node(struct response *s, struct text_span message)
     uint32_t node = *map_at(&s->x.graph_nodes, name) = builder_node(b, name);
     str_id type = recording_text(&s->r, field_bytes(message, F_NodeDef_op));
     *map_at(&s->types, node) = type;
-    struct wire w = fields_of(message);
-    for (struct wire_field field; node >= s->x.hlo.first_node && wire_next(&w, &field);)
-        if (field.number == F_NodeDef_input)
-            tf_timeline_add_input(&s->r, node, field_span(&field));
+    if (node >= s->x.hlo.first_node)
+        field_each(input, field_holding(message), F_NodeDef_input, NULL)
+            tf_timeline_add_input(&s->r, node, field_span(&input));
 }
 
 static void read_graph(struct response *s, const struct part *part)
@@ -132,12 +131,11 @@ static picos read_metadata(struct response *s, bool is_alone)
     bool has_window = p->windows.n > s->r.first_window;
     uint32_t step = has_window ? p->windows.v[s->r.first_window].step : builder_step(s->r.b, 0);
     struct text_span metadata = hold_part(s, F_ProfileResponse_hlo_metadata);
-    struct wire devices = fields_of(field_bytes(metadata, F_RunMetadata_step_stats));
+    struct wire_field stats = field_find(field_holding(metadata), F_RunMetadata_step_stats, NULL);
     picos total = 0;
-    for (struct wire_field device, node; wire_next(&devices, &device);)
-        for (struct wire nodes = wire_inside(&device); wire_next(&nodes, &node);)
-            if (node.number == F_DeviceStepStats_node_stats)
-                total = sat_add(total, take_node_stats(s, field_span(&node), step, is_alone));
+    field_each(device, stats, FIELD_ANY, NULL)
+        field_each(node, device, F_DeviceStepStats_node_stats, NULL)
+            total = sat_add(total, take_node_stats(s, field_span(&node), step, is_alone));
     if (total && is_alone) {
         uint32_t device = recording_device(&s->r, DEVICE_TPU, 0);
         p->devices.v[device].used = true;
