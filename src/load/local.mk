@@ -1,5 +1,9 @@
 libopscope_a_SOURCES += \
 	src/load/folder.c \
+	src/load/formats/args.c \
+	src/load/formats/args.h \
+	src/load/formats/frames.c \
+	src/load/formats/frames.h \
 	src/load/load.c \
 	src/load/load.h \
 	src/load/plan.c \

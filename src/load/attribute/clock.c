@@ -1,8 +1,8 @@
 /* From the file's clock to picoseconds after an origin.
  *
  * The origin cannot be chosen before every time is known, for the first may be a stray. So an event
- * starts out with its picoseconds modulo 2^64, and with its era, a period of 12.7 days, in `step`.
- * The recording is the era with the most events, and the two next to it. */
+ * starts out with its picoseconds modulo 2^64, and with its epoch, a period of 12.7 days.
+ * The recording is the epoch with the most events, and the two next to it. */
 #include <inttypes.h>
 
 #include "base/sort.h"
@@ -10,60 +10,62 @@
 #include "model/events.h"
 
 struct clock {
-    uint32_t era;
+    uint32_t epoch;
     bool has_zeros;
     uint64_t base;       /* the wrapped time from which picoseconds are counted */
     struct interval all; /* the events, but for those at the file's time 0 */
+    uint64_t bad_lengths, strays;
 };
 
 /* A long list is sampled. */
-static void count_eras(struct map *eras, const event_vec *list)
+static void count_epochs(struct map *epochs, const raw_vec *list)
 {
     size_t stride = list->n / 256 + 1;
     for (size_t i = 0; i < list->n; i += stride)
-        *map_at(eras, list->v[i].step) += MIN(stride, list->n - i);
+        *map_at(epochs, list->v[i].epoch) += MIN(stride, list->n - i);
 }
 
-/* Of eras with as many events, the earliest that does not hold time 0 is the most plausible. */
-static uint32_t busiest_era(struct recording *r)
+/* Of epochs with as many events, the earliest that does not hold time 0 is the most plausible. */
+static uint32_t busiest_epoch(struct recording *r)
 {
-    struct map eras = {0};
+    struct map epochs = {0};
     vec_each(thread, &r->threads) {
-        count_eras(&eras, &thread->events);
-        count_eras(&eras, &thread->edges);
+        count_epochs(&epochs, &thread->events);
+        count_epochs(&epochs, &thread->edges);
     }
-    struct map_entry best = {ERA_OF_ZERO, 0};
-    vec_each(era, &eras.entries) {
-        bool likelier = best.key == ERA_OF_ZERO || (era->key != ERA_OF_ZERO && era->key < best.key);
-        if (era->value > best.value || (era->value == best.value && likelier))
-            best = *era;
+    struct map_entry best = {EPOCH_OF_ZERO, 0};
+    vec_each(epoch, &epochs.entries) {
+        bool likelier =
+            best.key == EPOCH_OF_ZERO || (epoch->key != EPOCH_OF_ZERO && epoch->key < best.key);
+        if (epoch->value > best.value || (epoch->value == best.value && likelier))
+            best = *epoch;
     }
-    map_free(&eras);
+    map_free(&epochs);
     return best.key;
 }
 
-static bool in_era(const struct clock *clock, const struct event *event)
+static bool in_epoch(const struct clock *clock, const struct raw_event *event)
 {
-    return event->step + 1u - clock->era <= 2;
+    return event->epoch + 1u - clock->epoch <= 2;
 }
 
-static bool at_zero(const struct event *event)
+static bool at_zero(const struct raw_event *event)
 {
-    return !event->start && event->step == ERA_OF_ZERO;
+    return !event->start && event->epoch == EPOCH_OF_ZERO;
 }
 
-static picos clock_read(const struct clock *clock, const struct event *event)
+static picos clock_read(const struct clock *clock, const struct raw_event *event)
 {
     return (picos)((uint64_t)event->start - clock->base);
 }
 
-static void measure(struct clock *clock, const event_vec *list)
+static void measure(struct clock *clock, const raw_vec *list)
 {
     struct interval all = clock->all;
     vec_each(event, list) {
         if (at_zero(event)) {
             clock->has_zeros = true;
-        } else if (in_era(clock, event)) {
+        } else if (in_epoch(clock, event)) {
             all.start = MIN(all.start, clock_read(clock, event));
             all.end = MAX(all.end, clock_read(clock, event) + event->length);
         }
@@ -72,50 +74,49 @@ static void measure(struct clock *clock, const event_vec *list)
 }
 
 /* Time 0 is what a profiler writes when it has no time, but is also where many clocks start. */
-static inline bool is_stray(const struct clock *clock, const struct event *event)
+static inline bool is_stray(const struct clock *clock, const struct raw_event *event)
 {
-    if (!in_era(clock, event))
+    if (!in_epoch(clock, event))
         return true;
     if (!at_zero(event) || clock->all.start > clock->all.end)
         return false;
     picos gap = clock->all.start - clock_read(clock, event);
     /* What a device never timed has a correlation; a thread's first span may well be long. */
-    gap -= event->link ? 0 : event->length;
-    picos plausible = event->link && event->length <= 0 ? 0 : 60 * PICOS_PER_SECOND;
+    gap -= event->correlation ? 0 : event->length;
+    picos plausible = event->correlation && event->length <= 0 ? 0 : 60 * PICOS_PER_SECOND;
     return gap > MAX(plausible, clock->all.end - clock->all.start);
 }
 
-static void rebase(struct recording *r, const struct clock *clock, event_vec *list, picos origin)
+static void rebase(struct clock *clock, raw_vec *list, picos origin)
 {
     size_t kept = 0;
     vec_each(event, list) {
         if (is_stray(clock, event))
             continue;
         event->start = clock_read(clock, event) - origin;
-        event->step = 0;
         if (event->length < 0) {
-            r->bad_lengths++;
+            clock->bad_lengths++;
             event->length = 0;
         }
         if (event != &list->v[kept++])
             list->v[kept - 1] = *event;
     }
-    r->strays += list->n - kept;
+    clock->strays += list->n - kept;
     list->n = kept;
 }
 
 /* Lowers *earliest to the start of any event at time 0 that is no stray. */
-static void include_zeros(const struct clock *clock, event_vec *list, picos *earliest)
+static void include_zeros(const struct clock *clock, raw_vec *list, picos *earliest)
 {
     vec_each(event, list)
         if (at_zero(event) && !is_stray(clock, event))
             *earliest = MIN(*earliest, clock_read(clock, event));
 }
 
-static void choose_origin(struct recording *r)
+static struct clock choose_origin(struct recording *r)
 {
-    struct clock clock = {.era = busiest_era(r), .all = {INT64_MAX, 0}};
-    uint64_t base_micros = (uint64_t)((int64_t)clock.era - ERA_OF_ZERO - 1) << ERA_BITS;
+    struct clock clock = {.epoch = busiest_epoch(r), .all = {INT64_MAX, 0}};
+    uint64_t base_micros = (uint64_t)((int64_t)clock.epoch - EPOCH_OF_ZERO - 1) << EPOCH_BITS;
     clock.base = base_micros * PICOS_PER_MICRO;
     vec_each(thread, &r->threads) {
         measure(&clock, &thread->events);
@@ -131,46 +132,34 @@ static void choose_origin(struct recording *r)
     int64_t micros = earliest == INT64_MAX ? 0 : earliest / PICOS_PER_MICRO;
     r->b->profile->ranks.v[r->rank].origin_micros = (int64_t)(base_micros + micros);
     vec_each(thread, &r->threads) {
-        rebase(r, &clock, &thread->events, micros * PICOS_PER_MICRO);
-        rebase(r, &clock, &thread->edges, micros * PICOS_PER_MICRO);
-        rebase(r, &clock, &thread->instants, micros * PICOS_PER_MICRO);
+        rebase(&clock, &thread->events, micros * PICOS_PER_MICRO);
+        rebase(&clock, &thread->edges, micros * PICOS_PER_MICRO);
+        rebase(&clock, &thread->allocations, micros * PICOS_PER_MICRO);
     }
+    return clock;
 }
 
-/* Gives a beginning the arguments of its end as well. */
-static void join(struct recording *r, struct event *begin, const struct event *end)
+/* Returns how many edges found no partner. */
+static size_t pair_edges(struct recording *r, struct thread *thread, meaning_join *join,
+                         void *context)
 {
-    struct args args = {0}, own = {0};
-    details_load(&r->details, recording_detail(r, end).detail, &args);
-    args.present &= ~(args_bit(ARG_NAME) | args_bit(ARG_CATEGORY));
-    begin->length = end->start - begin->start;
-    begin->link = end->link ? end->link : begin->link;
-    if (!args.present)
-        return;
-    details_load(&r->details, recording_detail(r, begin).detail, &own);
-    for (int arg = 0; arg < ARG_COUNT; arg++)
-        if (args_has(&own, arg) && !args_has(&args, arg))
-            args_set(&args, arg, own.values[arg]);
-    begin->site = details_save(&r->details, &args);
-}
-
-/* An edge's kind is 1 if it is an end. Returns how many edges found no partner. */
-static size_t pair_edges(struct recording *r, struct thread *thread)
-{
-    VEC(struct event *) open = {0};
+    VEC(struct raw_event *) open = {0};
     size_t pairs = 0, count = thread->edges.n;
-    events_sort(&thread->edges);
+    recording_sort(&thread->edges);
     vec_each(edge, &thread->edges) {
-        if (!edge->kind) {
+        if (!edge->is_end) {
             edge->length = -1;
             vec_push(&open, edge);
         } else if (open.n) {
-            join(r, vec_pop(&open), edge);
+            struct raw_event *begin = vec_pop(&open);
+            begin->length = edge->start - begin->start;
+            begin->correlation = edge->correlation ? edge->correlation : begin->correlation;
+            begin->meaning = join ? join(context, begin->meaning, edge->meaning) : begin->meaning;
             pairs++;
         }
     }
     vec_each(edge, &thread->edges)
-        if (!edge->kind && edge->length >= 0)
+        if (!edge->is_end && edge->length >= 0)
             vec_push(&thread->events, *edge);
     vec_free(&open);
     vec_free(&thread->edges);
@@ -207,16 +196,16 @@ static void warn_of(struct recording *r, uint64_t count, const char *what)
         builder_warn(r->b, "%s: %s: %" PRIu64, r->path, what, count);
 }
 
-void recording_settle(struct recording *r)
+void recording_set_clock(struct recording *r, meaning_join *join, void *context)
 {
-    choose_origin(r);
+    struct clock clock = choose_origin(r);
     size_t unpaired = 0;
     vec_each(thread, &r->threads) {
-        unpaired += pair_edges(r, thread);
-        events_sort(&thread->instants);
+        unpaired += pair_edges(r, thread, join, context);
+        recording_sort(&thread->allocations);
     }
     sort_threads(r);
-    warn_of(r, r->bad_lengths, "events with a negative or impossible duration, taken as 0");
-    warn_of(r, r->strays, "events skipped for a time far from all the others");
+    warn_of(r, clock.bad_lengths, "events with a negative or impossible duration, taken as 0");
+    warn_of(r, clock.strays, "events skipped for a time far from all the others");
     warn_of(r, unpaired, "beginnings and ends skipped for want of a partner");
 }

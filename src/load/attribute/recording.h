@@ -1,9 +1,13 @@
-/* One file's events, by thread, before they are given a meaning. A reader of some syntax fills this
- * in, settles it, and hands it to the rules of a profiler: kineto.h, tf_timeline.h or xla/xspace.h.
- */
+/* What a trace format hands over: raw events by thread, and what each kind of them means. It knows
+ * nothing of nesting, launches or steps. A reader goes through these stages:
+ *
+ *   recording_init, then threads and their events, in any order
+ *   recording_set_clock
+ *   a meaning for each number that the events use, and a device for each thread
+ *   recording_attribute, then recording_free */
 #pragma once
 
-#include "load/attribute/args.h"
+#include "base/text_span.h"
 #include "load/reader.h"
 
 /* A time on the file's own clock. Picoseconds since 1970 do not fit in 64 bits. */
@@ -12,31 +16,73 @@ struct moment {
     picos offset;
 };
 
-/* Until the rules have been applied, an event's `site` is its detail (see recording_detail), and
- * its `link` is its sequence number or correlation (see recording_link). */
+/* It has the size of a struct event, which takes its place, so that memory does not double. */
+struct __attribute__((may_alias)) raw_event {
+    picos start, length;
+    union {
+        uint32_t meaning; /* an index in recording.meanings */
+        uint32_t note;    /* of an allocation: an index in recording.memory */
+    };
+    /* These are from recording_key, or 0. */
+    union {
+        uint32_t correlation; /* shared by a call and the device work that it launches */
+        uint32_t sequence;    /* shared by a forward op and its backward op */
+    };
+    uint32_t group;      /* shared by a step's marker and the events of that step */
+    uint32_t epoch : 24; /* until the clock is set: see clock.c */
+    uint32_t is_end : 1; /* of an edge */
+    uint32_t is_repeat : 1;
+};
+
+typedef VEC(struct raw_event) raw_vec;
+
+/* Whose time a piece of GPU work is. */
+enum owner {
+    OWNER_LAUNCHER, /* the op around its call; with none, it is a row of its own there */
+    OWNER_SELF,     /* it is the row `site` */
+    OWNER_SITE,     /* it is one kernel of the op `site` */
+    OWNER_NODE,     /* the host's op with the name of `site`; with none, as OWNER_SITE */
+};
+
+/* What some events have in common. A zeroed one, with a name and a kind, is shown but not counted.
+ */
+struct meaning {
+    /* Their row. SITE_OP counts them as ops or device work, and SITE_HOST_SPAN in the scope view
+     * alone. The device, the parent and any place that is 0 follow from where each event lies.
+     * A frame whose site has a name is a module. */
+    struct site site;
+    str_id name;   /* of the events */
+    str_id kernel; /* of GPU work that is part of an op */
+    uint8_t kind, owner;
+    bool is_backward : 1;
+    bool is_no_run : 1;      /* it adds nothing to run_count */
+    bool is_timed_apart : 1; /* the reader charges its figures, from totals */
+    union {
+        int64_t step_number; /* of a marker; if -1, a thread's markers count from 0 */
+        uint32_t frame;      /* of a frame: an index in recording.frames */
+    };
+    int64_t float_ops, bytes;
+
+    /* The pass keeps here the site that it last made, and where. */
+    struct {
+        uint32_t site, device, parent, scope, stack, owner, part, part_device;
+    } last;
+};
+
+/* A thread, a stream or a line. One with no device is left out. */
 struct thread {
     str_id pid, tid, process, name;
     uint32_t device;
-    event_vec events;
-    event_vec edges;    /* beginnings and ends that are yet to be paired */
-    event_vec instants; /* `site` is an index in recording.memory */
+    raw_vec events;
+    raw_vec edges; /* beginnings and ends that are yet to be paired */
+    raw_vec allocations;
 };
 
 struct memory_note {
     int64_t bytes, level;
     uint64_t address;
-    int32_t accelerator; /* its number; -1 for the host's memory */
-    bool on_tpu;
-};
-
-struct grouped_detail {
-    uint32_t detail, group;
-};
-
-/* From `start` until the next of these, events are in `step`. */
-struct step_span {
-    picos start;
-    uint32_t step;
+    enum device_kind kind;
+    int32_t accelerator; /* its number */
 };
 
 struct recording {
@@ -44,19 +90,21 @@ struct recording {
     const char *path;
     uint32_t rank, cpu;
     VEC(struct thread) threads;
-    struct details details;
-    VEC(struct grouped_detail) grouped;
-    struct map groups; /* numbers the values of group_id from 1 */
+    VEC(struct meaning) meanings;
+    VEC(struct frame) frames;
     VEC(struct memory_note) memory;
-    struct map holders; /* the site that allocated each address */
 
-    uint64_t bad_lengths, strays;
+    /* The profiler's habits. */
+    bool repeats_calls;     /* an only child with its parent's name is the same call seen twice */
+    bool correlations_rise; /* so work with a lower one than any call's was launched earlier */
+    bool is_flat;           /* an op that lies within another is no part of it */
+    bool counts_releases;   /* an op's allocations less its releases are its residual_bytes */
 
-    size_t first_track, first_window;
-    VEC(struct step_span) steps;
-    size_t last_span;
-    bool has_markers;
-    unsigned counted_kinds; /* a bit for each kind of event that the op view counts */
+    /* What the pass found. */
+    size_t first_window;
+    size_t host_runs, device_runs;
+    bool has_markers, has_code;
+    id_vec host_sites; /* where the op of each name last ran on the host */
 };
 
 /* Adds the file's rank. */
@@ -68,90 +116,44 @@ static inline str_id recording_text(struct recording *r, struct text_span text)
     return builder_bytes(r->b, text.text, text.size);
 }
 
-static inline str_id recording_arg(struct recording *r, const struct args *args, enum arg arg)
-{
-    return recording_text(r, args_get(args, arg));
-}
-
 /* The device "gpu:N" or "tpu:N". */
 uint32_t recording_device(struct recording *r, enum device_kind kind, int64_t number);
 /* The scope `parent` extended by the parts of a path, split at each slash outside brackets. */
 uint32_t recording_scope(struct recording *r, uint32_t parent, struct text_span path);
+/* The place of a frame under `parent`. One with no file goes by its function alone. */
+uint32_t recording_stack(struct recording *r, uint32_t parent, const struct frame *frame);
 
-/* Reading. */
-
-static inline uint32_t recording_link(int64_t number)
+/* A file's correlation, sequence number or group as a raw event holds it. */
+static inline uint32_t recording_key(int64_t number)
 {
     return (uint32_t)number + (uint32_t)((uint64_t)number >> 32) * 0x9e3779b1u + 1;
 }
 
-/* What stands for a detail in an event that also has a group_id. */
-uint32_t recording_grouped(struct recording *r, uint32_t detail, int64_t group_id);
-
-#define RECORDING_GROUPED BIT(31)
-
-/* An event's detail, and its group or 0. */
-static inline struct grouped_detail recording_detail(const struct recording *r,
-                                                     const struct event *event)
-{
-    return event->site & RECORDING_GROUPED ? r->grouped.v[event->site & ~RECORDING_GROUPED]
-                                           : (struct grouped_detail){.detail = event->site};
-}
-
-/* Until it is settled, an event keeps its era in `step`: see settle.c. */
-enum { ERA_BITS = 40, ERA_OF_ZERO = 1 << 23 };
+enum { EPOCH_BITS = 40, EPOCH_OF_ZERO = 1 << 23 };
 
 /* Appends an event to one of a thread's lists. */
-static inline struct event *recording_add(event_vec *list, struct moment start, picos length)
+static inline struct raw_event *recording_add(raw_vec *list, struct moment start, picos length)
 {
     int64_t micros = sat_add(start.micros, start.offset / PICOS_PER_MICRO);
     uint64_t wrapped = (uint64_t)start.micros * PICOS_PER_MICRO + (uint64_t)start.offset;
-    bool possible = length >= 0 && length <= PICOS_PER_MICRO << ERA_BITS;
-    vec_push(list, (struct event){.start = (picos)wrapped,
-                                  .length = possible ? length : -1,
-                                  .step = (micros >> ERA_BITS) + ERA_OF_ZERO});
+    bool possible = length >= 0 && length <= PICOS_PER_MICRO << EPOCH_BITS;
+    vec_push(list, (struct raw_event){.start = (picos)wrapped,
+                                      .length = possible ? length : -1,
+                                      .epoch = (micros >> EPOCH_BITS) + EPOCH_OF_ZERO});
     return &vec_last(list);
 }
 
-/* Adds an event that the arguments describe, but for its time. */
-void recording_add_args(struct recording *r, event_vec *list, struct moment start, picos length,
-                        const struct args *args);
-/* Chooses the origin, drops events with stray times, pairs edges, and sorts threads and events. */
-void recording_settle(struct recording *r);
+/* By start, then the longest first, and otherwise as they were. */
+void recording_sort(raw_vec *list);
 
-/* Applying rules. */
+/* The meaning of an event whose beginning and end each have one. */
+typedef uint32_t meaning_join(void *context, uint32_t begin, uint32_t end);
 
-/* Moves each thread that has events and a device to a track, in order from r->first_track, and
- * leaves only those threads. */
-void recording_publish(struct recording *r);
-
-static inline event_vec *recording_events(const struct recording *r, size_t thread)
-{
-    return &r->b->profile->tracks.v[r->first_track + thread].events;
-}
-
+/* Chooses the origin, drops events with stray times, pairs edges, and puts threads in order.
+ * Without `join`, a pair has its beginning's meaning. */
+void recording_set_clock(struct recording *r, meaning_join *join, void *context);
+/* The one pass: gives every event its site and step, charges the sites, and hands the threads to
+ * the profile as tracks. False if nothing counts. */
+bool recording_attribute(struct recording *r, struct error *error);
 /* Says that the file holds nothing to show. Returns false. */
 bool recording_is_empty(const struct recording *r, struct error *error);
-
-/* Steps: steps.c. */
-
-/* Returns the marker's step. */
-uint32_t steps_mark(struct recording *r, int64_t number, const struct event *marker);
-/* Call after the last marker, once the events are published with their kinds. */
-void steps_index(struct recording *r);
-uint32_t steps_search(struct recording *r, picos time);
-
-/* The step at a time, or 0. */
-static inline uint32_t steps_at(struct recording *r, picos time)
-{
-    const struct step_span *span = &r->steps.v[r->last_span];
-    return time >= span[0].start && time < span[1].start ? span->step : steps_search(r, time);
-}
-
-/* Memory: memory.c. */
-
-bool memory_is_event(struct text_span name);
-void memory_add(struct recording *r, struct thread *thread, struct moment time,
-                const struct args *args);
-/* Enters an instant in its device's pool, and returns its bytes. `site` is what was running. */
-int64_t memory_account(struct recording *r, const struct event *instant, uint32_t site);

@@ -1,30 +1,15 @@
 /* Which step a time is in: that of the latest marker to start whose window holds it. */
-#include "load/attribute/recording.h"
+#include "load/attribute/pass.h"
 
-uint32_t steps_mark(struct recording *r, int64_t number, const struct event *marker)
+void steps_mark(struct pass *p, int64_t number, const struct raw_event *marker)
 {
-    struct profile *p = r->b->profile;
-    uint32_t step = builder_step(r->b, number);
-    vec_push(&p->windows, (struct window){step, r->rank, marker->start, event_end(marker)});
-    p->has_markers = r->has_markers = true;
-    return step;
-}
-
-/* The one step of a file without markers spans the events that the op view counts. */
-static void index_whole(struct recording *r)
-{
-    struct window window = {builder_step(r->b, 0), r->rank, INT64_MAX, INT64_MIN};
-    for (size_t thread = 0; thread < r->threads.n; thread++) {
-        vec_each(event, recording_events(r, thread)) {
-            if (r->counted_kinds & BIT(event->kind)) {
-                window.start = MIN(window.start, event->start);
-                window.end = MAX(window.end, event_end(event));
-            }
-        }
-    }
-    if (window.start <= window.end)
-        vec_push(&r->b->profile->windows, window);
-    r->steps.v[0].step = window.step;
+    struct profile *profile = p->b->profile;
+    uint32_t step = builder_step(p->b, number);
+    vec_push(&profile->windows,
+             (struct window){step, p->r->rank, marker->start, marker->start + marker->length});
+    profile->has_markers = p->r->has_markers = true;
+    if (marker->group)
+        *map_at(&p->group_steps, marker->group) = step;
 }
 
 static int by_start(const void *left, const void *right)
@@ -33,7 +18,7 @@ static int by_start(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->end, a->end);
 }
 
-static void index_windows(struct recording *r, struct window *windows, size_t count)
+static void index_windows(struct pass *p, struct window *windows, size_t count)
 {
     qsort(windows, count, sizeof *windows, by_start);
     VEC(struct window) open = {0};
@@ -43,34 +28,36 @@ static void index_windows(struct recording *r, struct window *windows, size_t co
             picos end = vec_last(&open).end;
             while (open.n && vec_last(&open).end <= end)
                 open.n--;
-            vec_push(&r->steps, (struct step_span){end, open.n ? vec_last(&open).step : 0});
+            vec_push(&p->spans, (struct step_span){end, open.n ? vec_last(&open).step : 0});
         }
         if (i < count) {
             vec_push(&open, windows[i]);
-            vec_push(&r->steps, (struct step_span){next, windows[i].step});
+            vec_push(&p->spans, (struct step_span){next, windows[i].step});
         }
     }
     vec_free(&open);
 }
 
-void steps_index(struct recording *r)
+void steps_index(struct pass *p, picos start, picos end)
 {
-    struct profile *p = r->b->profile;
-    vec_push(&r->steps, (struct step_span){INT64_MIN, 0});
-    if (r->has_markers)
-        index_windows(r, p->windows.v + r->first_window, p->windows.n - r->first_window);
-    else
-        index_whole(r);
-    vec_push(&r->steps, (struct step_span){INT64_MAX, 0});
+    struct profile *profile = p->b->profile;
+    size_t first = p->r->first_window;
+    vec_push(&p->spans,
+             (struct step_span){INT64_MIN, p->r->has_markers ? 0 : builder_step(p->b, 0)});
+    if (p->r->has_markers)
+        index_windows(p, profile->windows.v + first, profile->windows.n - first);
+    else if (start <= end)
+        vec_push(&profile->windows, (struct window){p->spans.v->step, p->r->rank, start, end});
+    vec_push(&p->spans, (struct step_span){INT64_MAX, 0});
 }
 
-uint32_t steps_search(struct recording *r, picos time)
+uint32_t steps_search(struct pass *p, picos time)
 {
     size_t low = 0;
-    for (size_t high = r->steps.n - 1; high - low > 1;) {
+    for (size_t high = p->spans.n - 1; high - low > 1;) {
         size_t middle = (low + high) / 2;
-        *(r->steps.v[middle].start <= time ? &low : &high) = middle;
+        *(p->spans.v[middle].start <= time ? &low : &high) = middle;
     }
-    r->last_span = low;
-    return r->steps.v[low].step;
+    p->last_span = low;
+    return p->spans.v[low].step;
 }

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "load/formats/chrome/kineto.h"
-#include "load/formats/chrome/tf_timeline.h"
 #include "load/formats/xla/xspace.h"
 
 static int score(const struct head *head)
@@ -159,8 +158,8 @@ static bool apply_rules(struct chrome *c, struct error *error)
     struct recording *r = &c->r;
     struct profile *p = r->b->profile;
     bool is_timeline = false, is_kineto = c->has_schema, is_xspace = false;
-    for (uint32_t detail = 1; detail < details_count(&r->details); detail++) {
-        details_load(&r->details, detail, &c->args);
+    for (uint32_t detail = 1; detail < details_count(&c->details); detail++) {
+        details_load(&c->details, detail, &c->args);
         struct text_span category = args_get(&c->args, ARG_CATEGORY);
         is_timeline |= span_is(category, "Op") && args_has(&c->args, ARG_OP);
         is_kineto = is_kineto || kineto_owns(category.text);
@@ -175,11 +174,14 @@ static bool apply_rules(struct chrome *c, struct error *error)
                 : is_xspace ? "xspace_json"
                             : "chrome";
     if (is_timeline)
-        return tf_timeline_apply(r, &c->tensor_sizes, error);
+        return tf_timeline_apply(r, &c->details, &c->tensor_sizes, error);
     if (is_kineto || !is_xspace)
-        return kineto_apply(r, !is_kineto, error);
+        return kineto_apply(r, &c->details, !is_kineto, error);
     struct xspace x;
     xspace_init(&x, r);
+    x.details = c->details;
+    x.is_json = true;
+    c->details = (struct details){0};
     bool ok = xspace_apply(&x, error);
     xspace_free(&x);
     return ok;
@@ -192,7 +194,7 @@ static bool finish(struct chrome *c, struct error *error)
         return error_set(error, "%s: byte %" PRIu64 ": %s", path, input_offset(c->in),
                          json_fault_text(c->json.fault));
     warn_of_damage(c);
-    recording_settle(&c->r);
+    recording_set_clock(&c->r, details_join, &c->details);
     if (apply_rules(c, error))
         return true;
     if (input_fault(c->in) || c->json.fault == JSON_CUT)
@@ -221,7 +223,9 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     buf_free(&c->thread_key);
     memo_free(&c->thread_ids);
     map_free(&c->process_names);
-    map_free(&c->tensor_sizes);
+    details_free(&c->details);
+    map_free(&c->tensor_sizes.nodes);
+    vec_free(&c->tensor_sizes.bytes);
     free(c);
     return ok;
 }

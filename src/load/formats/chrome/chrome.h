@@ -1,7 +1,7 @@
 /* The events of a Chrome trace: chrome_events.c, for chrome.c. */
 #pragma once
 
-#include "load/attribute/recording.h"
+#include "load/formats/chrome/tf_timeline.h"
 #include "syntax/json_keys.h"
 
 struct chrome {
@@ -16,7 +16,8 @@ struct chrome {
     uint32_t thread;          /* and their number in `thread_ids` */
     struct memo thread_ids;   /* 1 + the index of each pid and tid's thread */
     struct map process_names; /* of each pid */
-    struct map tensor_sizes;
+    struct details details;
+    struct tensor_sizes tensor_sizes;
     uint64_t damaged, first_damage; /* how many events were skipped, and the first one's offset */
     bool has_schema;
 };

@@ -1,6 +1,6 @@
+/* The array of a Chrome trace's events, and the damage that it may have. */
 #include "base/text.h"
 #include "load/formats/chrome/chrome.h"
-#include "load/formats/chrome/tf_timeline.h"
 
 enum { LOOKAHEAD = 256 };
 
@@ -91,9 +91,9 @@ static void take_metadata(struct chrome *c)
 {
     struct recording *r = &c->r;
     struct text_span what = args_get(&c->args, ARG_NAME);
-    str_id label = recording_arg(r, &c->args, ARG_LABEL);
+    str_id label = args_text(r, &c->args, ARG_LABEL);
     if (span_is(what, "process_name"))
-        *map_at(&c->process_names, recording_arg(r, &c->args, ARG_PID)) = label;
+        *map_at(&c->process_names, args_text(r, &c->args, ARG_PID)) = label;
     else if (span_is(what, "thread_name"))
         find_thread(c)->name = label;
 }
@@ -103,7 +103,7 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
     struct args *args = &c->args;
     struct thread *thread = find_thread(c);
     struct text_span name = args_get(args, ARG_NAME);
-    size_t known = details_count(&c->r.details);
+    size_t known = details_count(&c->details);
     /* Other ops' concrete inputs vary from call to call, and nothing reads them. */
     if (phase != 'E' && !span_is(name, "aten::conv2d"))
         args->present &= ~args_bit(ARG_CONCRETE_INPUTS);
@@ -111,13 +111,13 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
         struct moment length;
         if (!read_time(args, ARG_DUR, &length))
             length = (struct moment){0};
-        recording_add_args(&c->r, &thread->events, start,
-                           sat_add(sat_mul(length.micros, PICOS_PER_MICRO), length.offset), args);
+        details_add_event(&c->details, &thread->events, start,
+                          sat_add(sat_mul(length.micros, PICOS_PER_MICRO), length.offset), args);
     } else {
-        recording_add_args(&c->r, &thread->edges, start, 0, args);
-        vec_last(&thread->edges).kind = phase == 'E';
+        details_add_event(&c->details, &thread->edges, start, 0, args);
+        vec_last(&thread->edges).is_end = phase == 'E';
     }
-    if (details_count(&c->r.details) > known && !(c->escaped & args_bit(ARG_NAME)) &&
+    if (details_count(&c->details) > known && !(c->escaped & args_bit(ARG_NAME)) &&
         !text_is_clean(name.text, name.size))
         c->json.repairs |= JSON_RAW_BYTES;
 }
@@ -130,7 +130,7 @@ static void take_event(struct chrome *c)
     if (c->escaped)
         unescape_values(c);
     bool is_instant = phase == 'i' || phase == 'I';
-    bool is_memory = (is_instant || phase == 'X') && memory_is_event(args_get(args, ARG_NAME));
+    bool is_memory = (is_instant || phase == 'X') && args_is_memory(args_get(args, ARG_NAME));
     struct moment start;
     c->r.b->profile->event_count += phase == 'X';
     if (phase == 'M')
@@ -142,7 +142,7 @@ static void take_event(struct chrome *c)
     else if (!read_time(args, ARG_TS, &start))
         chrome_note_damage(c);
     else if (is_memory)
-        memory_add(&c->r, find_thread(c), start, args);
+        args_add_memory(&c->r, find_thread(c), start, args);
     else
         take_duration(c, phase, start);
 }

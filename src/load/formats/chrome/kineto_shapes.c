@@ -134,17 +134,17 @@ static uint32_t read_types(struct recording *r, struct text_span list)
     return attrs;
 }
 
-void kineto_read_shapes(struct recording *r, const struct args *args, struct torch_event *op)
+void kineto_read_shapes(struct recording *r, const struct args *args, struct meaning *op)
 {
     struct shape shapes[MOST_SHAPES] = {0};
     struct buf text = {0};
     read_shapes(args_get(args, ARG_INPUT_DIMS), shapes, &text);
-    op->inputs = builder_bytes(r->b, text.v, text.n);
+    op->site.inputs = builder_bytes(r->b, text.v, text.n);
     buf_free(&text);
-    op->attrs = read_types(r, args_get(args, ARG_INPUT_TYPES));
+    op->site.attrs = read_types(r, args_get(args, ARG_INPUT_TYPES));
     struct text_span name = args_get(args, ARG_NAME);
     int64_t flops = count_flops(args, shapes);
-    op->flops_unknown = !flops || does_uncounted_work(name);
+    op->site.flags |= !flops || does_uncounted_work(name) ? SITE_FLOPS_UNKNOWN : 0;
     bool elementwise = span_is(name, "aten::add") || span_is(name, "aten::mul");
     op->float_ops = elementwise ? shapes[0].elements : MAX(flops, 0);
 }

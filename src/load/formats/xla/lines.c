@@ -49,7 +49,7 @@ static void read_line(struct share *s, struct line *line)
 {
     struct input *in = s->in;
     uint64_t end = line->extent.end;
-    line->events = line->damaged = line->thread.events.n = line->thread.instants.n = 0;
+    line->events = line->damaged = line->thread.events.n = line->thread.allocations.n = 0;
     input_seek(in, line->extent.start);
     struct wire_field field;
     enum wire_result result;

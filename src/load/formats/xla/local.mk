@@ -15,6 +15,5 @@ libopscope_a_SOURCES += \
 	src/load/formats/xla/xplane.c \
 	src/load/formats/xla/xspace.c \
 	src/load/formats/xla/xspace.h \
-	src/load/formats/xla/xspace_ops.c \
-	src/load/formats/xla/xspace_walk.c
+	src/load/formats/xla/xspace_ops.c
 protos += proto/hlo.proto proto/tpu_profile.proto proto/xplane.proto

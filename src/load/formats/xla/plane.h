@@ -41,9 +41,8 @@ struct text_span plane_stat_text(const struct plane *plane, const struct wire_fi
 
 /* What the events with one metadata and the same lasting stats have in common. */
 struct plane_kind {
-    uint32_t detail, link;
-    bool is_memory, has_group;
-    int64_t group;
+    uint32_t detail, correlation, group;
+    bool is_memory;
 };
 
 /* Reads a plane's events. Several may run at once: they hold `lock` to change the recording. */

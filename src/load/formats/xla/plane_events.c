@@ -79,12 +79,12 @@ static struct plane_kind learn_kind(struct plane_reader *reader, uint64_t id,
     const struct args *args = &reader->args;
     spell_out(reader, id, event, false);
     int64_t correlation = args_number(args, ARG_CORRELATION, -1);
-    struct plane_kind kind = {.link = correlation < 0 ? 0 : recording_link(correlation),
-                              .is_memory = memory_is_event(args_get(args, ARG_NAME)),
-                              .has_group = args_has(args, ARG_GROUP_ID),
-                              .group = args_number(args, ARG_GROUP_ID, 0)};
+    struct plane_kind kind = {.correlation = correlation < 0 ? 0 : recording_key(correlation),
+                              .is_memory = args_is_memory(args_get(args, ARG_NAME))};
+    kind.group =
+        args_has(args, ARG_GROUP_ID) ? recording_key(args_number(args, ARG_GROUP_ID, 0)) : 0;
     pthread_mutex_lock(reader->lock);
-    kind.detail = details_save(&reader->plane->x->r->details, args);
+    kind.detail = details_save(&reader->plane->x->details, args);
     pthread_mutex_unlock(reader->lock);
     return kind;
 }
@@ -168,12 +168,7 @@ static inline void take_stat(struct plane_reader *reader, const struct wire_fiel
         return;
     bool is_integer = value.type == WIRE_VARINT && value.number != F_XStat_ref_value;
     int64_t number = is_integer ? (int64_t)value.value : spelled_integer(reader, stat);
-    if (arg == ARG_CORRELATION) {
-        own->link = recording_link(number);
-    } else {
-        own->has_group = true;
-        own->group = number;
-    }
+    *(arg == ARG_CORRELATION ? &own->correlation : &own->group) = recording_key(number);
 }
 
 /* Sets `values` to the event's numbers, by field, and gathers its key. False if it is damaged. */
@@ -220,18 +215,14 @@ bool plane_read_event(struct plane_reader *reader, struct thread *thread, int64_
     if (kind.is_memory) {
         spell_out(reader, values[F_XEvent_metadata_id], field_span(message), true);
         pthread_mutex_lock(reader->lock);
-        memory_add(r, thread, start, &reader->args);
+        args_add_memory(r, thread, start, &reader->args);
         pthread_mutex_unlock(reader->lock);
         return true;
     }
-    struct event *event =
+    struct raw_event *event =
         recording_add(&thread->events, start, (picos)values[F_XEvent_duration_ps]);
-    event->link = own.link ? own.link : kind.link;
-    event->site = kind.detail;
-    if (own.has_group || kind.has_group) {
-        pthread_mutex_lock(reader->lock);
-        event->site = recording_grouped(r, kind.detail, own.has_group ? own.group : kind.group);
-        pthread_mutex_unlock(reader->lock);
-    }
+    event->meaning = kind.detail;
+    event->correlation = own.correlation ? own.correlation : kind.correlation;
+    event->group = own.group ? own.group : kind.group;
     return true;
 }

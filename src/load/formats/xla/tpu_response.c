@@ -148,7 +148,7 @@ static picos read_metadata(struct response *s, bool is_alone)
 
 static bool trace_is_in_graph(struct xspace *x)
 {
-    vec_each(op, &x->ops)
+    vec_each(op, &x->r->meanings)
         if (op->site.place[VIEW_GRAPH] && !x->has_op_profile)
             return true;
     return false;
@@ -166,12 +166,12 @@ static bool read_parts(struct response *s, struct error *error)
         s->x.has_op_profile = op_profile_has_time(&s->op_profile);
     uint64_t trace_end = seek_part(s, F_ProfileResponse_encoded_trace);
     if (trace_end)
-        tpu_trace_read(r, s->in, trace_end);
-    recording_settle(r);
+        tpu_trace_read(&s->x, s->in, trace_end);
+    recording_set_clock(r, NULL, NULL);
     bool has_trace = xspace_apply(&s->x, error), in_graph = trace_is_in_graph(&s->x);
     if (s->x.has_op_profile)
-        in_graph = op_profile_apply(&s->op_profile, r, &s->x.graph_nodes, s->x.device_runs);
-    bool has_ops = s->x.has_op_profile || s->x.device_runs;
+        in_graph = op_profile_apply(&s->op_profile, r, &s->x.graph_nodes, r->device_runs);
+    bool has_ops = s->x.has_op_profile || r->device_runs;
     bool has_metadata = !in_graph && read_metadata(s, !has_ops);
     r->b->profile->view_hints[VIEW_GRAPH] = builder_text(r->b, "the response holds no graphs");
     if (s->ending != WIRE_END) {

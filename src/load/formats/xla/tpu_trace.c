@@ -8,6 +8,7 @@
 
 struct trace {
     struct recording *r;
+    struct details *details;
     struct memo thread_ids; /* 1 + the index of each device and resource's thread */
     struct map planes;      /* the name of each pid */
     struct args args;
@@ -83,14 +84,15 @@ static void take_event(struct trace *t, struct text_span message)
     struct thread *thread =
         find_thread(t, values[F_TpuEvent_device_id], values[F_TpuEvent_resource_id]);
     struct moment start = {.offset = (picos)values[F_TpuEvent_timestamp_ps]};
-    recording_add_args(t->r, &thread->events, start, (picos)values[F_TpuEvent_duration_ps],
-                       &t->args);
+    details_add_event(t->details, &thread->events, start, (picos)values[F_TpuEvent_duration_ps],
+                      &t->args);
     t->r->b->profile->event_count++;
 }
 
-void tpu_trace_read(struct recording *r, struct input *in, uint64_t end)
+void tpu_trace_read(struct xspace *x, struct input *in, uint64_t end)
 {
-    struct trace t = {.r = r};
+    struct recording *r = x->r;
+    struct trace t = {.r = r, .details = &x->details};
     struct wire_field field;
     enum wire_result result;
     while ((result = wire_stream_next(in, end, &field)) == WIRE_FIELD &&
@@ -155,8 +157,8 @@ static bool read_file(struct load *load, struct input *in, struct error *error)
     recording_init(&r, &load->builder, in->path);
     xspace_init(&x, &r);
     x.is_tpu_trace = true;
-    tpu_trace_read(&r, in, WIRE_UNTIL_EOF);
-    recording_settle(&r);
+    tpu_trace_read(&x, in, WIRE_UNTIL_EOF);
+    recording_set_clock(&r, NULL, NULL);
     bool ok = xspace_apply(&x, error);
     xspace_free(&x);
     recording_free(&r);

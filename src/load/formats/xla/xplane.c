@@ -103,7 +103,7 @@ static bool read_space(struct space *s, uint64_t end, struct error *error)
     }
     bool has_planes = s->planes.n;
     read_lines(s);
-    recording_settle(&s->r);
+    recording_set_clock(&s->r, NULL, NULL);
     if (result != WIRE_TOO_LARGE && xspace_apply(&s->x, error))
         return true;
     if (result != WIRE_END)

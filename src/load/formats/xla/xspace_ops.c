@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "load/formats/frames.h"
 #include "load/formats/xla/xspace.h"
 #include "proto/hlo.fields.h"
 #include "syntax/fields.h"
@@ -56,8 +57,7 @@ static uint32_t source_place(struct recording *r, const struct args *args)
         frames.n && same_line(frames.v, &source) && !same_line(&vec_last(&frames), &source);
     uint32_t place = 0;
     for (size_t i = 0; i < frames.n; i++) {
-        const struct frame *frame = &frames.v[reversed ? frames.n - 1 - i : i];
-        place = builder_stack(r->b, place, builder_frame_label(r->b, frame), frame);
+        place = recording_stack(r, place, &frames.v[reversed ? frames.n - 1 - i : i]);
     }
     vec_free(&frames);
     return place;
@@ -133,7 +133,7 @@ static void describe_instruction(struct xspace *x, const struct args *args, stru
 }
 
 static void describe_tpu_op(struct xspace *x, const struct args *args, struct text_span text,
-                            str_id program, struct xop *op)
+                            str_id program, struct meaning *op)
 {
     struct recording *r = x->r;
     struct text_span name = args_get(args, ARG_NAME);
@@ -203,40 +203,45 @@ static void describe_iterator(struct recording *r, const char *name, struct site
 }
 
 static enum event_kind describe_host_event(struct xspace *x, const struct args *args,
-                                           struct text_span name, struct xop *op)
+                                           struct text_span name, struct meaning *op)
 {
     struct recording *r = x->r;
     struct site *site = &op->site;
     if (args_has(args, ARG_STEP_NUM))
         return EVENT_STEP;
-    if (*name.text == '$')
+    if (*name.text == '$') {
+        frames_describe(r, op);
         return EVENT_FRAME;
+    }
     if (args_get(args, ARG_HLO_OP).size) {
         describe_instruction(x, args, args_get(args, ARG_HLO_OP), program_name(x, args, 0), site);
     } else if (text_starts(name.text, "Iterator::")) {
         describe_iterator(r, name.text, site);
     } else if (args_get(args, ARG_EAGER_OP).size && !args_number(args, ARG_IS_FUNC, 1)) {
-        op->name = site->name = site->type = recording_arg(r, args, ARG_EAGER_OP);
+        op->name = site->name = site->type = args_text(r, args, ARG_EAGER_OP);
         site->place[VIEW_SCOPE] = builder_scope(r->b, 0, site->name);
     } else if (!describe_tf_op(r, args, name, site)) {
         site->type = op->name; /* its scope is its nesting */
+        site->flags = SITE_HOST_SPAN;
         return EVENT_SPAN;
     }
     return EVENT_OP;
 }
 
 static enum event_kind describe_gpu_work(struct xspace *x, const struct args *args,
-                                         struct text_span name, struct xop *op)
+                                         struct text_span name, struct meaning *op)
 {
     struct recording *r = x->r;
     struct site *site = &op->site;
+    op->kernel = op->name;
     if (args_get(args, ARG_HLO_OP).size) {
         describe_instruction(x, args, args_get(args, ARG_HLO_OP), program_name(x, args, 0), site);
+        op->owner = OWNER_SITE;
     } else if (describe_tf_op(r, args, args_get(args, ARG_TF_OP), site) ||
                describe_tf_op(r, args, args_get(args, ARG_LEVEL), site)) {
-        op->is_tf_op = true;
+        op->owner = OWNER_NODE;
     } else {
-        op->is_kernel_only = true;
+        op->owner = OWNER_SELF;
         site->kernel = site->type = op->name;
         uint32_t parent = builder_scope(r->b, 0, builder_text(r->b, "(device)"));
         site->place[VIEW_SCOPE] = builder_scope(r->b, parent, op->name);
@@ -262,36 +267,44 @@ static void note_program(struct xspace *x, struct text_span name, str_id id)
         *map_at(&x->programs, strtoull(bracket + 1, NULL, 10)) = id;
 }
 
-struct xop xspace_interpret(struct xspace *x, const struct args *args, enum line_role role,
-                            uint32_t device, str_id program)
+void xspace_count(struct xspace *x, struct meaning *op)
+{
+    const char *type = profile_text(x->r->b->profile, op->site.type);
+    op->site.flags =
+        SITE_OP | (op->float_ops <= 0 && multiplies_matrices(type) ? SITE_FLOPS_UNKNOWN : 0);
+}
+
+struct meaning xspace_describe(struct xspace *x, const struct args *args, enum line_role role,
+                               str_id program)
 {
     struct recording *r = x->r;
     struct text_span name =
         args_get(args, args_has(args, ARG_LONG_NAME) ? ARG_LONG_NAME : ARG_NAME);
-    struct xop op = {.site = {.device = device, .flags = SITE_OP},
-                     .name = recording_text(r, name.size ? name : span_of("(unnamed)")),
-                     .kind = EVENT_SPAN,
-                     .step_number = args_number(args, ARG_STEP_NUM, trailing_number(name)),
-                     .float_ops =
-                         args_number(args, ARG_FLOPS, args_number(args, ARG_MODEL_FLOPS, 0)),
-                     .bytes = args_number(args, ARG_BYTES_ACCESSED, 0)};
+    struct meaning op = {.name = recording_text(r, name.size ? name : span_of("(unnamed)")),
+                         .kind = EVENT_SPAN,
+                         .step_number = args_number(args, ARG_STEP_NUM, trailing_number(name)),
+                         .float_ops =
+                             args_number(args, ARG_FLOPS, args_number(args, ARG_MODEL_FLOPS, 0)),
+                         .bytes = args_number(args, ARG_BYTES_ACCESSED, 0)};
     if (role == LINE_HOST) {
         op.kind = describe_host_event(x, args, name, &op);
     } else if (role == LINE_STREAM) {
         op.kind = describe_gpu_work(x, args, name, &op);
     } else if (role == LINE_TPU_OPS) {
         op.kind = EVENT_KERNEL;
+        op.is_timed_apart = x->has_op_profile;
         describe_tpu_op(x, args, name, program, &op);
     } else if (role == LINE_STEPS) {
         op.kind = EVENT_STEP;
     } else if (role == LINE_MODULES) {
         note_program(x, name, op.name);
     } else if (args_get(args, ARG_NAME).size) {
-        op.name = recording_arg(r, args, ARG_NAME);
+        op.name = args_text(r, args, ARG_NAME);
     }
-    op.float_ops = MAX(op.float_ops, 0);
-    op.bytes = MAX(op.bytes, 0);
-    if (!op.float_ops && multiplies_matrices(profile_text(r->b->profile, op.site.type)))
-        op.site.flags |= SITE_FLOPS_UNKNOWN;
+    /* An op profile's figures are for the whole recording. */
+    if (op.kind == EVENT_STEP && x->has_op_profile)
+        op.kind = EVENT_SPAN;
+    if (op.kind == EVENT_OP || op.kind == EVENT_KERNEL || op.kind == EVENT_COPY)
+        xspace_count(x, &op);
     return op;
 }

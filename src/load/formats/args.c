@@ -1,4 +1,4 @@
-#include "load/attribute/args.h"
+#include "load/formats/args.h"
 
 #include <ctype.h>
 
@@ -147,10 +147,75 @@ void details_load(const struct details *details, uint32_t detail, struct args *a
     }
 }
 
+uint32_t details_join(void *details, uint32_t begin, uint32_t end)
+{
+    struct args args = {0}, own = {0};
+    details_load(details, end, &args);
+    args.present &= ~(args_bit(ARG_NAME) | args_bit(ARG_CATEGORY));
+    if (!args.present)
+        return begin;
+    details_load(details, begin, &own);
+    for (int arg = 0; arg < ARG_COUNT; arg++)
+        if (args_has(&own, arg) && !args_has(&args, arg))
+            args_set(&args, arg, own.values[arg]);
+    return details_save(details, &args);
+}
+
+void details_add_event(struct details *details, raw_vec *list, struct moment start, picos length,
+                       const struct args *args)
+{
+    struct raw_event *event = recording_add(list, start, length);
+    event->meaning = details_save(details, args);
+    if (args_has(args, ARG_GROUP_ID))
+        event->group = recording_key(args_number(args, ARG_GROUP_ID, 0));
+    enum arg key = args_has(args, ARG_SEQUENCE) ? ARG_SEQUENCE : ARG_CORRELATION;
+    int64_t number = args_number(args, key, -1);
+    event->correlation = number < 0 ? 0 : recording_key(number);
+}
+
 void details_free(struct details *details)
 {
     memo_free(&details->memo);
     vec_free(&details->scratch);
+}
+
+bool args_is_memory(struct text_span name)
+{
+    return span_is(name, "[memory]") || span_is(name, "MemoryAllocation") ||
+           span_is(name, "MemoryDeallocation");
+}
+
+/* TensorFlow's allocator for the first GPU is GPU_0_bfc. The others hold the host's memory. */
+static bool is_gpu_allocator(struct text_span name, int64_t *number)
+{
+    int32_t fraction;
+    const char *end = name.size > 4 ? memchr(name.text + 4, '_', name.size - 4) : NULL;
+    return end && !memcmp(name.text, "GPU_", 4) &&
+           json_decimal(span_between(name.text + 4, end), number, &fraction);
+}
+
+void args_add_memory(struct recording *r, struct thread *thread, struct moment time,
+                     const struct args *args)
+{
+    struct memory_note note = {.bytes = args_number(args, ARG_MEMORY_BYTES, 0),
+                               .level = args_number(args, ARG_MEMORY_LEVEL, -1),
+                               .address = args_number(args, ARG_MEMORY_ADDRESS, 0)};
+    int64_t number = args_number(args, ARG_TPU_INDEX, args_number(args, ARG_MEMORY_DEVICE_ID, 0));
+    if (args_has(args, ARG_TPU_INDEX) || args_has(args, ARG_REQUESTED_BYTES)) {
+        bool freed = span_is(args_get(args, ARG_NAME), "MemoryDeallocation");
+        note.bytes = sat_mul(args_number(args, ARG_REQUESTED_BYTES, 0), freed ? -1 : 1);
+        if (args_has(args, ARG_TPU_INDEX))
+            note.kind = DEVICE_TPU;
+        else if (is_gpu_allocator(args_get(args, ARG_ALLOCATOR), &number))
+            note.kind = DEVICE_GPU;
+        else
+            note.level = -1; /* it is one of several allocators' levels */
+    } else if (args_number(args, ARG_MEMORY_DEVICE_TYPE, 0)) {
+        note.kind = DEVICE_GPU;
+    }
+    note.accelerator = CLAMP(number, 0, INT32_MAX);
+    recording_add(&thread->allocations, time, 0)->note = r->memory.n;
+    vec_push(&r->memory, note);
 }
 
 /* Bytes above ASCII are letters of some script. */

@@ -5,7 +5,7 @@
 
 #include "base/buf.h"
 #include "base/memo.h"
-#include "base/text_span.h"
+#include "load/attribute/recording.h"
 
 enum arg {
     ARG_UNKNOWN,
@@ -102,7 +102,13 @@ static inline void args_set(struct args *args, enum arg arg, struct text_span va
 void args_add(struct args *args, int key, struct text_span value);
 int64_t args_number(const struct args *args, enum arg arg, int64_t otherwise);
 
-/* Distinct details, numbered from 1. A zeroed table is empty. */
+static inline str_id args_text(struct recording *r, const struct args *args, enum arg arg)
+{
+    return recording_text(r, args_get(args, arg));
+}
+
+/* Distinct details, numbered from 1. An event's meaning has the number of its detail. A zeroed
+ * table is empty. */
 struct details {
     struct memo memo;
     VEC(char) scratch;
@@ -112,6 +118,11 @@ struct details {
 uint32_t details_save(struct details *details, const struct args *args);
 /* Sets the arguments to a detail's. A NUL follows each value. */
 void details_load(const struct details *details, uint32_t detail, struct args *args);
+/* A meaning_join: the beginning's name, with the arguments of both. */
+uint32_t details_join(void *details, uint32_t begin, uint32_t end);
+/* Adds an event that the arguments describe, but for its time. */
+void details_add_event(struct details *details, raw_vec *list, struct moment start, picos length,
+                       const struct args *args);
 void details_free(struct details *details);
 
 /* Every number is below this. */
@@ -119,6 +130,11 @@ static inline size_t details_count(const struct details *details)
 {
     return details->memo.items.n + 1;
 }
+
+/* Whether an event of this name is an allocation or a release, of PyTorch or of TensorFlow. */
+bool args_is_memory(struct text_span name);
+void args_add_memory(struct recording *r, struct thread *thread, struct moment time,
+                     const struct args *args);
 
 /* If the text is TensorFlow's "NODE:TYPE", its colon; else NULL. */
 const char *args_tf_op_colon(struct text_span text);

@@ -1,0 +1,189 @@
+/* The attribution pass from the outside: it makes the tracks, surveys them, and walks them. */
+#include "base/text.h"
+#include "load/attribute/pass.h"
+
+static str_id track_name(struct recording *r, const struct thread *thread)
+{
+    const struct profile *p = r->b->profile;
+    struct buf name = {0};
+    const char *tid = profile_text(p, thread->tid);
+    int64_t number;
+    if (!thread->name && (!*tid || text_to_int(tid, &number)))
+        buf_puts(&name, p->devices.v[thread->device].kind == DEVICE_CPU ? "thread " : "stream ");
+    buf_puts(&name, thread->name ? profile_text(p, thread->name) : tid);
+    while (name.n && name.v[name.n - 1] == ' ')
+        name.n--;
+    str_id id = builder_bytes(r->b, name.v, name.n);
+    buf_free(&name);
+    return id;
+}
+
+typedef VEC(struct walker) walker_vec;
+
+/* Each thread's raw events move to a track, where they are sorted and will be converted. */
+static walker_vec make_tracks(struct recording *r)
+{
+    struct profile *p = r->b->profile;
+    size_t first = p->tracks.n;
+    walker_vec walkers = {0};
+    vec_each(thread, &r->threads) {
+        if (thread->device && (thread->events.n || thread->allocations.n))
+            builder_track(r->b, r->rank, thread->device, track_name(r, thread));
+        if (p->tracks.n == first + walkers.n)
+            continue;
+        raw_vec *raw = &thread->events;
+        vec_last(&p->tracks).events = (event_vec){(struct event *)raw->v, raw->n, raw->capacity};
+        *raw = (raw_vec){0};
+        vec_push(&walkers, (struct walker){.device = thread->device,
+                                           .on = p->devices.v[thread->device].kind,
+                                           .allocations = &thread->allocations,
+                                           .time = INT64_MIN});
+    }
+    builder_seal_tracks(r->b);
+    for (size_t i = 0; i < walkers.n; i++)
+        walkers.v[i].track = &p->tracks.v[first + i];
+    return walkers;
+}
+
+struct open_call {
+    picos end;
+    str_id name;
+    struct raw_event *first_child;
+};
+
+/* What must be known of all the events before any is attributed. */
+struct survey {
+    picos start, end; /* of those that count */
+    bool has_frames, has_stacks;
+    struct map op_groups;
+    uint32_t last_group;
+    VEC(struct open_call) open;
+};
+
+static void mark_repeat(struct survey *s, struct raw_event *raw, str_id name)
+{
+    while (s->open.n && vec_last(&s->open).end < raw->start + MAX(raw->length, 1))
+        s->open.n--;
+    struct open_call *parent = s->open.n ? &vec_last(&s->open) : NULL;
+    if (parent && parent->first_child) {
+        parent->first_child->is_repeat = false;
+    } else if (parent) {
+        parent->first_child = raw;
+        raw->is_repeat = name == parent->name;
+    }
+    vec_push(&s->open, (struct open_call){raw->start + raw->length, name, NULL});
+}
+
+static void survey_track(struct pass *p, struct survey *s, const struct walker *w)
+{
+    struct recording *r = p->r;
+    int64_t markers = 0;
+    s->open.n = 0;
+    for (size_t i = 0; i < w->track->events.n; i++) {
+        struct raw_event *raw = walker_raw(w, i);
+        const struct meaning *m = &r->meanings.v[raw->meaning];
+        if (m->kind == EVENT_STEP) {
+            steps_mark(p, m->step_number < 0 ? markers : m->step_number, raw);
+            markers++;
+        }
+        if (!(m->site.flags & SITE_OP)) {
+            s->has_frames |= m->kind == EVENT_FRAME;
+            p->has_modules |= m->kind == EVENT_FRAME && m->site.name;
+            p->has_spans |= m->site.flags & SITE_HOST_SPAN;
+            continue;
+        }
+        ++*(w->on == DEVICE_CPU ? &r->host_runs : &r->device_runs);
+        s->start = MIN(s->start, raw->start);
+        s->end = MAX(s->end, raw->start + raw->length);
+        s->has_stacks |= m->site.place[VIEW_CODE] != 0;
+        p->has_sequences |= m->is_backward;
+        if (raw->group != s->last_group)
+            map_at(&s->op_groups, s->last_group = raw->group);
+        if (r->repeats_calls && w->on == DEVICE_CPU)
+            mark_repeat(s, raw, m->name);
+    }
+}
+
+static void survey(struct pass *p, const walker_vec *walkers)
+{
+    struct survey s = {.start = INT64_MAX, .end = INT64_MIN};
+    vec_each(w, walkers)
+        survey_track(p, &s, w);
+    steps_index(p, s.start, s.end);
+    vec_each(group, &s.op_groups.entries)
+        p->by_group |= map_get(&p->group_steps, group->key) != 0;
+    p->by_frames = s.has_frames && !s.has_stacks;
+    p->run_views = p->by_frames ? ALL_VIEWS & ~BIT(VIEW_CODE) : ALL_VIEWS;
+    p->r->has_code = s.has_frames || s.has_stacks;
+    if (p->r->has_code)
+        p->no_stack = builder_stack(p->b, 0, builder_text(p->b, "(no stack)"), NULL);
+    map_free(&s.op_groups);
+    vec_free(&s.open);
+}
+
+/* Steps are filled side by side, a thread at a time, and growing them so would riddle the heap. */
+static void reserve_samples(struct recording *r, enum metric metric, size_t runs)
+{
+    struct profile *p = r->b->profile;
+    for (size_t i = r->first_window; runs && i < p->windows.n; i++) {
+        sample_vec *samples = &p->steps.v[p->windows.v[i].step].samples[metric];
+        size_t expected = MIN(runs / (p->windows.n - r->first_window), r->meanings.n);
+        vec_reserve(samples, samples->n + expected + expected / 32);
+    }
+}
+
+/* Restores the heap after its first walker has moved on, and returns when its second is due. */
+static picos sift(struct walker **heap, size_t count)
+{
+    for (size_t at = 0, child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && heap[child + 1]->time < heap[child]->time;
+        if (heap[at]->time <= heap[child]->time)
+            break;
+        struct walker *swapped = heap[at];
+        heap[at] = heap[child];
+        heap[child] = swapped;
+    }
+    return MIN(count > 1 ? heap[1]->time : INT64_MAX, count > 2 ? heap[2]->time : INT64_MAX);
+}
+
+/* In order of time, so that a backward op finds its forward op, and a release its allocation. */
+static void walk_host_together(struct pass *p, const walker_vec *walkers)
+{
+    VEC(struct walker *) heap = {0};
+    vec_each(w, walkers)
+        if (w->on == DEVICE_CPU)
+            vec_push(&heap, w);
+    for (picos limit = sift(heap.v, heap.n); heap.n && heap.v[0]->time < INT64_MAX;
+         limit = sift(heap.v, heap.n))
+        walk_until(p, heap.v[0], limit);
+    vec_free(&heap);
+}
+
+bool recording_attribute(struct recording *r, struct error *error)
+{
+    struct pass p = {.r = r, .b = r->b};
+    walker_vec walkers = make_tracks(r);
+    survey(&p, &walkers);
+    reserve_samples(r, METRIC_CPU_MICROS, r->host_runs);
+    reserve_samples(r, METRIC_RUN_COUNT, r->host_runs);
+    reserve_samples(r, METRIC_ACCELERATOR_MICROS, r->device_runs);
+    if (p.has_sequences || r->memory.n)
+        walk_host_together(&p, &walkers);
+    /* The host comes first, for its launches. */
+    for (enum device_kind on = DEVICE_CPU; on <= DEVICE_TPU; on++)
+        vec_each(w, &walkers)
+            if (w->on == on)
+                walk_finish(&p, w);
+    vec_free(&walkers);
+    vec_free(&p.spans);
+    map_free(&p.group_steps);
+    map_free(&p.call_pages);
+    vec_free(&p.calls);
+    vec_free(&p.launchers);
+    map_free(&p.frame_sites);
+    map_free(&p.grafts);
+    map_free(&p.sequences);
+    vec_free(&p.forwards);
+    map_free(&p.holders);
+    return r->host_runs || r->device_runs || r->has_code || recording_is_empty(r, error);
+}

@@ -1,0 +1,116 @@
+/* The state that the parts of the attribution pass share. */
+#pragma once
+
+#include "load/attribute/recording.h"
+
+/* From `start` until the next of these, events are in `step`. */
+struct step_span {
+    picos start;
+    uint32_t step;
+};
+
+/* What lies around a counted call: where the work that it launches belongs. */
+struct launcher {
+    uint32_t site; /* the innermost op, annotation or marker */
+    uint32_t scope;
+    bool in_op;
+};
+
+/* Where the last forward op with some sequence number ran. */
+struct forward {
+    uint32_t layer, stack;
+};
+
+struct pass {
+    struct recording *r;
+    struct builder *b;
+    bool by_frames; /* whether Python frames make the code view, as no op has a stack */
+    bool has_modules, has_spans, has_sequences;
+    uint32_t no_stack;  /* 0 if the code view is empty */
+    unsigned run_views; /* where an op's runs count: in a view of frames, a run is a frame's call */
+
+    VEC(struct step_span) spans;
+    size_t last_span;
+    struct map group_steps; /* the step of each group's marker */
+    bool by_group;          /* whether an op's group says its step, rather than its time */
+    uint32_t last_group, last_group_step;
+
+    /* Correlations come in runs, so the id of each one's call is kept in pages. */
+    struct map call_pages;
+    id_vec calls;
+    uint32_t page_key, page, first_correlation;
+    VEC(struct launcher) launchers; /* for each call's site */
+
+    struct map frame_sites, grafts, sequences;
+    VEC(struct forward) forwards; /* for each entry of `sequences` */
+    struct map holders;           /* the site that allocated each address */
+};
+
+/* An open event. Its fields from `scope` on are handed down to its children. */
+struct nested {
+    picos end, self;
+    uint32_t site, step;
+    unsigned views; /* where its own time counts */
+
+    uint32_t scope;  /* the path that its children's names extend */
+    uint32_t layer;  /* that path down to its last annotation or module */
+    uint32_t caller; /* the innermost site or path that is not a runtime call's */
+    uint32_t stack;  /* its place in the code view */
+    bool in_op, in_backward;
+};
+
+/* The open events of one thread. As each closes, its site is charged its own time: its length less
+ * its children's, and never below 0. */
+struct nest {
+    enum metric metric;
+    VEC(struct nested) open; /* the first never closes, and stands for no event */
+};
+
+/* Goes along one track. Its events nest in three ways at once: ops alone for the op view, ops with
+ * modules and spans for the scope view, and frames alone for the code view. */
+struct walker {
+    struct track *track;
+    uint32_t device;
+    enum device_kind on;
+    const raw_vec *allocations;
+    size_t next, next_allocation;
+    picos time; /* of whichever comes next */
+    struct nest ops, scopes, frames;
+    size_t next_frame;  /* frames that start with an op are opened ahead of it */
+    id_vec frame_sites; /* of those, from `frames_taken` on */
+    size_t frames_taken;
+};
+
+static inline struct raw_event *walker_raw(const struct walker *w, size_t index)
+{
+    return (struct raw_event *)&w->track->events.v[index];
+}
+
+/* steps.c */
+
+void steps_mark(struct pass *p, int64_t number, const struct raw_event *marker);
+/* Call after the last marker. A file with none has one step, from `start` to `end`. */
+void steps_index(struct pass *p, picos start, picos end);
+uint32_t steps_search(struct pass *p, picos time);
+
+/* The step at a time, or 0. */
+static inline uint32_t steps_at(struct pass *p, picos time)
+{
+    const struct step_span *span = &p->spans.v[p->last_span];
+    return time >= span[0].start && time < span[1].start ? span->step : steps_search(p, time);
+}
+
+static inline uint32_t steps_of(struct pass *p, const struct raw_event *raw, bool is_op)
+{
+    if (!p->by_group || !(is_op || raw->group))
+        return steps_at(p, raw->start);
+    if (raw->group != p->last_group)
+        p->last_group_step = map_get(&p->group_steps, p->last_group = raw->group);
+    return p->last_group_step;
+}
+
+/* walk.c */
+
+/* Turns the walker's raw events into events, up to and including a time. */
+void walk_until(struct pass *p, struct walker *w, picos limit);
+void walk_finish(struct pass *p, struct walker *w);
