@@ -94,7 +94,7 @@ struct lanes *lanes_build(const struct profile *p, const atomic_bool *cancel)
     vec_sort(&tracks, by_interest);
     vec_each(ranked, &tracks)
         for (int python = 0; python < 2; python++)
-            add_lane(lanes, ranked->track, python, !p->is_static_graph, cancel);
+            add_lane(lanes, ranked->track, python, !p->conventions.flat_ops, cancel);
     vec_free(&tracks);
     vec_each(pool, &p->pools) {
         struct gauge gauge = pool->allocations.n ? make_gauge(pool) : (struct gauge){0};

@@ -121,5 +121,13 @@ struct profile *load_profile(const struct load_request *request, struct error *e
         return NULL;
     }
     number_ranks(&load.builder);
+    struct profile *p = load.builder.profile;
+    bool kineto = !strcmp(p->format, "kineto");
+    p->conventions.framework = kineto ? FRAMEWORK_TORCH : FRAMEWORK_ANY;
+    p->conventions.trace_style = !strcmp(p->format, "tf_timeline")        ? TRACE_STYLE_TF1
+                                 : kineto || !strcmp(p->format, "chrome") ? TRACE_STYLE_TORCH
+                                                                          : TRACE_STYLE_XLA;
+    if (p->is_static_graph)
+        p->conventions = (struct conventions){FRAMEWORK_TF1, TRACE_STYLE_TF1, true, true, true};
     return builder_finish(&load.builder, error);
 }

@@ -137,6 +137,7 @@ struct allocation {
 
 struct pool {
     uint32_t device;
+    bool restarts; /* each step was recorded alone, and starts with nothing in use */
     VEC(struct allocation) allocations; /* in order of time */
 };
 
@@ -154,11 +155,26 @@ struct transfer {
     picos start, length;
 };
 
+/* Whose ops these are, and whose API advice speaks of. */
+enum framework { FRAMEWORK_ANY, FRAMEWORK_TORCH, FRAMEWORK_TF1 };
+/* How an exported trace must be written for it to read back with the same op times. */
+enum trace_style { TRACE_STYLE_XLA, TRACE_STYLE_TORCH, TRACE_STYLE_TF1 };
+
+/* What a reader states about its format. Later layers ask this, never the format's name. */
+struct conventions {
+    enum framework framework;
+    enum trace_style trace_style;
+    /* The sites are a declared graph's nodes: they keep their order, and their rows when idle. */
+    bool declared_nodes;
+    /* No op runs inside another, and each is filed whole, host time too, under its one device. */
+    bool flat_ops;
+    bool whole_figures; /* times are whole microseconds, and means round down per site */
+};
+
 struct profile {
-    const char *format; /* "kineto", "xspace", "tfprof", ... */
+    const char *format; /* to show: "kineto", "xspace", "tfprof", ... */
     str_id title;       /* what the user opened, in short */
-    /* tfprof's files: means round down per site, a node that did not run still has its rows, and
-     * the code view keeps the order in which its rows were made. */
+    struct conventions conventions;
     bool is_static_graph;
     uint64_t event_count; /* what the files hold, used or not */
     struct strtab strings;

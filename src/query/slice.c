@@ -143,7 +143,7 @@ int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum v
         add_samples(values, &samples[metric == METRIC_MICROS ? METRIC_CPU_MICROS : metric], view,
                     1);
     }
-    if (slice->mean && p->is_static_graph && slice->steps > 1)
+    if (slice->mean && p->conventions.whole_figures && slice->steps > 1)
         round_means_down(slice, metric, values);
     add_samples(values, &p->fixed[metric], view, slice_divisor(slice));
     if (metric == METRIC_OCCURRENCE)

@@ -37,10 +37,10 @@ static inline bool slice_has_rank(const struct slice *slice, uint32_t rank)
 /* How many different ranks it adds up. */
 size_t slice_rank_count(const struct slice *slice);
 
-/* What sums must be divided by. It is 1 for tfprof's files, whose means round down per site. */
+/* What sums must be divided by. It is 1 where means round down per site. */
 static inline int64_t slice_divisor(const struct slice *slice)
 {
-    return slice->mean && !slice->profile->is_static_graph ? slice->steps : 1;
+    return slice->mean && !slice->profile->conventions.whole_figures ? slice->steps : 1;
 }
 
 /* Each site's figure as `view` counts it, yet to be divided, whatever its rank. The caller frees

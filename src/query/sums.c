@@ -34,7 +34,8 @@ static void account_sites(struct figures *f, enum side side, struct pattern *pat
     const struct profile *p = slice->profile;
     enum view view = f->tree->key.view;
     const uint32_t *site_row = tree_side(f->tree, side)->site_row;
-    bool *present = !p->is_static_graph || f->sides > 1 ? slice_site_presence(slice, view) : NULL;
+    bool *present =
+        !p->conventions.declared_nodes || f->sides > 1 ? slice_site_presence(slice, view) : NULL;
     struct type_filter filter = {
         pattern, p, xcalloc(pattern ? strtab_count(&p->strings) : 0, 1), {0}};
     f->accounted[side] = xcalloc(p->sites.n, sizeof(bool));
@@ -44,7 +45,7 @@ static void account_sites(struct figures *f, enum side side, struct pattern *pat
             !has_matching_type(&filter, site))
             continue;
         bool here = slice_has_rank(slice, site->rank), ran = here && (!present || present[id]);
-        f->accounted[side][id] = ran || (here && p->is_static_graph);
+        f->accounted[side][id] = ran || (here && p->conventions.declared_nodes);
         /* A graph keeps its shape whichever of its nodes ran. */
         if (f->accounted[side][id] || view == VIEW_GRAPH)
             f->flags[site_row[id]] |= ROW_ACCOUNTED | ROW_KEPT;
@@ -70,7 +71,8 @@ static void account_rows(struct figures *f, struct pattern *pattern)
     bool stand_ins = view != VIEW_OP && !pattern;
     if (pattern && view == VIEW_SCOPE)
         stand_ins = pattern_matches(pattern, STAND_IN_TYPE, strlen(STAND_IN_TYPE));
-    bool kept_alone = f->slices[SIDE_MAIN].profile->is_static_graph || view == VIEW_GRAPH;
+    bool kept_alone =
+        f->slices[SIDE_MAIN].profile->conventions.declared_nodes || view == VIEW_GRAPH;
     for (uint32_t row = tree->count; row-- > 1;) {
         uint8_t *flags = &f->flags[row];
         bool kept = *flags & ROW_KEPT;

@@ -77,7 +77,8 @@ static void lay_out(struct tree *tree, const struct outline *outline)
 {
     enum view view = tree->key.view;
     bool keeps_order =
-        view == VIEW_GRAPH || (view == VIEW_CODE && tree->key.profiles[SIDE_MAIN]->is_static_graph);
+        view == VIEW_GRAPH ||
+        (view == VIEW_CODE && tree->key.profiles[SIDE_MAIN]->conventions.declared_nodes);
     uint32_t *size, *row_of = number_rows(outline, !keeps_order, &size);
     size_t count = tree->count = outline->nodes.n;
     tree->parent = xmalloc(count, sizeof *tree->parent);

@@ -70,8 +70,8 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
     }
     for (int i = 0; i < count; i++)
         cells[i].essential = true;
-    /* In tfprof's files no op runs inside another, so the op view's two figures are the same. */
-    bool flat = figure == FIGURE_OWN && result->slices[SIDE_MAIN].profile->is_static_graph;
+    /* Where no op runs inside another, the op view's two figures are the same. */
+    bool flat = figure == FIGURE_OWN && result->slices[SIDE_MAIN].profile->conventions.flat_ops;
     if (result->sides == 1 && !flat)
         cells[count++] = make_cell(CELL_VALUE, metric, !figure, figure_names[!figure]);
     return count;

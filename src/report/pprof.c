@@ -73,7 +73,8 @@ static void add_type(struct stacks *s)
     const struct column_info *column = &columns[s->metric];
     const char *unit = pprof_unit(s->metric);
     s->unit = (double)column_plain_unit(s->metric);
-    if (column->unit == UNIT_TIME && !s->report->result->slices[0].profile->is_static_graph) {
+    if (column->unit == UNIT_TIME &&
+        !s->report->result->slices[0].profile->conventions.whole_figures) {
         s->unit = PICOS_PER_NANO;
         unit = "nanoseconds";
     }
