@@ -147,15 +147,11 @@ static void name_xspace_process(struct exporter *x, const struct device *device,
                    device_number(text_of(x, device->name)));
 }
 
-static const struct style *style_of(const struct profile *p)
-{
-    static const struct style torch = {true, name_torch_process, describe_torch},
-                              tf1 = {false, name_tf1_process, describe_tf1},
-                              xspace = {true, name_xspace_process, describe_xspace};
-    if (p->is_static_graph || !strcmp(p->format, "tf_timeline"))
-        return &tf1;
-    return !strcmp(p->format, "kineto") || !strcmp(p->format, "chrome") ? &torch : &xspace;
-}
+static const struct style styles[] = {
+    [TRACE_STYLE_XLA] = {true, name_xspace_process, describe_xspace},
+    [TRACE_STYLE_TORCH] = {true, name_torch_process, describe_torch},
+    [TRACE_STYLE_TF1] = {false, name_tf1_process, describe_tf1},
+};
 
 static bool is_shown(const struct report *report, const struct event *event)
 {
@@ -285,7 +281,7 @@ bool write_timeline(const struct report *report, FILE *out, struct error *error)
                          profile_text(p, p->title));
     struct exporter x = {report,
                          p,
-                         style_of(p),
+                         &styles[p->conventions.trace_style],
                          .json.out = out,
                          .chosen = choose_events(report),
                          .named_processes = xcalloc(2 * (p->devices.n + p->ranks.n), sizeof(bool))};

@@ -94,6 +94,7 @@ static void add_to_pool(struct tf_graph *tf, uint32_t device, struct allocation 
     struct tf_steps *steps = tf->steps;
     if (!steps->pool || steps->pool->device != device)
         steps->pool = builder_pool(tf->builder, device);
+    steps->pool->restarts = true;
     vec_push(&steps->pool->allocations, allocation);
 }
 
