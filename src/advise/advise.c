@@ -7,7 +7,7 @@
 
 static const struct checker {
     const char *name;
-    void (*check)(struct review *r);
+    void (*check)(struct advisor *a);
     unsigned needs;
 } checkers[] = {CHECKERS(CHECKER_ROW)};
 
@@ -52,13 +52,13 @@ static bool is_format(const struct profile *p, const char *format)
     return p->format && !strcmp(p->format, format);
 }
 
-static unsigned find_evidence(const struct review *r)
+static unsigned find_evidence(const struct advisor *a)
 {
-    const struct profile *p = r->profile;
-    unsigned has = (r->slices[SIDE_BASE].profile ? FOR_COMPARISON : 0) |
+    const struct profile *p = a->profile;
+    unsigned has = (a->slices[SIDE_BASE].profile ? FOR_COMPARISON : 0) |
                    (is_format(p, "kineto") ? FOR_TORCH : 0) |
-                   (p->is_static_graph ? FOR_GRAPH_DEF : 0) | (r->wall > 0 ? NEED_TIMES : 0) |
-                   (r->accelerators.n ? NEED_ACCELERATOR : 0) |
+                   (p->is_static_graph ? FOR_GRAPH_DEF : 0) | (a->wall > 0 ? NEED_TIMES : 0) |
+                   (a->accelerators.n ? NEED_ACCELERATOR : 0) |
                    (profile_step_count(p) >= 3 ? NEED_STEPS : 0) | (p->edges.n ? NEED_GRAPH : 0);
     vec_each(frame, &p->frames)
         has |= frame->file ? NEED_STACKS : 0;
@@ -72,39 +72,39 @@ static unsigned find_evidence(const struct review *r)
     return has;
 }
 
-static void skip(struct review *r, unsigned missing)
+static void skip(struct advisor *a, unsigned missing)
 {
     if (missing & (FOR_COMPARISON | FOR_TORCH | FOR_GRAPH_DEF))
         return;
     const struct remedy *remedy = remedies;
     while (!(missing & remedy->need))
         remedy++;
-    const char *own = is_format(r->profile, "kineto") ? remedy->kineto
-                      : r->profile->is_static_graph   ? remedy->tfprof
+    const char *own = is_format(a->profile, "kineto") ? remedy->kineto
+                      : a->profile->is_static_graph   ? remedy->tfprof
                                                       : NULL;
-    review_lack(r, own ? own : remedy->any);
+    advisor_lack(a, own ? own : remedy->any);
 }
 
 /* An alarm about the very op that caused a regression becomes a part of that finding. */
-static void fold_into_regression(struct review *r)
+static void fold_into_regression(struct advisor *a)
 {
-    struct finding *regression = review_alarm(r, "regression");
+    struct finding *regression = advisor_alarm(a, "regression");
     if (!regression || !regression->site)
         return;
-    const struct site *sites = r->profile->sites.v;
+    const struct site *sites = a->profile->sites.v;
     size_t kept = 0;
-    vec_each(finding, &r->advice->findings) {
+    vec_each(finding, &a->advice->findings) {
         if (finding <= regression || finding->severity == SEVERITY_INFO ||
             finding->target == TARGET_STEP ||
             sites[finding->site].type != sites[regression->site].type) {
-            r->advice->findings.v[kept++] = *finding;
+            a->advice->findings.v[kept++] = *finding;
             continue;
         }
-        review_extend(regression, finding->message);
+        advisor_extend(regression, finding->message);
         free(finding->message);
         free(finding->row);
     }
-    r->advice->findings.n = kept;
+    a->advice->findings.n = kept;
 }
 
 static int by_stake(const void *context, uint32_t left, uint32_t right)
@@ -150,24 +150,24 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
     struct slice slices[SIDE_COUNT];
     if (!choose_slices(engine, query, slices, error))
         return NULL;
-    struct review r;
-    review_open(&r, slices, cancel);
-    struct advice *advice = r.advice = xcalloc(1, sizeof *advice);
-    if (r.accelerators.n) {
-        advice->idlest = r.accelerators.v->device;
-        advice->busy_share = ratio(r.accelerators.v->busy, r.accelerators.v->wall);
+    struct advisor a;
+    advisor_open(&a, slices, cancel);
+    struct advice *advice = a.advice = xcalloc(1, sizeof *advice);
+    if (a.accelerators.n) {
+        advice->idlest = a.accelerators.v->device;
+        advice->busy_share = ratio(a.accelerators.v->busy, a.accelerators.v->wall);
     }
-    unsigned evidence = find_evidence(&r);
-    for (size_t i = 0; i < COUNT_OF(checkers) && !review_cancelled(&r); i++) {
-        r.checker = checkers[i].name;
+    unsigned evidence = find_evidence(&a);
+    for (size_t i = 0; i < COUNT_OF(checkers) && !advisor_cancelled(&a); i++) {
+        a.checker = checkers[i].name;
         if (checkers[i].needs & ~evidence)
-            skip(&r, checkers[i].needs & ~evidence);
+            skip(&a, checkers[i].needs & ~evidence);
         else
-            checkers[i].check(&r);
+            checkers[i].check(&a);
     }
-    fold_into_regression(&r);
-    bool cancelled = review_cancelled(&r);
-    review_close(&r);
+    fold_into_regression(&a);
+    bool cancelled = advisor_cancelled(&a);
+    advisor_close(&a);
     if (cancelled) {
         advice_free(advice);
         error_set(error, "cancelled");

@@ -1,10 +1,10 @@
 /* The table of checkers. A row names the function check_NAME, in checkers/, and what it needs.
  *
- * They run in this order, so a cause comes before its symptoms (see review_alarm). Findings with
+ * They run in this order, so a cause comes before its symptoms (see advisor_alarm). Findings with
  * equal stakes keep this order too. */
 #pragma once
 
-#include "advise/review.h"
+#include "advise/idle.h"
 
 enum need {
     /* Without one of these a checker does not apply, and nothing is said. */
@@ -63,5 +63,5 @@ enum need {
     X(bias_before_norm, FOR_TORCH | NEED_SHAPES)                                                   \
     X(data_parallel, FOR_TORCH | NEED_ACCELERATOR)
 
-#define DECLARE_CHECKER(name, needs) void check_##name(struct review *r);
+#define DECLARE_CHECKER(name, needs) void check_##name(struct advisor *a);
 CHECKERS(DECLARE_CHECKER)

@@ -1,10 +1,8 @@
-#include "advise/growth.h"
-
+/* Which op types explain the difference between two steps or runs. */
 #include <math.h>
 
-#include "advise/tally.h"
+#include "advise/advisor.h"
 
-enum { LISTED = 3 };
 static const double LEAST_SHARE = 0.05;
 /* An op that grew by this much more than the step did ran beside others, or itself. */
 static const double IN_PARALLEL = 1.5;
@@ -18,7 +16,7 @@ struct side_times {
 
 static struct side_times measure(const struct slice *slice)
 {
-    struct side_times side = {slice->profile, .sites = review_site_values(slice, METRIC_MICROS)};
+    struct side_times side = {slice->profile, .sites = advisor_site_values(slice, METRIC_MICROS)};
     for (uint32_t site = 1; site < side.profile->sites.n; site++)
         if (side.sites[site] > 0)
             tally_add(&side.types, side.profile->sites.v[site].type, site, side.sites[site]);
@@ -41,7 +39,7 @@ static struct tally find_gains(const struct side_times *side, const struct side_
     vec_each(type, &side->types.entries) {
         double was = time_of(other, side, type->key);
         if (type->sum - was > least && !(only_own && was > 0) &&
-            !(roles_of_name(profile_text(side->profile, type->key)) & ROLE_SYNC))
+            !(op_class_of_name(profile_text(side->profile, type->key)) & CLASS(SYNC)))
             tally_add(&gains, type->key, type->site, type->sum - was);
     }
     tally_rank(&gains, LISTED);
@@ -60,32 +58,32 @@ static uint32_t site_of_gain(const struct side_times *after, const struct side_t
     return best;
 }
 
-static const char *type_label(struct review *r, const struct profile *p, str_id type)
+static const char *type_label(struct advisor *a, const struct profile *p, str_id type)
 {
     const char *name = profile_text(p, type);
-    return strcmp(name, "ProfilerStep*") ? review_name(r, name) : "time outside ops";
+    return strcmp(name, "ProfilerStep*") ? advisor_name(a, name) : "time outside ops";
 }
 
-static void describe_gains(struct review *r, const struct side_times sides[SIDE_COUNT],
+static void describe_gains(struct advisor *a, const struct side_times sides[SIDE_COUNT],
                            const struct tally *gains, double change, struct growth *growth)
 {
     const char *next = "";
     vec_each(gain, &gains->entries) {
         bool is_new = time_of(&sides[SIDE_BASE], &sides[SIDE_MAIN], gain->key) <= 0;
-        const char *name = type_label(r, r->profile, gain->key);
-        const char *amount = review_text(r, "%s%s%s", units_change(UNIT_TIME, gain->sum).text,
-                                         gain->sum > IN_PARALLEL * change ? " in parallel" : "",
-                                         is_new ? ", new" : "");
+        const char *name = type_label(a, a->profile, gain->key);
+        const char *amount = advisor_text(a, "%s%s%s", units_change(UNIT_TIME, gain->sum).text,
+                                          gain->sum > IN_PARALLEL * change ? " in parallel" : "",
+                                          is_new ? ", new" : "");
         if (gain == gains->entries.v)
-            growth->text = review_text(r, " %s grew most (%s)%s.", name, amount,
-                                       review_where(r, growth->site));
+            growth->text = advisor_text(a, " %s grew most (%s)%s.", name, amount,
+                                        advisor_where(a, growth->site));
         else
-            next = review_join(r, next, review_text(r, "%s (%s)", name, amount));
+            next = advisor_join(a, next, advisor_text(a, "%s (%s)", name, amount));
     }
-    growth->text = review_text(r, "%s%s", growth->text, review_sentence(r, "Next", next));
+    growth->text = advisor_text(a, "%s%s", growth->text, advisor_sentence(a, "Next", next));
 }
 
-struct growth growth_explain(struct review *r, const struct slice *after,
+struct growth growth_explain(struct advisor *a, const struct slice *after,
                              const struct slice *before, double change)
 {
     struct side_times sides[SIDE_COUNT] = {measure(after), measure(before)};
@@ -95,16 +93,16 @@ struct growth growth_explain(struct review *r, const struct slice *after,
     struct growth growth = {.text = ""};
     if (gains.entries.n)
         growth.site = site_of_gain(&sides[SIDE_MAIN], &sides[SIDE_BASE], gains.entries.v);
-    growth.roles = r->ledger.site_roles[growth.site];
-    describe_gains(r, sides, &gains, change, &growth);
+    growth.classes = a->classes->sites[growth.site];
+    describe_gains(a, sides, &gains, change, &growth);
     const char *list = "";
     vec_each(type, &gone.entries)
-        list = review_join(r, list,
-                           review_text(r, "%s (%s)", type_label(r, before->profile, type->key),
-                                       units_change(UNIT_TIME, -type->sum).text));
+        list = advisor_join(a, list,
+                            advisor_text(a, "%s (%s)", type_label(a, before->profile, type->key),
+                                         units_change(UNIT_TIME, -type->sum).text));
     growth.text =
-        review_text(r, "%s%s%s", growth.text, review_sentence(r, "Gone", list),
-                    growth.site ? "" : " No op grew to match, so the time went between ops.");
+        advisor_text(a, "%s%s%s", growth.text, advisor_sentence(a, "Gone", list),
+                     growth.site ? "" : " No op grew to match, so the time went between ops.");
     for (int side = 0; side < SIDE_COUNT; side++) {
         free(sides[side].sites);
         tally_free(&sides[side].types);

@@ -3,18 +3,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "advise/review.h"
+#include "advise/advisor.h"
 #include "base/text.h"
 
 enum { LONGEST_NAME = 44, LONGEST_LABEL = 52 };
 
-static const char *keep(struct review *r, char *text)
+static const char *keep(struct advisor *a, char *text)
 {
-    vec_push(&r->texts, text);
+    vec_push(&a->texts, text);
     return text;
 }
 
-const char *review_text(struct review *r, const char *format, ...)
+const char *advisor_text(struct advisor *a, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -22,20 +22,20 @@ const char *review_text(struct review *r, const char *format, ...)
     if (vasprintf(&text, format, args) < 0)
         alloc_failed();
     va_end(args);
-    return keep(r, text);
+    return keep(a, text);
 }
 
-const char *review_join(struct review *r, const char *list, const char *item)
+const char *advisor_join(struct advisor *a, const char *list, const char *item)
 {
-    return review_text(r, "%s%s%s", list, *list ? ", " : "", item);
+    return advisor_text(a, "%s%s%s", list, *list ? ", " : "", item);
 }
 
-const char *review_sentence(struct review *r, const char *heading, const char *list)
+const char *advisor_sentence(struct advisor *a, const char *heading, const char *list)
 {
-    return *list ? review_text(r, " %s: %s.", heading, list) : "";
+    return *list ? advisor_text(a, " %s: %s.", heading, list) : "";
 }
 
-const char *review_name(struct review *r, const char *name)
+const char *advisor_name(struct advisor *a, const char *name)
 {
     bool is_signature = text_starts(name, "void ") || text_ends(name, ")") || text_ends(name, ">");
     if (is_signature && strlen(name) > LONGEST_NAME) {
@@ -44,50 +44,50 @@ const char *review_name(struct review *r, const char *name)
         if (anonymous && anonymous < name + strcspn(name, "<"))
             name = anonymous + strlen("(anonymous namespace)::");
         if (strcspn(name, "<("))
-            name = keep(r, xstrndup(name, strcspn(name, "<(")));
+            name = keep(a, xstrndup(name, strcspn(name, "<(")));
     }
     struct buf text = {0};
     text_fit(&text, name, LONGEST_NAME, "...");
-    return keep(r, buf_take(&text));
+    return keep(a, buf_take(&text));
 }
 
-const char *review_type(struct review *r, uint32_t site)
+const char *advisor_type(struct advisor *a, uint32_t site)
 {
-    return review_name(r, profile_text(r->profile, r->profile->sites.v[site].type));
+    return advisor_name(a, profile_text(a->profile, a->profile->sites.v[site].type));
 }
 
-const char *review_task_device(struct review *r, const char *name)
+const char *advisor_task_device(struct advisor *a, const char *name)
 {
     const char *job = strstr(name, "/job:"), *task = strstr(name, "/task:");
     if (!job || !task)
-        return review_name(r, name);
+        return advisor_name(a, name);
     job += strlen("/job:");
     const char *last = text_basename(name);
     last += text_starts(last, "device:") ? strlen("device:") : 0;
     if (text_starts(job, "localhost/"))
-        return review_name(r, last);
-    return review_name(r, review_text(r, "%.*s/%.*s/%s", (int)strcspn(job, "/"), job,
-                                      (int)strcspn(task + 1, "/"), task + 1, last));
+        return advisor_name(a, last);
+    return advisor_name(a, advisor_text(a, "%.*s/%.*s/%s", (int)strcspn(job, "/"), job,
+                                        (int)strcspn(task + 1, "/"), task + 1, last));
 }
 
-const char *review_device(struct review *r, uint32_t device)
+const char *advisor_device(struct advisor *a, uint32_t device)
 {
-    return review_task_device(r, keep(r, profile_device_name(r->profile, device)));
+    return advisor_task_device(a, keep(a, profile_device_name(a->profile, device)));
 }
 
-const char *review_scope_path(struct review *r, uint32_t place)
+const char *advisor_scope_path(struct advisor *a, uint32_t place)
 {
-    const struct trie *scopes = &r->profile->scopes;
+    const struct trie *scopes = &a->profile->scopes;
     id_vec labels = {0};
     for (; place; place = scopes->nodes.v[place].parent)
         vec_push(&labels, scopes->nodes.v[place].label);
     struct buf path = {0};
     while (labels.n) {
-        buf_puts(&path, profile_text(r->profile, vec_pop(&labels)));
+        buf_puts(&path, profile_text(a->profile, vec_pop(&labels)));
         buf_puts(&path, labels.n ? "/" : "");
     }
     vec_free(&labels);
-    return keep(r, buf_take(&path));
+    return keep(a, buf_take(&path));
 }
 
 static bool is_plumbing(const char *label)
@@ -98,51 +98,51 @@ static bool is_plumbing(const char *label)
 }
 
 /* Puts as many of the scopes from `place` outwards before `tail` as fit. */
-static const char *prefix_scopes(struct review *r, uint32_t place, const char *tail)
+static const char *prefix_scopes(struct advisor *a, uint32_t place, const char *tail)
 {
-    const struct trie *scopes = &r->profile->scopes;
+    const struct trie *scopes = &a->profile->scopes;
     for (; place; place = scopes->nodes.v[place].parent) {
-        const char *label = profile_text(r->profile, scopes->nodes.v[place].label);
+        const char *label = profile_text(a->profile, scopes->nodes.v[place].label);
         if (is_plumbing(label))
             continue;
         if (*tail && strlen(label) + strlen(tail) >= LONGEST_LABEL)
-            return review_text(r, ".../%s", tail);
-        tail = review_text(r, "%s%s%s", review_name(r, label), *tail ? "/" : "", tail);
+            return advisor_text(a, ".../%s", tail);
+        tail = advisor_text(a, "%s%s%s", advisor_name(a, label), *tail ? "/" : "", tail);
     }
     return tail;
 }
 
-const char *review_scope_label(struct review *r, uint32_t place)
+const char *advisor_scope_label(struct advisor *a, uint32_t place)
 {
-    struct trie_node node = r->profile->scopes.nodes.v[place];
-    return prefix_scopes(r, node.parent, review_name(r, profile_text(r->profile, node.label)));
+    struct trie_node node = a->profile->scopes.nodes.v[place];
+    return prefix_scopes(a, node.parent, advisor_name(a, profile_text(a->profile, node.label)));
 }
 
-const char *review_percent(struct review *r, double share)
+const char *advisor_percent(struct advisor *a, double share)
 {
     if (share < 0.0001)
         return share > 0 ? "under 0.01%" : "0%";
-    return review_text(r, "%s", units_format(UNIT_PERCENT, 100 * share).text);
+    return advisor_text(a, "%s", units_format(UNIT_PERCENT, 100 * share).text);
 }
 
-const char *review_portion(struct review *r, double time)
+const char *advisor_portion(struct advisor *a, double time)
 {
-    return review_text(r, "%s of %s", review_percent(r, review_share(r, time)), r->period);
+    return advisor_text(a, "%s of %s", advisor_percent(a, advisor_share(a, time)), a->period);
 }
 
-const char *review_count(struct review *r, double count, const char *one, const char *many)
+const char *advisor_count(struct advisor *a, double count, const char *one, const char *many)
 {
-    const char *each = r->profile->has_markers ? " a step" : "";
+    const char *each = a->profile->has_markers ? " a step" : "";
     if (count < 10 && count != floor(count))
-        return review_text(r, "%.2g %s%s", count, many, each);
-    return review_text(r, "%s %s%s", units_grouped(sat_round(count)).text, count == 1 ? one : many,
-                       each);
+        return advisor_text(a, "%.2g %s%s", count, many, each);
+    return advisor_text(a, "%s %s%s", units_grouped(sat_round(count)).text, count == 1 ? one : many,
+                        each);
 }
 
-const char *review_limit(struct review *r, double share, double moderate, double high)
+const char *advisor_limit(struct advisor *a, double share, double moderate, double high)
 {
-    return share > high ? review_text(r, "high above %g%%", 100 * high)
-                        : review_text(r, "limit %g%%", 100 * moderate);
+    return share > high ? advisor_text(a, "high above %g%%", 100 * high)
+                        : advisor_text(a, "limit %g%%", 100 * moderate);
 }
 
 static uint32_t *find_user_places(const struct profile *p)
@@ -162,31 +162,31 @@ static uint32_t *find_user_places(const struct profile *p)
     return places;
 }
 
-uint32_t review_user_place(struct review *r, uint32_t place)
+uint32_t advisor_user_place(struct advisor *a, uint32_t place)
 {
-    if (!r->user_places)
-        r->user_places = find_user_places(r->profile);
-    return r->user_places[place];
+    if (!a->user_places)
+        a->user_places = find_user_places(a->profile);
+    return a->user_places[place];
 }
 
-const char *review_line(struct review *r, uint32_t place)
+const char *advisor_line(struct advisor *a, uint32_t place)
 {
-    const struct profile *p = r->profile;
+    const struct profile *p = a->profile;
     const struct frame *frame = &p->frames.v[place];
     if (!frame->file)
-        return review_name(r, profile_text(p, p->stacks.nodes.v[place].label));
-    return review_text(r, "%s:%d%s%s", review_name(r, text_basename(profile_text(p, frame->file))),
-                       frame->line, frame->function ? ":" : "",
-                       review_name(r, profile_text(p, frame->function)));
+        return advisor_name(a, profile_text(p, p->stacks.nodes.v[place].label));
+    return advisor_text(
+        a, "%s:%d%s%s", advisor_name(a, text_basename(profile_text(p, frame->file))), frame->line,
+        frame->function ? ":" : "", advisor_name(a, profile_text(p, frame->function)));
 }
 
-const char *review_where(struct review *r, uint32_t id)
+const char *advisor_where(struct advisor *a, uint32_t id)
 {
-    const struct site *site = &r->profile->sites.v[id];
-    uint32_t line = review_user_place(r, site->place[VIEW_CODE]), scope = site->place[VIEW_SCOPE];
+    const struct site *site = &a->profile->sites.v[id];
+    uint32_t line = advisor_user_place(a, site->place[VIEW_CODE]), scope = site->place[VIEW_SCOPE];
     if (line)
-        return review_text(r, " at %s", review_line(r, line));
+        return advisor_text(a, " at %s", advisor_line(a, line));
     const char *around =
-        scope ? prefix_scopes(r, r->profile->scopes.nodes.v[scope].parent, "") : "";
-    return *around ? review_text(r, " in %s", around) : "";
+        scope ? prefix_scopes(a, a->profile->scopes.nodes.v[scope].parent, "") : "";
+    return *around ? advisor_text(a, " in %s", around) : "";
 }

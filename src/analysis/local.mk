@@ -1,3 +1,9 @@
 libopscope_a_SOURCES += \
+	src/analysis/breakdown.c \
+	src/analysis/breakdown.h \
 	src/analysis/cache.c \
-	src/analysis/cache.h
+	src/analysis/cache.h \
+	src/analysis/coverage.c \
+	src/analysis/coverage.h \
+	src/analysis/op_class.c \
+	src/analysis/op_class.h

@@ -22,3 +22,9 @@ static inline uint32_t *groups_items(const struct groups *groups, uint32_t key)
 {
     return groups->items + groups->first[key];
 }
+
+/* Declares `item` as a pointer to each item of one key in turn. */
+#define groups_each(item, groups, key)                                                             \
+    for (const uint32_t *item = groups_items(groups, key),                                         \
+                        *item##_end = item + groups_size(groups, key);                             \
+         item < item##_end; item++)

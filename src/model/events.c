@@ -63,20 +63,26 @@ static void sift_down(struct sweep *sweep, size_t at)
     }
 }
 
+void sweep_add(struct sweep *sweep, const struct track *track)
+{
+    if (!track->events.n)
+        return;
+    struct sweep_cursor cursor = {track->events.v, track->events.v + track->events.n};
+    if (!settle(sweep, &cursor))
+        return;
+    size_t at = sweep->heap.n;
+    vec_push(&sweep->heap, cursor);
+    for (; at && sweep->heap.v[(at - 1) / 2].at->start > cursor.at->start; at = (at - 1) / 2)
+        sweep->heap.v[at] = sweep->heap.v[(at - 1) / 2];
+    sweep->heap.v[at] = cursor;
+}
+
 void sweep_start(struct sweep *sweep, const struct profile *profile, const uint32_t *tracks,
                  size_t count, event_filter wanted, const void *context)
 {
     *sweep = (struct sweep){.wanted = wanted, .context = context};
-    for (size_t i = 0; i < count; i++) {
-        const struct track *track = &profile->tracks.v[tracks[i]];
-        if (!track->events.n)
-            continue;
-        struct sweep_cursor cursor = {track->events.v, track->events.v + track->events.n};
-        if (settle(sweep, &cursor))
-            vec_push(&sweep->heap, cursor);
-    }
-    for (size_t i = sweep->heap.n / 2; i--;)
-        sift_down(sweep, i);
+    for (size_t i = 0; i < count; i++)
+        sweep_add(sweep, &profile->tracks.v[tracks[i]]);
 }
 
 bool sweep_next(struct sweep *sweep, struct interval *covered)

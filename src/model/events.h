@@ -34,5 +34,6 @@ struct sweep {
 
 void sweep_start(struct sweep *sweep, const struct profile *profile, const uint32_t *tracks,
                  size_t count, event_filter wanted, const void *context);
+void sweep_add(struct sweep *sweep, const struct track *track);
 /* The next stretch of covered time. After the last, it frees the sweep and returns false. */
 bool sweep_next(struct sweep *sweep, struct interval *covered);

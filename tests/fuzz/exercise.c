@@ -1,7 +1,7 @@
 /* What is done with a profile that loaded. */
 #include "fuzz.h"
 
-#include "advise/breakdown.h"
+#include "analysis/breakdown.h"
 #include "query/language.h"
 #include "report/advice.h"
 #include "report/info.h"
@@ -105,8 +105,7 @@ void fuzz_exercise(struct profile *profile, uint32_t dice)
         write_info_json(&whole, fuzz_sink);
     }
     write_tfprof_advice(engine, fuzz_sink, &error);
-    breakdown_vec steps = breakdown_steps(profile);
-    vec_free(&steps);
+    breakdown_of(profile);
     for (uint32_t variant = 0; variant < VARIANTS; variant++)
         if (fuzz_thorough || variant == dice % VARIANTS)
             run_variant(engine, variant);

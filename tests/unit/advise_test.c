@@ -1,6 +1,6 @@
 #include "advise/advise.h"
-#include "advise/breakdown.h"
-#include "advise/roles.h"
+#include "analysis/breakdown.h"
+#include "analysis/op_class.h"
 #include "model/builder.h"
 #include "query/options.h"
 #include "unit.h"
@@ -32,7 +32,9 @@ static breakdown_vec break_down(struct builder *b)
 {
     struct error error;
     struct profile *profile = builder_finish(b, &error);
-    breakdown_vec rows = breakdown_steps(profile);
+    breakdown_vec rows = {0};
+    vec_each(row, breakdown_of(profile))
+        vec_push(&rows, *row);
     profile_free(profile);
     return rows;
 }
@@ -105,12 +107,12 @@ static void the_rank_that_waits_least_straggles(void **state)
 static void names_match_where_they_should(void **state)
 {
     (void)state;
-    assert_int_equal(roles_of_name(""), 0);
-    assert_int_equal(roles_of_name("cudaMemcpy"), ROLE_SYNC);
-    assert_int_equal(roles_of_name("cudaMemcpyAsync"), 0);
-    assert_int_equal(roles_of_name("all-gather-start"), ROLE_COLLECTIVE);
-    assert_int_equal(roles_of_name("DistributedDataParallel.forward"), 0);
-    assert_int_equal(roles_of_name("volta_sgemm_nn"), ROLE_MATMUL | ROLE_32_BIT);
+    assert_int_equal(op_class_of_name(""), 0);
+    assert_int_equal(op_class_of_name("cudaMemcpy"), CLASS(SYNC));
+    assert_int_equal(op_class_of_name("cudaMemcpyAsync"), 0);
+    assert_int_equal(op_class_of_name("all-gather-start"), CLASS(COLLECTIVE));
+    assert_int_equal(op_class_of_name("DistributedDataParallel.forward"), 0);
+    assert_int_equal(op_class_of_name("volta_sgemm_nn"), CLASS(MATMUL) | CLASS(32_BIT));
 }
 
 static void cancelling_gives_no_advice(void **state)

@@ -1,119 +1,117 @@
 /* The three op types, lines and nodes that take the most time. These raise no alarm. */
 #include "advise/checkers.h"
-#include "advise/tally.h"
 
-enum { LISTED = 3 };
 static const double LEAST_LINE = PICOS_PER_MILLI, LEAST_NODE = 100 * PICOS_PER_MICRO;
 static const double LEAST_NEXT = 0.01;
 
 /* In a trace, the host's side of an op that runs on an accelerator is only its dispatch. */
-static bool counts_host(const struct review *r)
+static bool counts_host(const struct advisor *a)
 {
-    return !r->accelerators.n || r->profile->is_static_graph;
+    return !a->accelerators.n || a->profile->is_static_graph;
 }
 
-static double cost(const struct review *r, uint32_t site)
+static double cost(const struct advisor *a, uint32_t site)
 {
-    bool on_host = counts_host(r) && review_is_op(r, site);
-    return r->device_time[site] + (on_host ? r->host_time[site] : 0);
+    bool on_host = counts_host(a) && advisor_is_op(a, site);
+    return a->device_time[site] + (on_host ? a->host_time[site] : 0);
 }
 
-static double whole_cost(const struct review *r)
+static double whole_cost(const struct advisor *a)
 {
     double whole = 0;
-    for (uint32_t site = 1; site < r->profile->sites.n; site++)
-        whole += cost(r, site);
+    for (uint32_t site = 1; site < a->profile->sites.n; site++)
+        whole += cost(a, site);
     return whole;
 }
 
-typedef const char *(*namer)(struct review *r, uint32_t site);
+typedef const char *(*namer)(struct advisor *a, uint32_t site);
 
 /* Reports the first entries that reach `least`. Returns NULL if none does. */
-static struct finding *report(struct review *r, struct tally *tally, const char *noun, namer name,
+static struct finding *report(struct advisor *a, struct tally *tally, const char *noun, namer name,
                               double least, bool with_place)
 {
     tally_rank(tally, LISTED);
     const struct tally_entry *top = tally->entries.v;
-    double whole = whole_cost(r);
+    double whole = whole_cost(a);
     size_t count = 0;
     while (count < tally->entries.n && top[count].sum >= MAX(least, count ? LEAST_NEXT * whole : 0))
         count++;
     if (!count)
         return NULL;
-    const char *where = with_place ? review_where(r, top->site) : "", *next = "";
+    const char *where = with_place ? advisor_where(a, top->site) : "", *next = "";
     if (*where)
-        where = review_text(r, ",%s%s", top->count > 1 ? " most" : "", where);
+        where = advisor_text(a, ",%s%s", top->count > 1 ? " most" : "", where);
     for (size_t i = 1; i < count; i++)
-        next = review_join(
-            r, next,
-            review_text(r, "%s (%s)", name(r, top[i].site), review_percent(r, top[i].sum / whole)));
-    return review_add(r, SEVERITY_INFO, 0, "Costliest %s: %s, %s of %s time (%s)%s.%s", noun,
-                      name(r, top->site), review_percent(r, top->sum / whole),
-                      counts_host(r) ? "op" : "device", units_time(top->sum).text, where,
-                      review_sentence(r, "Next", next));
+        next = advisor_join(a, next,
+                            advisor_text(a, "%s (%s)", name(a, top[i].site),
+                                         advisor_percent(a, top[i].sum / whole)));
+    return advisor_add(a, SEVERITY_INFO, 0, "Costliest %s: %s, %s of %s time (%s)%s.%s", noun,
+                       name(a, top->site), advisor_percent(a, top->sum / whole),
+                       counts_host(a) ? "op" : "device", units_time(top->sum).text, where,
+                       advisor_sentence(a, "Next", next));
 }
 
-void check_costliest_ops(struct review *r)
+void check_costliest_ops(struct advisor *a)
 {
     struct tally types = {0};
-    for (uint32_t site = 1; site < r->profile->sites.n; site++)
-        if (cost(r, site) > 0)
-            tally_add(&types, r->profile->sites.v[site].type, site, cost(r, site));
-    struct finding *finding = report(r, &types, "op", review_type, 0, true);
+    for (uint32_t site = 1; site < a->profile->sites.n; site++)
+        if (cost(a, site) > 0)
+            tally_add(&types, a->profile->sites.v[site].type, site, cost(a, site));
+    struct finding *finding = report(a, &types, "op", advisor_type, 0, true);
     if (finding)
-        review_point_at_type(r, finding, types.entries.v->site);
+        advisor_point_at_type(a, finding, types.entries.v->site);
     tally_free(&types);
 }
 
-static uint32_t line_of(struct review *r, uint32_t site)
+static uint32_t line_of(struct advisor *a, uint32_t site)
 {
-    return review_user_place(r, r->profile->sites.v[site].place[VIEW_CODE]);
+    return advisor_user_place(a, a->profile->sites.v[site].place[VIEW_CODE]);
 }
 
-static const char *line_name(struct review *r, uint32_t site)
+static const char *line_name(struct advisor *a, uint32_t site)
 {
-    return review_line(r, line_of(r, site));
+    return advisor_line(a, line_of(a, site));
 }
 
-void check_costliest_lines(struct review *r)
+void check_costliest_lines(struct advisor *a)
 {
     struct tally lines = {0};
-    for (uint32_t site = 1; site < r->profile->sites.n; site++) {
-        const struct frame *frame = &r->profile->frames.v[line_of(r, site)];
-        if (line_of(r, site) && cost(r, site) > 0)
-            tally_add(&lines, map_pair(frame->file, frame->line), site, cost(r, site));
+    for (uint32_t site = 1; site < a->profile->sites.n; site++) {
+        const struct frame *frame = &a->profile->frames.v[line_of(a, site)];
+        if (line_of(a, site) && cost(a, site) > 0)
+            tally_add(&lines, map_pair(frame->file, frame->line), site, cost(a, site));
     }
-    struct finding *finding = report(r, &lines, "line", line_name, LEAST_LINE, false);
+    struct finding *finding = report(a, &lines, "line", line_name, LEAST_LINE, false);
     if (finding)
-        review_point_at_line(r, finding, lines.entries.v->site, line_of(r, lines.entries.v->site));
+        advisor_point_at_line(a, finding, lines.entries.v->site, line_of(a, lines.entries.v->site));
     tally_free(&lines);
 }
 
-static const char *node_name(struct review *r, uint32_t site)
+static const char *node_name(struct advisor *a, uint32_t site)
 {
-    return review_scope_label(r, r->profile->sites.v[site].place[VIEW_SCOPE]);
+    return advisor_scope_label(a, a->profile->sites.v[site].place[VIEW_SCOPE]);
 }
 
-void check_costliest_nodes(struct review *r)
+void check_costliest_nodes(struct advisor *a)
 {
-    const struct profile *p = r->profile;
+    const struct profile *p = a->profile;
     double *scopes = xcalloc(trie_count(&p->scopes), sizeof *scopes);
     for (uint32_t site = 1; site < p->sites.n; site++)
-        scopes[p->sites.v[site].place[VIEW_SCOPE]] += cost(r, site);
+        scopes[p->sites.v[site].place[VIEW_SCOPE]] += cost(a, site);
     struct tally nodes = {0};
     for (uint32_t site = 1; site < p->sites.n; site++) {
         uint32_t scope = p->sites.v[site].place[VIEW_SCOPE];
-        if (scope && scopes[scope] >= LEAST_NODE && cost(r, site) > 0)
-            tally_add(&nodes, scope, site, cost(r, site));
+        if (scope && scopes[scope] >= LEAST_NODE && cost(a, site) > 0)
+            tally_add(&nodes, scope, site, cost(a, site));
     }
     tally_rank(&nodes, LISTED);
     /* Nodes with no scope around them would only repeat the op types. */
     bool has_context = false;
     vec_each(node, &nodes.entries)
-        has_context |= strcmp(node_name(r, node->site), review_type(r, node->site)) != 0;
-    struct finding *finding = has_context ? report(r, &nodes, "node", node_name, 0, false) : NULL;
+        has_context |= strcmp(node_name(a, node->site), advisor_type(a, node->site)) != 0;
+    struct finding *finding = has_context ? report(a, &nodes, "node", node_name, 0, false) : NULL;
     if (finding)
-        review_point_at_site(r, finding, nodes.entries.v->site);
+        advisor_point_at_site(a, finding, nodes.entries.v->site);
     tally_free(&nodes);
     free(scopes);
 }

@@ -1,9 +1,7 @@
 /* The peak of a device's memory, and the ops that hold it. */
 #include "advise/checkers.h"
-#include "advise/tally.h"
 
 static const double NEARLY_FULL = 0.9, WORTH_LISTING = 0.01;
-enum { LISTED = 3 };
 
 struct peak {
     const struct pool *pool;
@@ -11,40 +9,40 @@ struct peak {
     double bytes, share; /* of the capacity, or 0 if that is unknown */
 };
 
-static struct peak find_peak(const struct review *r, const struct pool *pool)
+static struct peak find_peak(const struct advisor *a, const struct pool *pool)
 {
     struct peak peak = {.pool = pool};
     int64_t level = 0;
     uint32_t step = 0;
     vec_each(allocation, &pool->allocations) {
-        if (r->profile->is_static_graph && allocation->step != step)
+        if (a->profile->is_static_graph && allocation->step != step)
             level = 0; /* each RunMetadata starts afresh */
         step = allocation->step;
         level = allocation->level >= 0 ? allocation->level : sat_add(level, allocation->bytes);
-        if ((double)level > peak.bytes && slice_has_step(&r->slices[SIDE_MAIN], allocation->step)) {
+        if ((double)level > peak.bytes && slice_has_step(&a->slices[SIDE_MAIN], allocation->step)) {
             peak.bytes = (double)level;
             peak.at = allocation;
         }
     }
-    peak.share = ratio(peak.bytes, (double)r->profile->devices.v[pool->device].memory_bytes);
+    peak.share = ratio(peak.bytes, (double)a->profile->devices.v[pool->device].memory_bytes);
     return peak;
 }
 
-static bool on_host(const struct review *r, const struct peak *peak)
+static bool on_host(const struct advisor *a, const struct peak *peak)
 {
-    return r->profile->devices.v[peak->pool->device].kind == DEVICE_CPU;
+    return a->profile->devices.v[peak->pool->device].kind == DEVICE_CPU;
 }
 
 /* An accelerator's peak matters more than the host's, and a fuller one's more than another's. */
-static struct peak highest_peak(const struct review *r)
+static struct peak highest_peak(const struct advisor *a)
 {
     struct peak best = {0};
-    vec_each(pool, &r->profile->pools) {
-        if (!slice_has_rank(&r->slices[SIDE_MAIN], r->profile->devices.v[pool->device].rank) ||
-            review_cancelled(r))
+    vec_each(pool, &a->profile->pools) {
+        if (!slice_has_rank(&a->slices[SIDE_MAIN], a->profile->devices.v[pool->device].rank) ||
+            advisor_cancelled(a))
             continue;
-        struct peak peak = find_peak(r, pool);
-        if (peak.at && (!best.at || (on_host(r, &peak) != on_host(r, &best) ? on_host(r, &best)
+        struct peak peak = find_peak(a, pool);
+        if (peak.at && (!best.at || (on_host(a, &peak) != on_host(a, &best) ? on_host(a, &best)
                                      : peak.share != best.share ? peak.share > best.share
                                                                 : peak.bytes > best.bytes)))
             best = peak;
@@ -54,15 +52,15 @@ static struct peak highest_peak(const struct review *r)
 
 /* The bytes that each site holds at the peak. Old traces do not say whose bytes a release frees, so
  * it is taken to be the latest allocation of that size. The caller frees the array. */
-static double *replay(const struct review *r, const struct peak *peak)
+static double *replay(const struct advisor *a, const struct peak *peak)
 {
     const struct allocation *all = peak->pool->allocations.v;
     size_t count = peak->at - all + 1;
-    double *held = xcalloc(r->profile->sites.n, sizeof *held);
+    double *held = xcalloc(a->profile->sites.n, sizeof *held);
     uint32_t *earlier = xcalloc(count + 1, sizeof *earlier); /* allocations count from 1 */
     struct map latest = {0};
-    for (size_t i = 0; i < count && !review_cancelled(r); i++) {
-        if (!all[i].bytes || (r->profile->is_static_graph && all[i].step != peak->at->step))
+    for (size_t i = 0; i < count && !advisor_cancelled(a); i++) {
+        if (!all[i].bytes || (a->profile->is_static_graph && all[i].step != peak->at->step))
             continue;
         uint32_t site = all[i].site;
         uint32_t *last =
@@ -81,17 +79,17 @@ static double *replay(const struct review *r, const struct peak *peak)
     return held;
 }
 
-static struct tally find_holders(const struct review *r, const struct peak *peak)
+static struct tally find_holders(const struct advisor *a, const struct peak *peak)
 {
-    const struct profile *p = r->profile;
-    double *held = replay(r, peak);
+    const struct profile *p = a->profile;
+    double *held = replay(a, peak);
     /* A recorded level includes the variables; a sum of allocations does not. */
     vec_each(holding, &p->holdings)
         if (peak->at->level >= 0 && p->sites.v[holding->site].device == peak->pool->device)
             held[holding->site] = MAX(held[holding->site], (double)holding->bytes);
     struct tally holders = {0};
     for (uint32_t site = 1; site < p->sites.n; site++) {
-        uint32_t op = held[site] > 0 ? review_called_op(r, site) : 0;
+        uint32_t op = held[site] > 0 ? advisor_called_op(a, site) : 0;
         if (op)
             tally_add(&holders, p->sites.v[op].type, op, held[site]);
     }
@@ -100,64 +98,64 @@ static struct tally find_holders(const struct review *r, const struct peak *peak
     return holders;
 }
 
-static const char *describe_holders(struct review *r, const struct peak *peak,
+static const char *describe_holders(struct advisor *a, const struct peak *peak,
                                     const struct tally *holders)
 {
     const char *list = "";
     vec_each(holder, &holders->entries) {
-        const char *where = *list ? "" : review_where(r, holder->site);
+        const char *where = *list ? "" : advisor_where(a, holder->site);
         if (holder->sum > WORTH_LISTING * peak->bytes)
-            list = review_join(r, list,
-                               review_text(r, "%s (%s%s%s)", review_type(r, holder->site),
-                                           units_bytes(holder->sum).text, *where ? ", most" : "",
-                                           where));
+            list = advisor_join(a, list,
+                                advisor_text(a, "%s (%s%s%s)", advisor_type(a, holder->site),
+                                             units_bytes(holder->sum).text, *where ? ", most" : "",
+                                             where));
     }
-    return review_sentence(r, "Held by", list);
+    return advisor_sentence(a, "Held by", list);
 }
 
 /* With no op to blame, the place to look is the timeline's memory chart. */
-static void point_at_peak(struct review *r, struct finding *finding, const struct peak *peak)
+static void point_at_peak(struct advisor *a, struct finding *finding, const struct peak *peak)
 {
-    const struct profile *p = r->profile;
-    picos margin = sat_round(r->wall / 20);
+    const struct profile *p = a->profile;
+    picos margin = sat_round(a->wall / 20);
     struct event moment = {.start = sat_sub(peak->at->time, margin), .length = sat_mul(margin, 2)};
     for (uint32_t track = p->tracks.n; track--;)
         if (p->tracks.v[track].device == peak->pool->device)
-            review_point_at_event(r, finding, track, &moment);
+            advisor_point_at_event(a, finding, track, &moment);
 }
 
-static void report(struct review *r, const struct peak *peak, enum severity severity,
+static void report(struct advisor *a, const struct peak *peak, enum severity severity,
                    const char *limit, const char *advice)
 {
-    struct tally holders = find_holders(r, peak);
-    const char *share = peak->share > 0 ? review_text(r, ", %s of its capacity%s",
-                                                      review_percent(r, peak->share), limit)
+    struct tally holders = find_holders(a, peak);
+    const char *share = peak->share > 0 ? advisor_text(a, ", %s of its capacity%s",
+                                                       advisor_percent(a, peak->share), limit)
                                         : "";
-    struct finding *finding = review_add(
-        r, severity, 0, "Memory on %s peaks at %s%s.%s%s", review_device(r, peak->pool->device),
-        units_bytes(peak->bytes).text, share, describe_holders(r, peak, &holders), advice);
-    if (r->profile->has_markers || !holders.entries.n)
-        review_point_at_step(r, finding, peak->at->step);
-    review_point_at_site(r, finding, holders.entries.n ? holders.entries.v->site : peak->at->site);
+    struct finding *finding = advisor_add(
+        a, severity, 0, "Memory on %s peaks at %s%s.%s%s", advisor_device(a, peak->pool->device),
+        units_bytes(peak->bytes).text, share, describe_holders(a, peak, &holders), advice);
+    if (a->profile->has_markers || !holders.entries.n)
+        advisor_point_at_step(a, finding, peak->at->step);
+    advisor_point_at_site(a, finding, holders.entries.n ? holders.entries.v->site : peak->at->site);
     if (finding->target == TARGET_STEP)
-        point_at_peak(r, finding, peak);
+        point_at_peak(a, finding, peak);
     tally_free(&holders);
 }
 
-void check_memory_full(struct review *r)
+void check_memory_full(struct advisor *a)
 {
-    struct peak peak = highest_peak(r);
+    struct peak peak = highest_peak(a);
     if (peak.at && peak.share <= 0)
-        review_lack(
-            r, "No device capacity: it is in PyTorch traces and XSpaces with GPU allocations.");
+        advisor_lack(
+            a, "No device capacity: it is in PyTorch traces and XSpaces with GPU allocations.");
     if (peak.at && peak.share > NEARLY_FULL)
-        report(r, &peak, SEVERITY_MODERATE, review_text(r, " (limit %g%%)", 100 * NEARLY_FULL),
+        report(a, &peak, SEVERITY_MODERATE, advisor_text(a, " (limit %g%%)", 100 * NEARLY_FULL),
                " Checkpoint activations, or use mixed precision.");
 }
 
-void check_peak_memory(struct review *r)
+void check_peak_memory(struct advisor *a)
 {
-    struct peak peak = highest_peak(r);
-    if (peak.at && !review_alarm(r, "memory_full"))
-        report(r, &peak, SEVERITY_INFO, "", "");
+    struct peak peak = highest_peak(a);
+    if (peak.at && !advisor_alarm(a, "memory_full"))
+        report(a, &peak, SEVERITY_INFO, "", "");
 }

@@ -1,0 +1,235 @@
+#include "advise/advisor.h"
+
+#include "base/text.h"
+
+double *advisor_site_values(const struct slice *slice, enum metric metric)
+{
+    const struct profile *p = slice->profile;
+    int64_t *sums = slice_site_values(slice, metric, VIEW_OP);
+    double *values = xcalloc(p->sites.n, sizeof *values);
+    double divisor = slice->mean ? (double)slice_divisor(slice) : (double)slice->steps;
+    divisor *= slice->rank == RANK_ALL ? (double)p->ranks.n : 1;
+    for (size_t id = 1; id < p->sites.n; id++) {
+        const struct site *site = &p->sites.v[id];
+        bool counts = (site->flags & (SITE_OP | SITE_HOST_SPAN)) == SITE_OP;
+        if (sums[id] && counts && slice_has_rank(slice, site->rank))
+            values[id] = (double)sums[id] / divisor;
+    }
+    free(sums);
+    return values;
+}
+
+static void sum_sites(struct advisor *a)
+{
+    const struct profile *p = a->profile;
+    a->host_time = advisor_site_values(&a->slices[SIDE_MAIN], METRIC_CPU_MICROS);
+    a->device_time = advisor_site_values(&a->slices[SIDE_MAIN], METRIC_ACCELERATOR_MICROS);
+    a->total_time = xcalloc(p->sites.n, sizeof *a->total_time);
+    a->inner_classes = xcalloc(p->sites.n, sizeof *a->inner_classes);
+    for (size_t id = p->sites.n; id-- > 1;) {
+        uint32_t parent = p->sites.v[id].parent;
+        a->total_time[id] += a->host_time[id] + a->device_time[id];
+        a->inner_classes[id] |= a->classes->sites[id] | (a->device_time[id] ? CLASS(ON_DEVICE) : 0);
+        if (parent) {
+            a->total_time[parent] += a->total_time[id];
+            a->inner_classes[parent] |= a->inner_classes[id];
+        }
+    }
+}
+
+static bool has_device_work(const struct advisor *a, uint32_t device)
+{
+    for (uint32_t i = 0; i < groups_size(&a->coverage->device_tracks, device); i++)
+        if (a->classes->tracks[groups_items(&a->coverage->device_tracks, device)[i]] &
+            CLASS(ON_DEVICE))
+            return true;
+    return false;
+}
+
+static struct accelerator measure_accelerator(const struct advisor *a, uint32_t device, picos *busy)
+{
+    uint32_t rank = a->profile->devices.v[device].rank;
+    struct accelerator sum = {.device = device};
+    double count = 0;
+    coverage_busy(a->coverage, device, busy);
+    for (uint32_t i = 0; i < groups_size(&a->coverage->rank_rows, rank); i++) {
+        uint32_t row = groups_items(&a->coverage->rank_rows, rank)[i];
+        if (!slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[row].step))
+            continue;
+        sum.busy += (double)busy[row];
+        sum.wall += (double)a->steps->v[row].wall;
+        count++;
+    }
+    return (struct accelerator){device, ratio(sum.busy, count), ratio(sum.wall, count)};
+}
+
+static int by_busy_share(const void *left, const void *right)
+{
+    const struct accelerator *a = left, *b = right;
+    int order = COMPARE(a->busy * b->wall, b->busy * a->wall);
+    return order ? order : COMPARE(a->device, b->device);
+}
+
+/* A device that is hardly touched while others work is no part of the job. */
+static void drop_bystanders(struct advisor *a)
+{
+    const double least_share = 0.01;
+    double busiest = 0;
+    vec_each(accelerator, &a->accelerators)
+        busiest = MAX(busiest, accelerator->busy);
+    size_t kept = 0;
+    vec_each(accelerator, &a->accelerators)
+        if (accelerator->busy >= least_share * busiest)
+            a->accelerators.v[kept++] = *accelerator;
+    a->accelerators.n = kept;
+}
+
+static void find_accelerators(struct advisor *a)
+{
+    const struct profile *p = a->profile;
+    picos *busy = xcalloc(a->steps->n, sizeof *busy);
+    for (uint32_t device = 1; device < p->devices.n && !advisor_cancelled(a); device++) {
+        if (!slice_has_rank(&a->slices[SIDE_MAIN], p->devices.v[device].rank) ||
+            !has_device_work(a, device))
+            continue;
+        struct accelerator accelerator = measure_accelerator(a, device, busy);
+        if (accelerator.wall > 0)
+            vec_push(&a->accelerators, accelerator);
+    }
+    drop_bystanders(a);
+    vec_sort(&a->accelerators, by_busy_share);
+    size_t ranks = a->slices[SIDE_MAIN].rank == RANK_ALL ? p->ranks.n : 1;
+    a->accelerators_per_rank = (double)MAX(a->accelerators.n / ranks, 1);
+    free(busy);
+}
+
+void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
+                  const atomic_bool *cancel)
+{
+    const struct slice *slice = &slices[SIDE_MAIN];
+    *a = (struct advisor){.profile = slice->profile,
+                          .slices = {slices[SIDE_MAIN], slices[SIDE_BASE]},
+                          .cancel = cancel,
+                          .classes = op_classes_of(slice->profile),
+                          .coverage = coverage_of(slice->profile),
+                          .steps = breakdown_of(slice->profile),
+                          .period = slice->profile->has_markers ? "the step" : "the recording"};
+    vec_each(row, a->steps) {
+        if (slice_has_step(slice, row->step) && slice_has_rank(slice, row->rank)) {
+            vec_push(&a->rows, row - a->steps->v);
+            a->wall += (double)row->wall;
+        }
+    }
+    a->wall = advisor_per_step(a, a->wall);
+    find_accelerators(a);
+    sum_sites(a);
+}
+
+void advisor_close(struct advisor *a)
+{
+    void *tables[] = {a->rows.v,     a->accelerators.v, a->host_time,  a->device_time,
+                      a->total_time, a->inner_classes,  a->user_places};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        free(tables[i]);
+    text_vec_free(&a->texts);
+}
+
+bool advisor_has_track(const struct advisor *a, const struct track *track, class_set classes)
+{
+    return a->classes->tracks[track - a->profile->tracks.v] & classes &&
+           slice_has_rank(&a->slices[SIDE_MAIN], track->rank) && !advisor_cancelled(a);
+}
+
+double advisor_per_step(const struct advisor *a, double sum)
+{
+    return ratio(sum, (double)a->rows.n);
+}
+
+double advisor_mean(const struct advisor *a, const picos *times)
+{
+    double sum = 0;
+    vec_each(row, &a->rows)
+        sum += (double)times[*row];
+    return advisor_per_step(a, sum);
+}
+
+double advisor_time(struct advisor *a, class_set classes)
+{
+    return advisor_mean(a, coverage_times(a->coverage, classes));
+}
+
+double advisor_exposed(struct advisor *a, class_set classes, class_set hiding)
+{
+    return a->classes->any & classes ? advisor_time(a, classes | hiding) - advisor_time(a, hiding)
+                                     : 0;
+}
+
+double advisor_stall(struct advisor *a, class_set classes)
+{
+    class_set hiding =
+        CLASS(COMPUTE) | (classes & CLASSES_COMMUNICATION ? 0 : CLASSES_COMMUNICATION);
+    return advisor_exposed(a, classes, hiding);
+}
+
+bool advisor_is_type(const struct advisor *a, uint32_t site, const char *type)
+{
+    return !strcmp(profile_text(a->profile, a->profile->sites.v[site].type), type);
+}
+
+bool advisor_is_op(const struct advisor *a, uint32_t site)
+{
+    const unsigned work = BIT(EVENT_OP) | BIT(EVENT_KERNEL) | BIT(EVENT_COPY);
+    unsigned kinds = a->classes->site_kinds[site];
+    return a->profile->sites.v[site].flags & SITE_OP && (!kinds || kinds & work);
+}
+
+uint32_t advisor_costliest(const struct advisor *a, class_set classes)
+{
+    uint32_t best = 0;
+    for (uint32_t site = 1; site < a->profile->sites.n; site++)
+        if (a->classes->sites[site] & classes && a->total_time[site] > a->total_time[best])
+            best = site;
+    return best;
+}
+
+uint32_t advisor_called_op(const struct advisor *a, uint32_t site)
+{
+    enum { MOST_LEVELS = 16 };
+    const struct profile *p = a->profile;
+    for (int level = 0; level < MOST_LEVELS; level++) {
+        uint32_t parent = p->sites.v[site].parent;
+        if (!text_starts(profile_text(p, p->sites.v[parent].type), "aten::"))
+            break;
+        site = parent;
+    }
+    return site;
+}
+
+const struct event *advisor_longest(const struct advisor *a, class_set classes, uint32_t *found)
+{
+    const struct event *longest = NULL;
+    vec_each(track, &a->profile->tracks) {
+        if (!advisor_has_track(a, track, classes))
+            continue;
+        vec_each(event, &track->events) {
+            if ((longest && event->length <= longest->length) || !advisor_has_event(a, event) ||
+                !(op_class_of_event(a->classes, event, track->rank) & classes))
+                continue;
+            longest = event;
+            *found = track - a->profile->tracks.v;
+        }
+    }
+    return longest;
+}
+
+void advisor_outer_ops(const struct advisor *a, const struct track *track, id_vec *ops)
+{
+    const struct event *outer = NULL;
+    vec_each(event, &track->events) {
+        if (event->kind != EVENT_OP || (outer && event_holds(outer, event)))
+            continue;
+        outer = event;
+        if (advisor_has_event(a, event))
+            vec_push(ops, event - track->events.v);
+    }
+}

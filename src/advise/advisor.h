@@ -1,0 +1,160 @@
+/* What a checker works with. Every time here is in picoseconds, for one step on one rank: the mean
+ * over the steps and ranks under review. */
+#pragma once
+
+#include "advise/advise.h"
+#include "advise/tally.h"
+#include "analysis/breakdown.h"
+#include "analysis/coverage.h"
+
+enum { LISTED = 3 }; /* how many items a finding names */
+
+struct accelerator {
+    uint32_t device;
+    double busy, wall;
+};
+
+struct advisor {
+    const struct profile *profile;
+    struct slice slices[SIDE_COUNT]; /* the base's is zeroed unless the query compares */
+    const atomic_bool *cancel;
+    const struct op_classes *classes;
+    const struct coverage *coverage;
+    const breakdown_vec *steps;
+    id_vec rows; /* of `steps`: those under review */
+    double wall;
+    VEC(struct accelerator) accelerators; /* the least busy first */
+    double accelerators_per_rank;         /* at least 1 */
+    const char *period; /* "the step", or "the recording" if there are no markers */
+
+    /* For each site. */
+    double *host_time, *device_time; /* its own */
+    double *total_time;              /* both, with those of the ops inside it */
+    class_set *inner_classes;        /* its classes, with those of the ops inside it */
+
+    double idle_claimed;   /* accelerators' idle time that findings have explained so far */
+    uint32_t *user_places; /* see advisor_user_place */
+    text_vec texts;
+    const char *checker; /* the one that is running */
+    struct advice *advice;
+};
+
+void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
+                  const atomic_bool *cancel);
+void advisor_close(struct advisor *a);
+
+static inline bool advisor_cancelled(const struct advisor *a)
+{
+    return a->cancel && atomic_load_explicit(a->cancel, memory_order_relaxed);
+}
+
+/* Measuring: advisor.c. */
+
+static inline double advisor_share(const struct advisor *a, double time)
+{
+    return ratio(time, a->wall);
+}
+
+static inline bool advisor_has_event(const struct advisor *a, const struct event *event)
+{
+    return slice_has_step(&a->slices[SIDE_MAIN], event->step);
+}
+
+/* Whether the track is under review, and has an event with any of the classes. */
+bool advisor_has_track(const struct advisor *a, const struct track *track, class_set classes);
+/* A sum over the steps and ranks under review, as a figure for one of each. */
+double advisor_per_step(const struct advisor *a, double sum);
+/* The mean of a figure that is given for each row of `steps`. */
+double advisor_mean(const struct advisor *a, const picos *times);
+/* The time covered by events with any of the classes. */
+double advisor_time(struct advisor *a, class_set classes);
+/* The part of that time which no event with one of the `hiding` classes covers. */
+double advisor_exposed(struct advisor *a, class_set classes, class_set hiding);
+/* The part of it in which nothing computes, nor communicates unless that is what the classes do. */
+double advisor_stall(struct advisor *a, class_set classes);
+/* Each site's figure. The caller frees the array. */
+double *advisor_site_values(const struct slice *slice, enum metric metric);
+/* Whether the site is an op, and not a marker, annotation, runtime call or frame. */
+bool advisor_is_op(const struct advisor *a, uint32_t site);
+/* The site with any of the classes that takes the most time, or 0. */
+uint32_t advisor_costliest(const struct advisor *a, class_set classes);
+/* The op that the user called: the outermost of the PyTorch ops directly around the site. */
+uint32_t advisor_called_op(const struct advisor *a, uint32_t site);
+/* The longest event under review with any of the classes, or NULL. Sets *track. */
+const struct event *advisor_longest(const struct advisor *a, class_set classes, uint32_t *track);
+/* Appends the indexes of the track's ops under review that ran inside no other op. */
+void advisor_outer_ops(const struct advisor *a, const struct track *track, id_vec *ops);
+/* Whether the site's type is exactly this. */
+bool advisor_is_type(const struct advisor *a, uint32_t site, const char *type);
+
+/* Words: words.c. The advisor owns the texts. */
+
+PRINTF(2) const char *advisor_text(struct advisor *a, const char *format, ...);
+/* The list with one more item, after a comma unless it is the first. */
+const char *advisor_join(struct advisor *a, const char *list, const char *item);
+/* " Next: a, b.", or "" for an empty list. */
+const char *advisor_sentence(struct advisor *a, const char *heading, const char *list);
+/* A name that is short enough for a sentence. */
+const char *advisor_name(struct advisor *a, const char *name);
+const char *advisor_type(struct advisor *a, uint32_t site);
+const char *advisor_device(struct advisor *a, uint32_t device);
+/* A device of a TensorFlow cluster, as "worker/task:0/gpu:1". */
+const char *advisor_task_device(struct advisor *a, const char *name);
+const char *advisor_scope_path(struct advisor *a, uint32_t place);
+/* The end of that path, without the framework's plumbing. */
+const char *advisor_scope_label(struct advisor *a, uint32_t place);
+const char *advisor_percent(struct advisor *a, double share);
+/* "34% of the step" */
+const char *advisor_portion(struct advisor *a, double time);
+/* "3 copies a step", or "3 copies" if there are no markers. */
+const char *advisor_count(struct advisor *a, double count, const char *one, const char *many);
+/* "high above 20%" or "limit 5%", whichever the share has passed. */
+const char *advisor_limit(struct advisor *a, double share, double moderate, double high);
+/* The innermost frame of the user's own code at or around a place in the code view, or 0. */
+uint32_t advisor_user_place(struct advisor *a, uint32_t place);
+/* "train.py:32:forward" */
+const char *advisor_line(struct advisor *a, uint32_t place);
+/* " at train.py:32:forward", or failing that " in forward/Linear_0", or "". */
+const char *advisor_where(struct advisor *a, uint32_t site);
+
+/* Findings: findings.c. */
+
+/* SEVERITY_INFO unless the share is above a threshold. */
+enum severity advisor_grade(double share, double moderate, double high);
+/* An informational finding has no stake. The pointer is valid until the next is added. */
+PRINTF(4)
+struct finding *advisor_add(struct advisor *a, enum severity severity, double stake,
+                            const char *format, ...);
+/* Adds a sentence to a finding whose cause shows in one more way. */
+void advisor_extend(struct finding *finding, const char *sentence);
+/* A pattern is an alarm only if the time involved is worth the trouble. */
+enum severity advisor_grade_pattern(const struct advisor *a, double time);
+/* Says what to record so that the running checker can work. */
+void advisor_lack(struct advisor *a, const char *message);
+/* What an earlier checker raised an alarm about, or NULL. One cause gives one finding. */
+struct finding *advisor_alarm(const struct advisor *a, const char *checker);
+
+/* Each gives a finding its target, unless the site, place or event is absent. */
+void advisor_point_at_type(struct advisor *a, struct finding *finding, uint32_t site);
+/* The site's own row, in the scope view if it has one there, else in the code view. */
+void advisor_point_at_site(struct advisor *a, struct finding *finding, uint32_t site);
+void advisor_point_at_node(struct advisor *a, struct finding *finding, uint32_t site);
+void advisor_point_at_line(struct advisor *a, struct finding *finding, uint32_t site,
+                           uint32_t place);
+void advisor_point_at_step(struct advisor *a, struct finding *finding, uint32_t step);
+void advisor_point_at_event(struct advisor *a, struct finding *finding, uint32_t track,
+                            const struct event *event);
+/* The longest event with any of the classes. */
+void advisor_point_at_longest(struct advisor *a, struct finding *finding, class_set classes);
+
+/* Which op types explain the difference between two steps or runs: growth.c. */
+
+struct growth {
+    const char *text;  /* sentences, each after a space */
+    uint32_t site;     /* on the later side: where the type that grew most did so, or 0 */
+    class_set classes; /* that site's */
+};
+
+/* `after` is of the advisor's profile. Changes under a twentieth of `change` are left out. */
+struct growth growth_explain(struct advisor *a, const struct slice *after,
+                             const struct slice *before, double change);

@@ -1,0 +1,294 @@
+/* An accelerator that waits for the host. */
+#include "advise/checkers.h"
+
+/* An accelerator that mostly idles, and launch calls that keep it waiting. Both come of a host
+ * that cannot keep up, so only the one that says more is reported. */
+static const double HIGH_IDLE = 0.7, MODERATE_LAUNCH = 0.03, HIGH_LAUNCH = 0.15;
+static const double SHORT_KERNEL = 30 * PICOS_PER_MICRO;
+static const double LONG_GAP = 0.25; /* of the idle time */
+
+/* A launch that blocks while the device is busy only waits for room in its queue. */
+static double launch_stall(struct advisor *a)
+{
+    return advisor_exposed(a, CLASS(LAUNCH), CLASS(ON_DEVICE));
+}
+
+static double count_kernels(const struct advisor *a, uint32_t device)
+{
+    const struct groups *tracks = &a->coverage->device_tracks;
+    double count = 0;
+    for (uint32_t i = 0; i < groups_size(tracks, device) && !advisor_cancelled(a); i++)
+        vec_each(event, &a->profile->tracks.v[groups_items(tracks, device)[i]].events)
+            count += event_on_device(event) && advisor_has_event(a, event);
+    return count / (double)a->slices[SIDE_MAIN].steps;
+}
+
+static const char *others_like_it(struct advisor *a)
+{
+    size_t count = 0;
+    vec_each(other, &a->accelerators)
+        count += other->busy < IDLE_LOW_BUSY * other->wall;
+    return count > 1 ? advisor_text(a, " %zu of %zu accelerators are this idle.", count,
+                                    a->accelerators.n)
+                     : "";
+}
+
+static const char *diagnose(struct advisor *a, const struct accelerator *idle)
+{
+    double kernels = count_kernels(a, idle->device), length = ratio(idle->busy, kernels);
+    double launches = launch_stall(a);
+    gap_vec long_gaps = idle_gaps(a, idle->device, sat_round(LONG_GAP * (idle->wall - idle->busy)));
+    bool piecemeal = !long_gaps.n;
+    vec_free(&long_gaps);
+    if (!piecemeal || length > SHORT_KERNEL)
+        return "See what the host does in the gaps, or use a larger batch.";
+    return advisor_text(
+        a,
+        "It gets %s, of %s on average%s, so the host cannot keep up: use a larger batch, or fuse "
+        "or compile the step.",
+        advisor_count(a, kernels, "kernel", "kernels"), units_time(length).text,
+        launches > 0 ? advisor_text(a, ", and waits %s for launches", units_time(launches).text)
+                     : "");
+}
+
+void check_low_utilization(struct advisor *a)
+{
+    const struct accelerator *idle = idle_underused(a);
+    if (!idle || idle_explained_by(idle, a->idle_claimed) ||
+        idle_explained_by(idle, launch_stall(a)))
+        return;
+    double share = idle->busy / idle->wall, unexplained = idle->wall - idle->busy - a->idle_claimed;
+    struct finding *finding = advisor_add(
+        a, advisor_grade(1 - share, 0, HIGH_IDLE), unexplained,
+        "%s is mostly idle: busy %s of %s, %s utilization (low under %g%%).%s %s",
+        advisor_device(a, idle->device), units_time(idle->busy).text, units_time(idle->wall).text,
+        advisor_percent(a, share), 100 * IDLE_LOW_BUSY, others_like_it(a), diagnose(a, idle));
+    a->idle_claimed += unexplained;
+    idle_point_at_step(a, finding, idle->device);
+}
+
+void check_launch_overhead(struct advisor *a)
+{
+    double time = launch_stall(a), share = advisor_share(a, time);
+    if (share <= MODERATE_LAUNCH || advisor_alarm(a, "low_utilization"))
+        return;
+    struct finding *finding = advisor_add(
+        a, advisor_grade(share, MODERATE_LAUNCH, HIGH_LAUNCH), time,
+        "Launch overhead keeps the device waiting for %s (%s).%s Fuse or compile the step, "
+        "capture it as a graph, or use a larger batch.",
+        advisor_portion(a, time), advisor_limit(a, share, MODERATE_LAUNCH, HIGH_LAUNCH),
+        idle_claim(a, time));
+    advisor_point_at_type(a, finding, advisor_costliest(a, CLASS(LAUNCH)));
+    if (finding->target == TARGET_NONE)
+        advisor_point_at_longest(a, finding, CLASS(LAUNCH));
+}
+
+/* Launch calls that are slow, and kernels that start late. Behind a queue of other work both are
+ * normal, so only a kernel that is launched in an idle gap, and ends it, is judged. */
+enum { SLOW_MICROS = 50, LATE_MICROS = 100 };
+static const picos SLOW_CALL = SLOW_MICROS * PICOS_PER_MICRO,
+                   LATE_START = LATE_MICROS * PICOS_PER_MICRO;
+static const double DELAY_WORTH_LISTING = 0.01, DELAY_MODERATE = 0.03, DELAY_HIGH = 0.15;
+
+struct delays {
+    struct tally types; /* the idle time that each op type's launches caused */
+    double slow, late;
+};
+
+static const struct event *kernel_at(const struct advisor *a, uint32_t device, picos time)
+{
+    const struct groups *tracks = &a->coverage->device_tracks;
+    for (uint32_t i = 0; i < groups_size(tracks, device); i++) {
+        const struct track *track = &a->profile->tracks.v[groups_items(tracks, device)[i]];
+        for (size_t at = events_from(track, time);
+             at < track->events.n && track->events.v[at].start == time; at++)
+            if (track->events.v[at].kind == EVENT_KERNEL && track->events.v[at].link)
+                return &track->events.v[at];
+    }
+    return NULL;
+}
+
+static void judge(const struct advisor *a, const struct gap *gap, const struct event *kernel,
+                  struct delays *delays)
+{
+    const struct event *call = profile_event(a->profile, kernel->link, NULL);
+    if (call->kind != EVENT_CALL || event_end(call) < gap->start ||
+        strstr(profile_text(a->profile, call->name), "Graph"))
+        return;
+    picos calling = MIN(event_end(call), gap->end) - MAX(call->start, gap->start);
+    picos waiting = gap->end - event_end(call);
+    bool slow = calling > SLOW_CALL, late = waiting > LATE_START;
+    delays->slow += slow;
+    delays->late += late;
+    if (slow || late)
+        tally_add(&delays->types, a->profile->sites.v[kernel->site].type, kernel->site,
+                  advisor_per_step(a, (double)(slow ? calling : 0) + (double)(late ? waiting : 0)));
+}
+
+static void report_delay(struct advisor *a, struct delays *delays)
+{
+    tally_rank(&delays->types, LISTED);
+    const char *ops = "";
+    vec_each(type, &delays->types.entries)
+        ops = advisor_join(a, ops,
+                           advisor_text(a, "%s (%s)", advisor_type(a, type->site),
+                                        units_time(type->sum / a->accelerators_per_rank).text));
+    const struct accelerator *device = a->accelerators.v;
+    double time = delays->types.sum / a->accelerators_per_rank;
+    double stake = MIN(time, device->wall - device->busy - a->idle_claimed);
+    bool known = advisor_alarm(a, "launch_overhead") && delays->slow >= delays->late;
+    struct finding *finding = advisor_add(
+        a,
+        known ? SEVERITY_INFO : advisor_grade(advisor_share(a, stake), DELAY_MODERATE, DELAY_HIGH),
+        stake,
+        "Slow or late launches cost %s (calls over %d us: %.0f; starts over %d us late on an idle "
+        "device: %.0f). Look at %s.",
+        advisor_portion(a, time), SLOW_MICROS, delays->slow, LATE_MICROS, delays->late, ops);
+    a->idle_claimed += finding->stake;
+    advisor_point_at_type(a, finding, delays->types.entries.v->site);
+}
+
+void check_slow_launch(struct advisor *a)
+{
+    if (!(a->classes->any & CLASS(LAUNCH))) {
+        advisor_lack(a,
+                     "No launch calls: they are in GPU traces of PyTorch, TensorFlow 2 and JAX.");
+        return;
+    }
+    struct delays delays = {0};
+    vec_each(accelerator, &a->accelerators) {
+        gap_vec gaps = idle_gaps(a, accelerator->device, SLOW_CALL);
+        for (size_t i = 0; i < gaps.n && !advisor_cancelled(a); i++) {
+            const struct event *kernel = kernel_at(a, accelerator->device, gaps.v[i].end);
+            if (kernel)
+                judge(a, &gaps.v[i], kernel, &delays);
+        }
+        vec_free(&gaps);
+    }
+    if (advisor_share(a, delays.types.sum) > DELAY_WORTH_LISTING)
+        report_delay(a, &delays);
+    tally_free(&delays.types);
+}
+
+/* The longest idle gaps of each accelerator, with what the host was doing and its Python stack. */
+static const double GAP_WORTH_LISTING = 0.02, GAP_MODERATE = 0.1, GAP_HIGH = 0.3;
+enum { MOST_GAPS = 1000, MOST_DEVICES = 8 };
+
+/* The gaps of one accelerator in which the host does the same thing. */
+struct lull {
+    const struct accelerator *device;
+    struct tally_entry gaps;
+    struct gap longest;
+    struct gap_cause cause;
+    const char *likewise; /* other accelerators that idle for the same reason */
+};
+
+typedef VEC(struct lull) lull_vec;
+
+static int by_length(const void *left, const void *right)
+{
+    const struct gap *a = left, *b = right;
+    int order = COMPARE(gap_length(b), gap_length(a));
+    return order ? order : COMPARE(a->start, b->start);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct gap *a = left, *b = right;
+    return COMPARE(a->start, b->start);
+}
+
+static gap_vec longest_gaps(const struct advisor *a, const struct accelerator *device)
+{
+    gap_vec gaps = idle_gaps(a, device->device, sat_round(GAP_WORTH_LISTING * device->wall));
+    vec_sort(&gaps, by_length);
+    gaps.n = MIN(gaps.n, MOST_GAPS);
+    vec_sort(&gaps, by_start);
+    return gaps;
+}
+
+static bool is_reported(const struct advisor *a, const struct gap_cause *w, uint32_t rank)
+{
+    class_set classes = w->op ? op_class_of_event(a->classes, w->op, rank) : 0;
+    classes |= w->span ? op_class_of_event(a->classes, w->span, rank) : 0;
+    return (classes & (CLASS(INPUT) | CLASS(BACKGROUND)) && advisor_alarm(a, "input_wait")) ||
+           (classes & CLASS(COMPILE) && advisor_alarm(a, "compilation")) ||
+           (classes & CLASS(DEBUG) && advisor_alarm(a, "debug_output")) ||
+           (classes & CLASS(LAUNCH) && advisor_alarm(a, "launch_overhead")) ||
+           (classes & CLASS(HOST_COLLECTIVE) && advisor_alarm(a, "exposed_communication"));
+}
+
+/* With no steps, the wait for the first kernel and after the last is the recording's own doing. */
+static bool is_margin(const struct advisor *a, const struct gap *gap)
+{
+    return !a->profile->has_markers && gap->at_edge;
+}
+
+static void note(struct advisor *a, lull_vec *lulls, struct lull lull)
+{
+    vec_each(known, lulls) {
+        if (known->gaps.key != lull.gaps.key)
+            continue;
+        known->likewise =
+            advisor_join(a, known->likewise,
+                         advisor_text(a, "%s (%s)", advisor_device(a, lull.device->device),
+                                      units_time(lull.gaps.most).text));
+        return;
+    }
+    vec_push(lulls, lull);
+}
+
+static void find_lulls(struct advisor *a, const struct accelerator *device, lull_vec *lulls)
+{
+    uint32_t rank = a->profile->devices.v[device->device].rank;
+    gap_vec gaps = longest_gaps(a, device);
+    struct gap_cause *found = gap_cause_find(a, rank, &gaps);
+    struct tally causes = {0};
+    for (uint32_t i = 0; i < gaps.n; i++) {
+        const struct event *event = gap_cause_event(&found[i]);
+        if (!is_reported(a, &found[i], rank) && !is_margin(a, &gaps.v[i]))
+            tally_add(&causes, event ? event->name : 0, i, (double)gap_length(&gaps.v[i]));
+    }
+    tally_rank(&causes, MAX(LISTED / a->accelerators.n, 1));
+    vec_each(cause, &causes.entries)
+        note(a, lulls, (struct lull){device, *cause, gaps.v[cause->site], found[cause->site], ""});
+    tally_free(&causes);
+    free(found);
+    vec_free(&gaps);
+}
+
+static void report_gap(struct advisor *a, const struct lull *lull)
+{
+    const struct accelerator *device = lull->device;
+    const struct event *event = gap_cause_event(&lull->cause);
+    double time = lull->gaps.sum / (double)a->slices[SIDE_MAIN].steps;
+    if (time <= GAP_WORTH_LISTING * device->wall && lull->gaps.most <= GAP_MODERATE * device->wall)
+        return;
+    double stake = MIN(time, device->wall - device->busy - a->idle_claimed);
+    enum severity severity = advisor_grade(advisor_share(a, stake), GAP_MODERATE, GAP_HIGH);
+    const char *total = advisor_text(a, "Such gaps take %s", advisor_portion(a, time));
+    if (severity != SEVERITY_INFO)
+        total =
+            advisor_text(a, "%s (%s): shorten the host's work there, or queue kernels before it",
+                         total, advisor_limit(a, advisor_share(a, stake), GAP_MODERATE, GAP_HIGH));
+    struct finding *finding = advisor_add(
+        a, severity, stake, "%s idles for %s while %s.%s %s.", advisor_device(a, device->device),
+        units_time(lull->gaps.most).text, gap_cause_describe(a, &lull->cause),
+        advisor_sentence(a, "Likewise", lull->likewise), total);
+    a->idle_claimed += finding->stake;
+    struct event moment = {.start = lull->longest.start,
+                           .length = gap_length(&lull->longest),
+                           .site = event ? event->site : 0,
+                           .step = lull->longest.step};
+    advisor_point_at_event(a, finding, idle_first_stream(a, device->device), &moment);
+}
+
+void check_idle_gaps(struct advisor *a)
+{
+    lull_vec lulls = {0};
+    for (size_t i = 0; i < MIN(a->accelerators.n, MOST_DEVICES) && !advisor_cancelled(a); i++)
+        find_lulls(a, &a->accelerators.v[i], &lulls);
+    vec_each(lull, &lulls)
+        report_gap(a, lull);
+    vec_free(&lulls);
+}

@@ -1,0 +1,111 @@
+#include "analysis/breakdown.h"
+
+#include "analysis/cache.h"
+#include "analysis/coverage.h"
+#include "base/sort.h"
+
+const char *const part_names[] = {"compute", "communication", "input", "idle"};
+
+/* A moment goes to the first of these that is under way, so what compute hides costs nothing. */
+static const class_set part_classes[PART_IDLE] = {CLASS(COMPUTE), CLASSES_COMMUNICATION,
+                                                  CLASS(INPUT)};
+
+static void split_rows(const struct coverage *c, breakdown_vec *rows)
+{
+    class_set classes = 0;
+    for (int part = 0; part < PART_IDLE; part++) {
+        const picos *covered = coverage_times(c, classes |= part_classes[part]);
+        vec_each(row, rows) {
+            picos left = row->parts[PART_IDLE];
+            picos more = sat_sub(covered[row - rows->v], row->wall - left);
+            row->parts[part] = CLAMP(more, 0, left);
+            row->parts[PART_IDLE] -= row->parts[part];
+        }
+    }
+}
+
+static int by_wall(const void *context, uint32_t a, uint32_t b)
+{
+    const struct step *steps = context;
+    return COMPARE(steps[a].wall, steps[b].wall);
+}
+
+static void mark_outliers(const struct profile *p, breakdown_vec *rows)
+{
+    if (profile_step_count(p) < 3)
+        return;
+    id_vec steps = {0};
+    for (uint32_t step = 1; step < p->steps.n; step++)
+        vec_push(&steps, step);
+    sort_ids(steps.v, steps.n, by_wall, p->steps.v);
+    picos median = p->steps.v[steps.v[(steps.n - 1) / 2]].wall;
+    vec_free(&steps);
+    vec_each(row, rows)
+        row->outlier = median > 0 && (double)row->wall > OUTLIER_FACTOR * (double)median;
+}
+
+static int by_time(const void *context, uint32_t a, uint32_t b)
+{
+    const picos *times = context;
+    return COMPARE(times[a], times[b]);
+}
+
+/* Ranks finish a collective together, so the one that came last spends the least time in it. Only
+ * lengths are compared, since the ranks' clocks differ. */
+static void mark_straggler(struct breakdown *rows, const picos *waits, size_t count, picos wall)
+{
+    picos *work = xmalloc(count, sizeof *work);
+    uint32_t *order = xmalloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++) {
+        work[i] = sat_sub(rows[i].wall, waits[i]);
+        order[i] = i;
+    }
+    sort_ids(order, count, by_time, work);
+    struct breakdown *last = &rows[order[count - 1]];
+    picos lead = sat_sub(work[order[count - 1]], work[order[(count - 2) / 2]]);
+    last->straggler = (double)lead > STRAGGLER_SHARE * (double)wall;
+    last->lead = last->straggler ? lead : 0;
+    free(work);
+    free(order);
+}
+
+static void mark_stragglers(const struct coverage *c, breakdown_vec *rows)
+{
+    const struct profile *p = c->profile;
+    if (p->ranks.n < 2)
+        return;
+    const picos *waits = coverage_times(c, CLASSES_COMMUNICATION);
+    for (size_t first = 0, end = 0; first < rows->n; first = end) {
+        uint32_t step = rows->v[first].step;
+        while (end < rows->n && rows->v[end].step == step)
+            end++;
+        if (end - first > 1)
+            mark_straggler(rows->v + first, waits + first, end - first, p->steps.v[step].wall);
+    }
+}
+
+static void *break_down(const struct profile *p, uint64_t key)
+{
+    (void)key;
+    const struct coverage *c = coverage_of(p);
+    breakdown_vec *rows = xcalloc(1, sizeof *rows);
+    vec_each(row, &c->rows)
+        vec_push(rows, (struct breakdown){row->step, row->rank, row->start, window_length(row),
+                                          .parts[PART_IDLE] = window_length(row)});
+    split_rows(c, rows);
+    mark_outliers(p, rows);
+    mark_stragglers(c, rows);
+    return rows;
+}
+
+static void release(void *rows)
+{
+    vec_free((breakdown_vec *)rows);
+    free(rows);
+}
+
+const breakdown_vec *breakdown_of(const struct profile *profile)
+{
+    static const struct analysis analysis = {break_down, release};
+    return analysis_get(profile, &analysis, 0);
+}

@@ -1,0 +1,29 @@
+/* Where each step's wall time went. */
+#pragma once
+
+#include "model/profile.h"
+
+/* Each moment of a step is given to one part, so the parts add up to its wall time. */
+enum part { PART_COMPUTE, PART_COMMUNICATION, PART_INPUT, PART_IDLE, PART_COUNT };
+
+/* One step on one rank. */
+struct breakdown {
+    uint32_t step, rank;
+    picos start, wall;
+    picos parts[PART_COUNT];
+    bool outlier;   /* much slower than the median step */
+    bool straggler; /* the rank that the others waited for */
+    picos lead;     /* how much longer the straggler worked than the median of the others */
+};
+
+/* A step is an outlier above this many times the median, given three steps. */
+#define OUTLIER_FACTOR 1.5
+/* A rank straggles when its lead is above this share of the step. */
+#define STRAGGLER_SHARE 0.1
+
+typedef VEC(struct breakdown) breakdown_vec;
+
+extern const char *const part_names[PART_COUNT];
+
+/* One for each row of the coverage: by step, then rank. */
+const breakdown_vec *breakdown_of(const struct profile *profile);

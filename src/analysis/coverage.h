@@ -1,0 +1,26 @@
+/* How much of each step the events of some classes cover. Overlap counts once. */
+#pragma once
+
+#include "analysis/op_class.h"
+#include "model/events.h"
+
+struct coverage {
+    const struct profile *profile;
+    /* Each step on each rank, in that order. Of several windows, the longest stands for all. */
+    VEC(struct window) rows;
+    struct groups rank_tracks, device_tracks, rank_rows;
+    struct track transfers; /* as events of the first rank */
+};
+
+const struct coverage *coverage_of(const struct profile *profile);
+/* For each row, the time covered by events with any of the classes. */
+const picos *coverage_times(const struct coverage *coverage, class_set classes);
+/* Sets times[row], for each row of the device's rank, to the time that the device was working. */
+void coverage_busy(const struct coverage *coverage, uint32_t device, picos *times);
+/* Starts on the stretches in which an accelerator was working. */
+void coverage_sweep_device(const struct coverage *coverage, uint32_t device, struct sweep *sweep);
+
+static inline picos window_length(const struct window *window)
+{
+    return MAX(sat_sub(window->end, window->start), 0);
+}
