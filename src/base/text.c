@@ -143,11 +143,6 @@ const char *text_basename(const char *path)
     return name;
 }
 
-const char *text_skip_bom(const char *text)
-{
-    return text_starts(text, "\xef\xbb\xbf") ? text + 3 : text;
-}
-
 bool text_to_int(const char *text, int64_t *value)
 {
     char *end;

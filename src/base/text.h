@@ -27,8 +27,6 @@ bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 /* What follows the last slash or backslash. */
 const char *text_basename(const char *path);
-/* The text after its byte order mark, if it has one. */
-const char *text_skip_bom(const char *text);
 /* Reads the whole text as a decimal integer. */
 bool text_to_int(const char *text, int64_t *value);
 /* Whether `typed` is `word` but for a slip or two of the fingers. */

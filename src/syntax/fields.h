@@ -59,6 +59,17 @@ static inline struct wire_field field_find(struct wire_field message, uint32_t n
     return found;
 }
 
+/* As field_find for every number below `count` at once. */
+static inline void field_find_all(struct wire_field message, struct wire_field *by_number,
+                                  size_t count, bool *damaged)
+{
+    for (size_t i = 0; i < count; i++)
+        by_number[i] = (struct wire_field){.data = (const uint8_t *)""};
+    field_each(field, message, FIELD_ANY, damaged)
+        if (field.number < count)
+            by_number[field.number] = field;
+}
+
 static inline struct text_span field_bytes(struct text_span message, uint32_t number)
 {
     struct wire_field field = field_find(field_holding(message), number, NULL);

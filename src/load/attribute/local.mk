@@ -1,7 +1,6 @@
 libopscope_a_SOURCES += \
 	src/load/attribute/attribute.c \
 	src/load/attribute/clock.c \
-	src/load/attribute/nest.h \
 	src/load/attribute/pass.h \
 	src/load/attribute/recording.c \
 	src/load/attribute/recording.h \

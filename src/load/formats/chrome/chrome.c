@@ -123,8 +123,6 @@ static bool read_members(struct chrome *c)
 static void read_documents(struct chrome *c)
 {
     struct input *in = c->in;
-    input_fill(in, 3);
-    in->at = (const uint8_t *)text_skip_bom((const char *)in->at);
     for (int next; (next = json_peek(in)) > 0;) {
         if (next != '{' && next != '[') {
             chrome_note_damage(c);

@@ -94,22 +94,18 @@ static void read_extents(struct index_file *file, const struct wire_field *slice
 
 static struct tensor read_tensor(struct index_file *file, const struct wire_field *entry)
 {
-    struct tensor tensor = {.dtype = dtype_find(0), .first_number = file->checkpoint->numbers.n};
+    struct wire_field f[F_BundleEntry_slices];
+    field_find_all(*entry, f, COUNT_OF(f), &file->tf->damaged);
+    struct tensor tensor = {.dtype = dtype_find(f[F_BundleEntry_dtype].value),
+                            .shard = f[F_BundleEntry_shard_id].value,
+                            .offset = (int64_t)f[F_BundleEntry_offset].value,
+                            .size = (int64_t)f[F_BundleEntry_size].value,
+                            .checksum = f[F_BundleEntry_crc32c].value,
+                            .first_number = file->checkpoint->numbers.n};
     read_sizes(file, entry, &tensor);
-    field_each(field, *entry, FIELD_ANY, &file->tf->damaged) {
-        if (field.number == F_BundleEntry_dtype)
-            tensor.dtype = dtype_find(field.value);
-        else if (field.number == F_BundleEntry_shard_id)
-            tensor.shard = field.value;
-        else if (field.number == F_BundleEntry_offset)
-            tensor.offset = (int64_t)field.value;
-        else if (field.number == F_BundleEntry_size)
-            tensor.size = (int64_t)field.value;
-        else if (field.number == F_BundleEntry_crc32c)
-            tensor.checksum = field.value;
-        else if (field.number == F_BundleEntry_slices)
-            read_extents(file, &field, tensor.rank);
-        tensor.slice_count += field.number == F_BundleEntry_slices;
+    field_each(slice, *entry, F_BundleEntry_slices, &file->tf->damaged) {
+        read_extents(file, &slice, tensor.rank);
+        tensor.slice_count++;
     }
     return tensor;
 }

@@ -132,13 +132,8 @@ void steps_add_memory(struct tf_graph *tf, const struct tf_node *node, uint32_t 
 void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
                           const struct wire_field *record)
 {
-    int64_t micros = 0, bytes = 0;
-    field_each(field, *record, FIELD_ANY, &tf->damaged) {
-        if (field.number == F_AllocationRecord_alloc_micros)
-            micros = (int64_t)field.value;
-        else if (field.number == F_AllocationRecord_alloc_bytes)
-            bytes = (int64_t)field.value;
-    }
+    int64_t micros = (int64_t)tf_field(tf, record, F_AllocationRecord_alloc_micros).value;
+    int64_t bytes = (int64_t)tf_field(tf, record, F_AllocationRecord_alloc_bytes).value;
     uint32_t device = tf_site(tf, node)->device;
     if (bytes && device)
         add_to_pool(tf, device,

@@ -19,24 +19,15 @@ void traces_add_string(struct tf_graph *tf, struct trace_file *file, const struc
 static struct frame read_frame(struct tf_graph *tf, const struct map *strings,
                                const struct wire_field *record)
 {
-    struct frame frame = {0};
-    uint64_t file_id = 0, function_id = 0;
-    field_each(field, *record, FIELD_ANY, &tf->damaged) {
-        if (field.number == F_CodeFrame_file)
-            frame.file = tf_string(tf, &field);
-        else if (field.number == F_CodeFrame_function)
-            frame.function = tf_string(tf, &field);
-        else if (field.number == F_CodeFrame_lineno)
-            frame.line = (int32_t)field.value;
-        else if (field.number == F_CodeFrame_func_start_line)
-            frame.function_line = (int32_t)field.value;
-        else if (field.number == F_CodeFrame_file_id)
-            file_id = field.value;
-        else if (field.number == F_CodeFrame_function_id)
-            function_id = field.value;
-    }
-    frame.file = frame.file ? frame.file : map_get(strings, file_id);
-    frame.function = frame.function ? frame.function : map_get(strings, function_id);
+    struct wire_field f[F_CodeFrame_function_id + 1];
+    field_find_all(*record, f, COUNT_OF(f), &tf->damaged);
+    struct frame frame = {.file = tf_string(tf, &f[F_CodeFrame_file]),
+                          .line = (int32_t)f[F_CodeFrame_lineno].value,
+                          .function_line = (int32_t)f[F_CodeFrame_func_start_line].value};
+    frame.function = tf_string(tf, &f[F_CodeFrame_function]);
+    frame.file = frame.file ? frame.file : map_get(strings, f[F_CodeFrame_file_id].value);
+    frame.function =
+        frame.function ? frame.function : map_get(strings, f[F_CodeFrame_function_id].value);
     return frame;
 }
 

@@ -51,25 +51,16 @@ void hlo_free(struct hlo *hlo)
 /* Returns the instruction's id. */
 static uint64_t add_instruction(struct hlo *hlo, struct hlo_program *p, struct text_span message)
 {
-    struct text_span none = span_of("");
-    struct hlo_instruction instruction = {.opcode = none, .shape = none, .metadata = none};
-    struct wire w = fields_of(message);
-    uint64_t id = 0;
-    for (struct wire_field field; wire_next(&w, &field);) {
-        if (field.number == F_HloInstruction_name)
-            instruction.name = recording_text(hlo->r, field_span(&field));
-        else if (field.number == F_HloInstruction_opcode)
-            instruction.opcode = field_span(&field);
-        else if (field.number == F_HloInstruction_shape)
-            instruction.shape = field_span(&field);
-        else if (field.number == F_HloInstruction_metadata)
-            instruction.metadata = field_span(&field);
-        else if (field.number == F_HloInstruction_id)
-            id = field.value;
-    }
+    struct wire_field f[F_HloInstruction_id + 1];
+    field_find_all(field_holding(message), f, COUNT_OF(f), NULL);
+    struct hlo_instruction instruction = {
+        .name = recording_text(hlo->r, field_span(&f[F_HloInstruction_name])),
+        .opcode = field_span(&f[F_HloInstruction_opcode]),
+        .shape = field_span(&f[F_HloInstruction_shape]),
+        .metadata = field_span(&f[F_HloInstruction_metadata])};
     vec_push(&p->instructions, instruction);
     *map_at(&p->by_name, instruction.name) = p->instructions.n;
-    return id;
+    return f[F_HloInstruction_id].value;
 }
 
 static void add_operands(struct hlo_program *p, size_t index, struct text_span message,

@@ -35,10 +35,8 @@ static struct text_span stat_text(struct plane_reader *reader, enum arg arg,
 static void add_stats(struct plane_reader *reader, struct text_span message, uint32_t number,
                       bool all)
 {
-    struct wire w = fields_of(message);
-    for (struct wire_field field, value; wire_next(&w, &field);) {
-        if (field.number != number)
-            continue;
+    struct wire_field value;
+    field_each(field, field_holding(message), number, NULL) {
         int key = plane_stat(reader->plane, plane_split_stat(wire_inside(&field), &value)).key;
         if (key >= (all ? ARG_UNKNOWN + 1 : ARG_FIRST_OF_DETAIL))
             args_add(&reader->args, key, stat_text(reader, key % ARG_COUNT, &value));

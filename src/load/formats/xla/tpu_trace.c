@@ -54,10 +54,7 @@ static void take_device(struct trace *t, struct text_span entry)
     struct text_span device = field_bytes(entry, F_TpuMapEntry_value);
     str_id plane = plane_name(t->r, field_bytes(device, F_TpuDevice_name), id);
     *map_at(&t->planes, number_text(t->r, id)) = plane;
-    struct wire w = fields_of(device);
-    for (struct wire_field field; wire_next(&w, &field);) {
-        if (field.number != F_TpuDevice_resources)
-            continue;
+    field_each(field, field_holding(device), F_TpuDevice_resources, NULL) {
         struct text_span resource = field_bytes(field_span(&field), F_TpuMapEntry_value);
         str_id name = recording_text(t->r, field_bytes(resource, F_TpuResource_name));
         find_thread(t, id, field_number(field_span(&field), F_TpuMapEntry_key))->name = name;
