@@ -7,6 +7,4 @@ libopscope_a_SOURCES += \
 	src/capture/response.c \
 	src/capture/response.h \
 	src/capture/run_folder.c \
-	src/capture/run_folder.h \
-	src/capture/tpu_json.c \
-	src/capture/tpu_json.h
+	src/capture/run_folder.h

@@ -1,10 +1,213 @@
 #include "capture/response.h"
 
+#include <ctype.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <zlib.h>
+
+#include "base/bounds.h"
 #include "base/outfile.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "base/vec.h"
-#include "capture/tpu_json.h"
 #include "proto/profiler_service.fields.h"
+#include "proto/tpu_profile.fields.h"
+#include "proto/tpu_profile.pb-c.h"
 #include "syntax/fields.h"
+#include "syntax/json_writer.h"
+
+/* The JSON files that capture_tpu_profile wrote, for TensorBoard. A writer is false if the message
+ * is damaged or a write fails. */
+
+struct converter {
+    struct json_writer json;
+    gzFile gzip;
+    bool failed;
+};
+
+static struct wire_field get(struct converter *c, struct wire_field message, uint32_t number)
+{
+    return field_find(message, number, &c->failed);
+}
+
+static void put_text(struct converter *c, const char *key, struct wire_field field)
+{
+    struct buf clean = {0};
+    text_clean(&clean, (const char *)field.data, field.size);
+    json_put_text(&c->json, key, buf_text(&clean));
+    buf_free(&clean);
+}
+
+/* The trace */
+
+static void put_id(struct converter *c, const char *key, struct wire_field field)
+{
+    char id[24];
+    snprintf(id, sizeof id, "%" PRIu64, field.value);
+    json_put_literal(&c->json, key, id);
+}
+
+static void put_micros(struct converter *c, const char *key, uint64_t picoseconds)
+{
+    char micros[32];
+    snprintf(micros, sizeof micros, "%" PRIu64 ".%06" PRIu64, picoseconds / PICOS_PER_MICRO,
+             picoseconds % PICOS_PER_MICRO);
+    json_put_literal(&c->json, key, micros);
+}
+
+static void begin_event(struct converter *c, const char *phase)
+{
+    struct buf *text = &c->json.text;
+    c->failed |= gzfwrite(text->v, 1, text->n, c->gzip) != text->n;
+    text->n = 0;
+    json_open_line(&c->json, "\n");
+    if (phase)
+        json_put_text(&c->json, "ph", phase);
+}
+
+static void end_name(struct converter *c, const char *kind, struct wire_field name)
+{
+    json_put_text(&c->json, "name", kind);
+    json_open(&c->json, "args", '{');
+    put_text(c, "name", name);
+    json_close(&c->json, "}}");
+}
+
+static void put_device(struct converter *c, struct wire_field entry)
+{
+    struct wire_field pid = get(c, entry, F_TpuMapEntry_key);
+    struct wire_field device = get(c, entry, F_TpuMapEntry_value);
+    begin_event(c, "M");
+    put_id(c, "pid", pid);
+    end_name(c, "process_name", get(c, device, F_TpuDevice_name));
+    field_each(item, device, F_TpuDevice_resources, &c->failed) {
+        begin_event(c, "M");
+        put_id(c, "pid", pid);
+        put_id(c, "tid", get(c, item, F_TpuMapEntry_key));
+        end_name(c, "thread_name", get(c, get(c, item, F_TpuMapEntry_value), F_TpuResource_name));
+    }
+}
+
+static void put_event(struct converter *c, struct wire_field event)
+{
+    uint64_t length = get(c, event, F_TpuEvent_duration_ps).value;
+    begin_event(c, length ? "X" : "i");
+    if (!length)
+        json_put_text(&c->json, "s", "t");
+    put_id(c, "pid", get(c, event, F_TpuEvent_device_id));
+    put_id(c, "tid", get(c, event, F_TpuEvent_resource_id));
+    put_text(c, "name", get(c, event, F_TpuEvent_name));
+    put_micros(c, "ts", get(c, event, F_TpuEvent_timestamp_ps).value);
+    if (length)
+        put_micros(c, "dur", length);
+    bool has_args = get(c, event, F_TpuEvent_args).number;
+    if (has_args)
+        json_open(&c->json, "args", '{');
+    field_each(arg, event, F_TpuEvent_args, &c->failed) {
+        struct wire_field name = get(c, arg, F_TpuArg_key);
+        struct buf key = {0};
+        text_clean(&key, (const char *)name.data, name.size);
+        put_text(c, buf_text(&key), get(c, arg, F_TpuArg_value));
+        buf_free(&key);
+    }
+    json_close(&c->json, has_args ? "}}" : "}");
+}
+
+/* A Trace, as gzipped Chrome trace JSON. */
+static bool tpu_json_write_trace(const struct wire_field *trace, FILE *out)
+{
+    struct converter c = {.gzip = gzdopen(fcntl(fileno(out), F_DUPFD_CLOEXEC, 0), "w1")};
+    if (!c.gzip)
+        return false;
+    json_open(&c.json, NULL, '{');
+    json_put_text(&c.json, "displayTimeUnit", "ns");
+    json_open(&c.json, "traceEvents", '[');
+    field_each(device, *trace, F_TpuTrace_devices, &c.failed)
+        put_device(&c, device);
+    field_each(event, *trace, F_TpuTrace_trace_events, &c.failed)
+        put_event(&c, event);
+    begin_event(&c, NULL);
+    json_close(&c.json, "}]}\n");
+    c.failed |= gzputs(c.gzip, buf_text(&c.json.text)) < 0;
+    buf_free(&c.json.text);
+    return gzclose(c.gzip) == Z_OK && !c.failed;
+}
+
+/* The op profile */
+
+static void put_message(struct converter *c, const ProtobufCMessageDescriptor *type,
+                        struct wire_field message, int depth);
+
+static void put_value(struct converter *c, const ProtobufCFieldDescriptor *type,
+                      struct wire_field field, int depth)
+{
+    double real = wire_double(&field);
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.17g", real);
+    if (type->type == PROTOBUF_C_TYPE_MESSAGE)
+        put_message(c, type->descriptor, field, depth + 1);
+    else if (type->type == PROTOBUF_C_TYPE_STRING)
+        put_text(c, NULL, field);
+    else if (type->type != PROTOBUF_C_TYPE_DOUBLE)
+        json_put_integer(&c->json, NULL, (int32_t)field.value);
+    else if (isfinite(real))
+        json_put_literal(&c->json, NULL, digits);
+    else
+        json_put_text(&c->json, NULL, isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity");
+}
+
+static void put_list(struct converter *c, const ProtobufCFieldDescriptor *type,
+                     struct wire_field message, int depth)
+{
+    json_open(&c->json, NULL, '[');
+    field_each(item, message, type->id, &c->failed) {
+        bool packed = type->type == PROTOBUF_C_TYPE_DOUBLE && item.type == WIRE_BYTES;
+        for (size_t i = 0; i < (packed ? item.size / sizeof(double) : 1); i++) {
+            if (packed)
+                item.value = wire_little_endian(item.data + i * sizeof(double), sizeof(double));
+            put_value(c, type, item, depth);
+        }
+    }
+    json_close(&c->json, "]");
+}
+
+static void put_camel_case_key(struct converter *c, const char *name)
+{
+    struct buf key = {0};
+    for (; *name; name++)
+        buf_putc(&key, *name == '_' ? toupper((unsigned char)*++name) : *name);
+    json_key(&c->json, buf_text(&key));
+    buf_free(&key);
+}
+
+static void put_message(struct converter *c, const ProtobufCMessageDescriptor *type,
+                        struct wire_field message, int depth)
+{
+    c->failed |= depth > LIMIT_SYNTAX_DEPTH;
+    json_open(&c->json, NULL, '{');
+    for (unsigned i = 0; i < type->n_fields && !c->failed; i++) {
+        const ProtobufCFieldDescriptor *member = &type->fields[i];
+        struct wire_field field = get(c, message, member->id);
+        bool list = member->label == PROTOBUF_C_LABEL_REPEATED;
+        if (!field.number && !list && member->type == PROTOBUF_C_TYPE_MESSAGE)
+            continue;
+        put_camel_case_key(c, member->name);
+        (list ? put_list : put_value)(c, member, list ? message : field, depth);
+    }
+    json_close(&c->json, "}");
+}
+
+/* An op profile, in protobuf's JSON form with zero values included. */
+static bool tpu_json_write_op_profile(const struct wire_field *profile, FILE *out)
+{
+    struct converter c = {.json.out = out};
+    put_message(&c, &opscope__tpu__op_profile__descriptor, *profile, 0);
+    json_finish(&c.json, "");
+    return !c.failed;
+}
+
+/* The response */
 
 enum { TOOL_NAME_BYTES = 100 };
 

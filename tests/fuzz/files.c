@@ -3,7 +3,6 @@
 
 #include "load/formats/tf/bundle.h"
 #include "load/formats/tf/checkpoint.h"
-#include "load/formats/tf/crc32c.h"
 #include "load/load.h"
 #include "syntax/wire.h"
 

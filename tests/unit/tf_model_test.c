@@ -4,7 +4,6 @@
 
 #include "load/formats/tf/bundle.h"
 #include "load/formats/tf/checkpoint.h"
-#include "load/formats/tf/crc32c.h"
 #include "load/reader.h"
 #include "unit.h"
 

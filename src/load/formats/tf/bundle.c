@@ -5,58 +5,223 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/outfile.h"
 #include "base/text.h"
 #include "load/formats/tf/nodes.h"
-#include "load/formats/tf/table.h"
-#include "load/formats/tf/tensor_names.h"
 #include "proto/tf_bundle.fields.h"
 #include "proto/tf_graph.fields.h"
+#include "syntax/fields.h"
+
+/* The sorted table of keys and values in which the index is stored */
+
+/* A NUL follows the key. Returns NULL, or what is wrong with the entry. */
+typedef const char *table_visitor(void *context, const struct buf *key, struct wire value);
+
+enum { FOOTER_BYTES = 48, TRAILER_BYTES = 5, RESTART_BYTES = 4, LONGEST_KEY = 64 << 10 };
+#define MAGIC UINT64_C(0xdb4775248b80fb57)
+
+struct table {
+    const uint8_t *data;
+    size_t size;
+    size_t place;      /* of the block being read, for messages */
+    size_t blocks_end; /* of the data blocks read so far, which never overlap */
+    table_visitor *visit;
+    void *context;
+};
+
+static bool table_has_footer(const uint8_t *data, size_t size)
+{
+    return size >= FOOTER_BYTES && wire_little_endian(data + size - 8, 8) == MAGIC;
+}
+
+/* Follows a handle, and sets *entries to the block's entries. */
+static const char *open_block(struct table *table, struct wire *handle, struct wire *entries)
+{
+    uint64_t offset, size, room = table->size - TRAILER_BYTES;
+    if (!wire_varint(handle, &offset) || !wire_varint(handle, &size) || offset > room ||
+        size > room - offset || size < RESTART_BYTES)
+        return "a block of the index lies outside the file";
+    const uint8_t *block = table->data + offset;
+    table->place = offset;
+    if (crc32c_mask(crc32c_extend(0, block, size + 1)) != wire_little_endian(block + size + 1, 4))
+        return "a block of the index fails its checksum";
+    if (block[size])
+        return "the file is compressed with Snappy, as old checkpoints are, and opscope does not "
+               "read those; restore the "
+               "checkpoint and save it again with a current TensorFlow";
+    uint64_t restarts = wire_little_endian(block + size - RESTART_BYTES, RESTART_BYTES) + 1;
+    if (restarts > size / RESTART_BYTES)
+        return "a block of the index is damaged";
+    *entries = wire_over(block, size - restarts * RESTART_BYTES);
+    return NULL;
+}
+
+static const char *read_entries(struct wire w, table_visitor *visit, void *context)
+{
+    struct buf key = {0};
+    const char *fault = NULL;
+    for (uint64_t shared, added, size; !fault && w.at < w.end; w.at += added + size) {
+        if (!wire_varint(&w, &shared) || !wire_varint(&w, &added) || !wire_varint(&w, &size) ||
+            shared > key.n || added > (size_t)(w.end - w.at) ||
+            size > (size_t)(w.end - w.at) - added || shared + added > LONGEST_KEY) {
+            fault = "an entry of the index is damaged";
+            break;
+        }
+        key.n = shared;
+        buf_add(&key, w.at, added);
+        buf_text(&key);
+        fault = visit(context, &key, wire_over(w.at + added, size));
+    }
+    buf_free(&key);
+    return fault;
+}
+
+static const char *read_data_block(void *context, const struct buf *last_key, struct wire handle)
+{
+    (void)last_key;
+    struct table *table = context;
+    struct wire entries;
+    const char *fault = open_block(table, &handle, &entries);
+    if (fault)
+        return fault;
+    if (table->place < table->blocks_end)
+        return "the blocks of the index overlap";
+    table->blocks_end = entries.end - table->data + 1;
+    return read_entries(entries, table->visit, table->context);
+}
+
+static const char *read_blocks(struct table *table)
+{
+    if (!table_has_footer(table->data, table->size))
+        return "a checkpoint's index ends with a footer, and this file has none; it may be cut "
+               "short";
+    table->place = table->size - FOOTER_BYTES;
+    struct wire footer = wire_over(table->data + table->place, FOOTER_BYTES), entries;
+    uint64_t unused; /* the handle of the filters' block comes first */
+    wire_varint(&footer, &unused);
+    wire_varint(&footer, &unused);
+    const char *fault = open_block(table, &footer, &entries);
+    return fault ? fault : read_entries(entries, read_data_block, table);
+}
+
+/* Visits each entry in order, after checking its block's checksum. */
+static bool table_read(struct input *in, table_visitor *visit, void *context, struct error *error)
+{
+    size_t size = input_fill(in, LIMIT_RECORD_BYTES);
+    struct table table = {in->at, size, .place = size, .visit = visit, .context = context};
+    const char *fault = size >= LIMIT_RECORD_BYTES ? "the index is over the limit of 1 GiB"
+                        : input_fault(in)          ? input_fault(in)
+                                                   : read_blocks(&table);
+    return !fault || error_set(error, "%s: byte %zu: %s", in->path, table.place, fault);
+}
+
+/* TensorFlow 1's keys are names already. TensorFlow 2's are paths through Python objects, such as
+ * "dense/kernel/.OPTIMIZER_SLOT/optimizer/m/.ATTRIBUTES/VARIABLE_VALUE". */
+
+#define OBJECTS_KEY "_CHECKPOINTABLE_OBJECT_GRAPH"
+#define VALUE_PART "/.ATTRIBUTES/VARIABLE_VALUE"
+#define SLOT_PART "/.OPTIMIZER_SLOT"
+
+enum { LARGEST_OBJECT_GRAPH = 256 << 20 };
+
+/* In the parts of a path, ".S" stands for a slash and ".." for a dot. */
+static void put_path(const char *key, struct buf *name)
+{
+    for (const char *end = key + strlen(key) - strlen(VALUE_PART); key < end; key++) {
+        if (text_starts(key, SLOT_PART))
+            key += strlen(SLOT_PART) - 1;
+        else if (*key == '.' && (key[1] == '.' || key[1] == 'S'))
+            buf_putc(name, *++key == 'S' ? '/' : '.');
+        else
+            buf_putc(name, *key);
+    }
+}
+
+static void gather(void *context, const struct tensor_run *run)
+{
+    buf_add(context, run->data, run->size);
+}
+
+static void note_variable(const struct checkpoint *checkpoint, struct wire_field variable,
+                          struct wire_field *own_names)
+{
+    struct wire_field key = field_find(variable, F_SavedVariable_checkpoint_key, NULL);
+    uint32_t number = memo_find(&checkpoint->keys, key.data, key.size);
+    if (number)
+        own_names[number - 1] = field_find(variable, F_SavedVariable_full_name, NULL);
+}
+
+/* For each tensor, its variable's own name, which then lies in `bytes`. These names are only a
+ * nicety, so where they cannot be read the paths serve. */
+static struct wire_field *read_own_names(const struct checkpoint *checkpoint, struct buf *bytes)
+{
+    struct wire_field *own_names = xcalloc(checkpoint->tensors.n, sizeof *own_names);
+    uint32_t number = memo_find(&checkpoint->keys, OBJECTS_KEY, strlen(OBJECTS_KEY));
+    const struct tensor *objects = number ? &checkpoint->tensors.v[number - 1] : NULL;
+    struct tensor_visitor visitor = {gather, bytes, .whole_strings = true};
+    struct error ignored;
+    if (!objects || objects->slice_count || objects->size > LARGEST_OBJECT_GRAPH ||
+        !tensor_read(checkpoint, objects, &visitor, &ignored))
+        return own_names;
+    struct wire_field graph = {.data = (const uint8_t *)buf_text(bytes), .size = bytes->n};
+    field_each(object, graph, F_ObjectGraph_nodes, NULL)
+        field_each(variable, object, F_SavedObject_attributes, NULL)
+            note_variable(checkpoint, variable, own_names);
+    return own_names;
+}
+
+/* False if the name is empty or taken. */
+static bool give_name(struct checkpoint *checkpoint, uint32_t index, const void *name,
+                      size_t length)
+{
+    str_id id = strtab_add(&checkpoint->names, name, length);
+    if (id <= checkpoint->tensor_of_name.n)
+        return false;
+    vec_push(&checkpoint->tensor_of_name, index);
+    checkpoint->tensors.v[index].name = id;
+    return true;
+}
+
+/* A path that ends in a place in a list, as Keras's "variables/3" do, says less than the variable's
+ * own name, if that has a scope. */
+static bool name_by_path(struct checkpoint *checkpoint, uint32_t index, const char *key,
+                         const struct wire_field *own)
+{
+    struct buf path = {0};
+    put_path(key, &path);
+    int64_t position;
+    bool prefers_own = text_to_int(text_basename(buf_text(&path)), &position) && own->size &&
+                       memchr(own->data, '/', own->size);
+    bool named = (prefers_own && give_name(checkpoint, index, own->data, own->size)) ||
+                 give_name(checkpoint, index, path.v, path.n);
+    buf_free(&path);
+    return named;
+}
+
+/* Names each tensor of the index, apart from slices and TensorFlow's own records. */
+static void tensor_names_assign(struct checkpoint *checkpoint)
+{
+    struct buf bytes = {0};
+    struct wire_field *own_names = read_own_names(checkpoint, &bytes);
+    for (uint32_t i = 0; i < checkpoint->tensors.n; i++) {
+        const struct memo_item *item = &checkpoint->keys.items.v[i];
+        const char *key = (const char *)item->data;
+        if (!*key || !strcmp(key, OBJECTS_KEY)) /* a slice's key starts with a zero byte */
+            continue;
+        if (!text_ends(key, VALUE_PART) || !name_by_path(checkpoint, i, key, &own_names[i]))
+            give_name(checkpoint, i, key, item->size);
+    }
+    free(own_names);
+    buf_free(&bytes);
+}
+
+/* The entries */
 
 struct index_file {
     struct tf_graph *tf;
     struct checkpoint *checkpoint;
 };
-
-const struct tensor *bundle_find(const struct checkpoint *checkpoint, const char *name,
-                                 size_t length)
-{
-    str_id id = strtab_find(&checkpoint->names, name, length);
-    return id ? &checkpoint->tensors.v[checkpoint->tensor_of_name.v[id - 1]] : NULL;
-}
-
-/* The fewest bytes n that hold the value in 7n bits, big-endian, with the top n bits inverted. */
-static void put_ordered(struct buf *key, int64_t value)
-{
-    int count = 1;
-    while (count < 10 && (value < 0 ? ~value : value) >> (7 * count - 1))
-        count++;
-    for (int i = 0; i < count; i++) {
-        int shift = 8 * (count - 1 - i), inverted = CLAMP(count - 8 * i, 0, 8);
-        buf_putc(key, (char)((value >> MIN(shift, 63)) ^ (0xff00 >> inverted)));
-    }
-}
-
-const struct tensor *bundle_slice(const struct checkpoint *checkpoint, const struct tensor *whole,
-                                  uint32_t slice)
-{
-    const struct memo_item *name = &checkpoint->keys.items.v[whole - checkpoint->tensors.v];
-    const int64_t *extents = bundle_extents(checkpoint, whole, slice);
-    struct buf key = {0};
-    buf_putc(&key, 0);
-    buf_add(&key, name->data, name->size);
-    buf_add(&key, (char[]){0, 1, (char)(whole->rank != 0), (char)whole->rank}, whole->rank ? 4 : 3);
-    for (uint32_t i = 0; i < 2 * whole->rank; i++)
-        put_ordered(&key, extents[i]);
-    uint32_t number = memo_find(&checkpoint->keys, key.v, key.n);
-    buf_free(&key);
-    return number ? &checkpoint->tensors.v[number - 1] : NULL;
-}
-
-char *bundle_shard_path(const struct checkpoint *checkpoint, uint32_t shard)
-{
-    return xasprintf("%s.data-%05u-of-%05u", checkpoint->prefix, shard, checkpoint->shard_count);
-}
 
 static void close_checkpoint(struct checkpoint *checkpoint)
 {

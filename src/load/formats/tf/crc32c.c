@@ -1,4 +1,5 @@
-#include "load/formats/tf/crc32c.h"
+/* CRC-32C. */
+#include "load/formats/tf/bundle.h"
 
 #include <pthread.h>
 

@@ -234,7 +234,6 @@ void tf_finish(struct load *load)
     add_fixed_figures(tf);
     add_run_flops(tf);
     steps_finish(tf);
-    lanes_finish(tf);
     free_graph(tf);
     load->tf = NULL;
 }

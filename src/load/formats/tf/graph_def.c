@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "load/formats/tf/attrs.h"
-#include "load/formats/tf/schema.h"
 #include "proto/tf_graph.fields.h"
 #include "proto/tf_graph.pb-c.h"
 

@@ -7,28 +7,17 @@ libopscope_a_SOURCES += \
 	src/load/formats/tf/checkpoint.c \
 	src/load/formats/tf/checkpoint.h \
 	src/load/formats/tf/crc32c.c \
-	src/load/formats/tf/crc32c.h \
 	src/load/formats/tf/dtype.c \
 	src/load/formats/tf/dtype.h \
 	src/load/formats/tf/finish.c \
 	src/load/formats/tf/graph_def.c \
-	src/load/formats/tf/lanes.c \
-	src/load/formats/tf/lanes.h \
 	src/load/formats/tf/nodes.c \
 	src/load/formats/tf/nodes.h \
 	src/load/formats/tf/op_log.c \
 	src/load/formats/tf/run_meta.c \
 	src/load/formats/tf/saved_profile.c \
-	src/load/formats/tf/schema.c \
-	src/load/formats/tf/schema.h \
 	src/load/formats/tf/steps.c \
 	src/load/formats/tf/steps.h \
-	src/load/formats/tf/table.c \
-	src/load/formats/tf/table.h \
-	src/load/formats/tf/tensor.c \
-	src/load/formats/tf/tensor.h \
-	src/load/formats/tf/tensor_names.c \
-	src/load/formats/tf/tensor_names.h \
 	src/load/formats/tf/traces.c \
 	src/load/formats/tf/traces.h \
 	src/load/formats/tf/walk.c \

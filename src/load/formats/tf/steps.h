@@ -1,7 +1,25 @@
 /* What the nodes did in each step: their samples, events and memory. */
 #pragma once
 
-#include "load/formats/tf/lanes.h"
+#include "load/formats/tf/nodes.h"
+
+/* What RunMetadata calls a device: a real one, or one of a GPU's streams. */
+enum lane_kind {
+    LANE_DEVICE, /* a canonical device: its records are runs, and their time is the host's */
+    LANE_STREAM, /* the sum of a GPU's streams: accelerator time */
+    LANE_COPIES, /* a GPU's memory copies */
+    LANE_OTHER,  /* repeats what the others hold */
+};
+
+struct lane {
+    str_id name; /* in lower case */
+    enum lane_kind kind;
+    uint32_t device; /* of a LANE_DEVICE */
+    VEC(struct event) events;
+};
+
+/* Finds or adds the lane, which stays where it is until the next is added. */
+struct lane *lanes_find(struct tf_graph *tf, const struct wire_field *device);
 
 /* The memory of one run. */
 struct run_memory {
@@ -29,5 +47,5 @@ void steps_add_memory(struct tf_graph *tf, const struct tf_node *node, uint32_t 
 void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
                           const struct wire_field *record);
 
-/* Makes the windows and holdings, and frees tf->steps. */
+/* Makes the tracks, windows and holdings, and frees tf->steps. */
 void steps_finish(struct tf_graph *tf);

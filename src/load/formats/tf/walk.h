@@ -1,10 +1,18 @@
-/* Walks a protobuf file too large to hold, in either of its formats. */
+/* Recognizes a protobuf file, and walks one too large to hold, in either of its formats. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
 
 #include "base/buf.h"
+#include "load/reader.h"
 #include "syntax/fields.h"
+
+/* Protobuf files have no magic number, so they are known by how well they fit a message.
+ * Whether the head starts a binary message of this type: its known fields have their wire types,
+ * no required field is missing, a required string is there, and its strings are mostly text. */
+bool schema_fits(const struct head *head, const ProtobufCMessageDescriptor *type);
+/* Whether the head is in text format, and opens one of the type's message fields. */
+bool schema_fits_text(const struct head *head, const ProtobufCMessageDescriptor *type);
 
 /* Given each field with its content still unread, of which it may read as much as it likes. Any
  * result but WIRE_FIELD ends the walk. */
