@@ -3,7 +3,6 @@ libopscope_a_SOURCES += \
 	src/advise/advise.h \
 	src/advise/advisor.c \
 	src/advise/advisor.h \
-	src/advise/breakdown.h \
 	src/advise/checkers.h \
 	src/advise/checkers/communication.c \
 	src/advise/checkers/costliest.c \

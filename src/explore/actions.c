@@ -1,47 +1,50 @@
 #include "explore/actions.h"
 
 #include "base/text.h"
-#include "explore/dialogs.h"
-#include "explore/sidebar.h"
+#include "explore/export.h"
+#include "explore/themes.h"
 #include "query/language.h"
 
-static void act_tab(struct explorer *x, int tab, char *none)
-{
-    (void)none;
-    explorer_show_tab(x, tab);
-    x->focus = x->focus == PANE_OPTIONS ? PANE_OPTIONS : PANE_MAIN;
-}
+/* A tab's row has no handler, and nor has a group's, which has no help either. */
+struct action {
+    const char *name, *help;
+    const char *argument; /* what it takes, or NULL */
+    plain_action *run;
+    variant_action *run_variant;
+    text_action *run_text;
+    int variant;
+    bool early; /* works before the profile is there, as in the configuration file */
+};
 
-static void act_flame(struct explorer *x, int unused, char *none)
+static plain_action act_help;
+static text_action act_bind;
+
+static void act_flame(struct explorer *x)
 {
-    (void)unused, (void)none;
-    x->flame = !x->flame || x->tab >= VIEW_COUNT;
-    if (x->tab >= VIEW_COUNT)
+    x->flame = !x->flame || (int)x->tab != (int)x->query.view;
+    if ((int)x->tab != (int)x->query.view)
         explorer_show_tab(x, x->query.view);
 }
 
-static void act_pane(struct explorer *x, int pane, char *none)
+static void act_pane(struct explorer *x, int pane)
 {
-    (void)none;
-    x->open[pane] = (int)x->focus != pane;
-    x->focus = x->open[pane] ? pane : PANE_MAIN;
+    x->panes[pane].open = false;
     if (pane == PANE_OPTIONS)
-        sidebar_go(x, 0, false);
+        x->panes[pane].list.cursor = 0;
+    explorer_focus(x, (int)x->focus == pane ? PANE_MAIN : pane);
 }
 
-static void act_next_pane(struct explorer *x, int direction, char *none)
+static void act_next_pane(struct explorer *x, int direction)
 {
-    (void)none;
+    int pane = x->focus;
     do
-        x->focus = (x->focus + PANE_COUNT + direction) % PANE_COUNT;
-    while (!x->open[x->focus]);
-    if (x->focus == PANE_OPTIONS)
-        sidebar_go(x, x->sidebar.cursor, false);
+        pane = (pane + PANE_COUNT + direction) % PANE_COUNT;
+    while (!x->panes[pane].open);
+    explorer_focus(x, pane);
 }
 
-static void act_escape(struct explorer *x, int unused, char *none)
+static void act_escape(struct explorer *x)
 {
-    (void)unused, (void)none;
     if (x->menu.title)
         menu_close(x);
     else if (x->pager_title)
@@ -54,63 +57,58 @@ static void act_escape(struct explorer *x, int unused, char *none)
         x->search.text[0] = '\0';
 }
 
-static void act_close(struct explorer *x, int unused, char *none)
+static void act_close(struct explorer *x)
 {
     int pane = x->focus; /* or else the first that is open, since details may cover the advisor */
     for (int other = PANE_COUNT - 1; x->focus == PANE_MAIN && other != PANE_MAIN; other--)
-        pane = x->open[other] ? other : pane;
+        pane = x->panes[other].open ? other : pane;
     if (x->menu.title || x->pager_title) {
-        act_escape(x, unused, none);
+        act_escape(x);
     } else if (pane != PANE_MAIN) {
-        x->open[pane] = false;
+        x->panes[pane].open = false;
         x->focus = PANE_MAIN;
-    } else if (x->flame && x->tab < VIEW_COUNT) {
+    } else if (x->flame && (int)x->tab == (int)x->query.view) {
         x->flame = false;
     } else {
         x->state = LEAVING;
     }
 }
 
-static void act_quit(struct explorer *x, int at_once, char *none)
+static void act_quit(struct explorer *x, int at_once)
 {
-    (void)none;
     if (at_once && explorer_awaits(x, JOB_CAPTURE) && !x->capturing.stop)
         x->capturing.stop = CAPTURE_END_EARLY;
     else
         x->state = at_once ? LEFT : LEAVING;
 }
 
-static void act_suspend(struct explorer *x, int unused, char *none)
+static void act_suspend(struct explorer *x)
 {
-    (void)unused, (void)none;
     x->host.suspend();
 }
 
-static void act_prompt(struct explorer *x, int kind, char *text)
+static void act_prompt(struct explorer *x, char *text)
 {
-    prompt_open(x, kind, text);
+    prompt_open(x, PROMPT_COMMAND, text);
 }
 
-static void act_theme(struct explorer *x, int unused, char *name)
+static void act_theme(struct explorer *x, char *name)
 {
-    (void)unused;
     struct error error;
     if (!x->host.set_theme(x->host.self, name, &error))
         explorer_complain(x, "%s", error.text);
 }
 
-static void act_mouse(struct explorer *x, int unused, char *value)
+static void act_mouse(struct explorer *x, char *value)
 {
-    (void)unused;
     if (!strcmp(value, "on") || !strcmp(value, "off"))
         x->host.set_mouse(!strcmp(value, "on"));
     else
         explorer_complain(x, "mouse takes on or off");
 }
 
-static void act_messages(struct explorer *x, int unused, char *none)
+static void act_messages(struct explorer *x)
 {
-    (void)unused, (void)none;
     struct page *page = explorer_open_pager(x, "Messages");
     vec_each(message, &x->messages)
         page_add(page, ENTRY_FACT, "warning", "%s", *message);
@@ -121,24 +119,51 @@ static void act_messages(struct explorer *x, int unused, char *none)
     x->warnings = 0;
 }
 
-/* clang-format off */
-#define GROUP(title) {title, NULL, 0, false, NULL, NULL}
-#define ACTION(name, run, variant, help) {name, run, variant, false, help, NULL}
-#define MOTION(name, motion, help) ACTION(name, act_move, motion, help)
-#define EARLY(name, run, variant, help) {name, run, variant, true, help, NULL}
-#define TAKES(name, run, variant, help, argument) {name, run, variant, false, help, argument}
-#define VIEW(name, view, help) {name, act_view, view, true, help, "[-OPTION VALUE]..."}
+static void menu_choose(struct explorer *x)
+{
+    const struct menu_item *item = &x->menu.items.v[x->menu.list.cursor];
+    char *commands = xstrdup(item->command), *rest = commands;
+    bool unfinished = item->unfinished;
+    menu_close(x);
+    if (unfinished)
+        prompt_open(x, PROMPT_COMMAND, commands);
+    else
+        for (char *command; (command = strsep(&rest, "\n"));)
+            action_run(x, command);
+    free(commands);
+}
 
-const struct action actions[] = {
+void act_move(struct explorer *x, int motion)
+{
+    struct list *menu = &x->menu.list;
+    if (x->menu.title && motion == MOTION_ENTER)
+        menu_choose(x);
+    else if (x->menu.title)
+        menu->cursor = motion_in_list(x, motion, menu->cursor, menu->count);
+    else if (x->pager_title)
+        x->pager.scroll = (int)motion_in_list(
+            x, motion == MOTION_TOGGLE ? MOTION_PAGE_DOWN : motion, x->pager.scroll, INT32_MAX);
+    else
+        explorer_move(x, x->focus, motion);
+}
+
+/* clang-format off */
+#define GROUP(title) {.name = (title)}
+#define TAB(id, name, title, command, key, help) \
+    {command, help, "[-OPTION VALUE]...", .variant = PANE_##id, .early = true},
+#define ACTION(name, f, help) {name, help, .run = (f)}
+#define EARLY(name, f, help) {name, help, .run = (f), .early = true}
+#define VARIANT(name, f, v, help) {name, help, .run_variant = (f), .variant = (v)}
+#define EARLY_VARIANT(name, f, v, help) {name, help, .run_variant = (f), .variant = (v), .early = true}
+#define MOTION(name, motion, help) VARIANT(name, act_move, motion, help)
+#define TAKES(name, f, help, argument) {name, help, argument, .run_text = (f)}
+#define SETTING(name, f, help, argument) {name, help, argument, .run_text = (f), .early = true}
+
+static const struct action actions[] = {
     GROUP("Views"),
-    VIEW("scope", VIEW_SCOPE, "Scopes and modules"),
-    VIEW("code", VIEW_CODE, "Python call stacks"),
-    VIEW("graph", VIEW_GRAPH, "Dataflow"),
-    VIEW("op", VIEW_OP, "Op types"),
-    ACTION("steps", act_tab, TAB_STEPS, "Steps"),
-    ACTION("timeline", act_tab, TAB_TIMELINE, "Timeline"),
-    ACTION("next-view", act_next_view, 0, "This op in the next view"),
-    EARLY("flame", act_flame, 0, "Flame graph"),
+    TABS(TAB)
+    ACTION("next-view", act_next_view, "This op in the next view"),
+    EARLY("flame", act_flame, "Flame graph"),
 
     GROUP("Folding and zooming"),
     MOTION("right", MOTION_RIGHT, "Unfold; next span"),
@@ -151,27 +176,27 @@ const struct action actions[] = {
     MOTION("back", MOTION_BACK, "Zoom back out"),
 
     GROUP("Panes"),
-    EARLY("options", act_pane, PANE_OPTIONS, "Options sidebar"),
-    EARLY("advise", act_pane, PANE_ADVISOR, "Advisor: what to fix"),
-    EARLY("details", act_pane, PANE_DETAILS, "Details, with source"),
-    ACTION("next-pane", act_next_pane, 1, "Next pane"),
-    ACTION("previous-pane", act_next_pane, -1, "Previous pane"),
-    ACTION("escape", act_escape, 0, "Back to the tree"),
-    EARLY("help", act_help, 0, "This help"),
-    EARLY("close", act_close, 0, "Close a pane, or quit"),
-    EARLY("quit", act_quit, false, "Quit"),
+    EARLY_VARIANT("options", act_pane, PANE_OPTIONS, "Options sidebar"),
+    EARLY_VARIANT("advise", act_pane, PANE_ADVISOR, "Advisor: what to fix"),
+    EARLY_VARIANT("details", act_pane, PANE_DETAILS, "Details, with source"),
+    VARIANT("next-pane", act_next_pane, 1, "Next pane"),
+    VARIANT("previous-pane", act_next_pane, -1, "Previous pane"),
+    ACTION("escape", act_escape, "Back to the tree"),
+    EARLY("help", act_help, "This help"),
+    EARLY("close", act_close, "Close a pane, or quit"),
+    EARLY_VARIANT("quit", act_quit, false, "Quit"),
 
     GROUP("Finding and comparing"),
-    TAKES("search", act_prompt, PROMPT_SEARCH, "Search as you type", "[TEXT]"),
-    ACTION("next-match", act_search_again, 1, "Next match"),
-    ACTION("previous-match", act_search_again, -1, "Previous match"),
-    ACTION("filter", act_filter, 0, "Filter as you type"),
-    ACTION("sort", act_sort, 0, "Sort by the next column"),
-    ACTION("previous-step", act_step, -1, "Previous step"),
-    ACTION("next-step", act_step, 1, "Next step"),
-    ACTION("mean-step", act_step, 0, "Mean of the steps"),
-    TAKES("compare", act_compare, 0, "Compare steps or runs", "[BASE]"),
-    TAKES("export", act_export, 0, "Export what is on screen", "[FORMAT [FILE]]"),
+    TAKES("search", act_search, "Search as you type", "[TEXT]"),
+    VARIANT("next-match", act_search_again, 1, "Next match"),
+    VARIANT("previous-match", act_search_again, -1, "Previous match"),
+    ACTION("filter", act_filter, "Filter as you type"),
+    ACTION("sort", act_sort, "Sort by the next column"),
+    VARIANT("previous-step", act_step, -1, "Previous step"),
+    VARIANT("next-step", act_step, 1, "Next step"),
+    VARIANT("mean-step", act_step, 0, "Mean of the steps"),
+    TAKES("compare", act_compare, "Compare steps or runs", "[BASE]"),
+    TAKES("export", act_export, "Export what is on screen", "[FORMAT [FILE]]"),
 
     GROUP("Moving"),
     MOTION("down", MOTION_DOWN, "Down"),
@@ -184,44 +209,49 @@ const struct action actions[] = {
     MOTION("last", MOTION_LAST, "Last row"),
 
     GROUP("Other ways to look"),
-    ACTION("reverse", act_reverse, 0, "Reverse the order"),
-    ACTION("metric", act_metric, 0, "Put the next metric first"),
-    ACTION("next-rank", act_rank, 0, "Next rank"),
-    ACTION("swap", act_swap, 0, "Swap the sides compared"),
-    ACTION("flip", act_flip, 0, "Inputs or consumers"),
-    ACTION("library", act_library, 0, "Library frames or not"),
-    ACTION("op-detail", act_op_detail, 0, "Nodes, shapes or kernels"),
+    ACTION("reverse", act_reverse, "Reverse the order"),
+    ACTION("metric", act_metric, "Put the next metric first"),
+    ACTION("next-rank", act_rank, "Next rank"),
+    ACTION("swap", act_swap, "Swap the sides compared"),
+    ACTION("flip", act_flip, "Inputs or consumers"),
+    ACTION("library", act_library, "Library frames or not"),
+    ACTION("op-detail", act_op_detail, "Nodes, shapes or kernels"),
 
     GROUP("Timeline"),
     MOTION("closer", MOTION_CLOSER, "Zoom in"),
     MOTION("farther", MOTION_FARTHER, "Zoom out"),
     MOTION("pan-left", MOTION_PAN_LEFT, "Pan left"),
     MOTION("pan-right", MOTION_PAN_RIGHT, "Pan right"),
-    ACTION("jump", act_jump_link, 0, "Launch to kernel and back"),
+    ACTION("jump", act_jump_link, "Launch to kernel and back"),
 
     GROUP("Outside"),
-    ACTION("copy", act_copy, 0, "Copy the row's full name"),
-    ACTION("edit", act_edit, 0, "Open the line in $EDITOR"),
-    ACTION("command", act_command, 0, "These rows as a command"),
-    TAKES("capture", act_capture, 0, "Capture from a job", "[HOST:PORT]"),
-    EARLY("suspend", act_suspend, 0, "Suspend"),
-    EARLY("interrupt", act_quit, true, "Quit at once"),
+    ACTION("copy", act_copy, "Copy the row's full name"),
+    ACTION("edit", act_edit, "Open the line in $EDITOR"),
+    ACTION("command", act_command, "These rows as a command"),
+    TAKES("capture", act_capture, "Capture from a job", "[HOST:PORT]"),
+    EARLY("suspend", act_suspend, "Suspend"),
+    EARLY_VARIANT("interrupt", act_quit, true, "Quit at once"),
 
     GROUP("Settings"),
-    TAKES("prompt", act_prompt, PROMPT_COMMAND, "Run any command by name", "[TEXT]"),
-    {"set", act_set, 0, true, "Set or list options", "[-OPTION VALUE]..."},
-    {"bind", act_bind, 0, true, "Bind a key to a command", "KEY COMMAND"},
-    {"theme", act_theme, 0, true, "Change the colours", "NAME"},
-    {"mouse", act_mouse, 0, true, "Mouse on or off", "on|off"},
-    ACTION("messages", act_messages, 0, "Warnings from loading"),
+    TAKES("prompt", act_prompt, "Run any command by name", "[TEXT]"),
+    SETTING("set", act_set, "Set or list options", "[-OPTION VALUE]..."),
+    SETTING("bind", act_bind, "Bind a key to a command", "KEY COMMAND"),
+    SETTING("theme", act_theme, "Change the colours", "NAME"),
+    SETTING("mouse", act_mouse, "Mouse on or off", "on|off"),
+    ACTION("messages", act_messages, "Warnings from loading"),
     {0},
 };
 /* clang-format on */
 
-const struct action *action_find(const char *name)
+static bool is_tab(const struct action *action)
+{
+    return !action->run && !action->run_variant && !action->run_text;
+}
+
+static const struct action *action_find(const char *name)
 {
     for (const struct action *action = actions; action->name; action++)
-        if (action->run && !strcmp(action->name, name))
+        if (action->help && !strcmp(action->name, name))
             return action;
     return NULL;
 }
@@ -229,7 +259,7 @@ const struct action *action_find(const char *name)
 static void refuse_action(struct explorer *x, const char *name)
 {
     for (const struct action *action = actions; action->name; action++) {
-        if (action->run && text_resembles(name, action->name)) {
+        if (action->help && text_resembles(name, action->name)) {
             explorer_complain(x, "unknown command '%s'; did you mean %s?", name, action->name);
             return;
         }
@@ -240,16 +270,23 @@ static void refuse_action(struct explorer *x, const char *name)
 /* A menu or page gives way to any action that would otherwise work unseen behind it. */
 static void perform(struct explorer *x, const struct action *action, char *argument)
 {
-    static action_handler *const in_dialogs[] = {act_move, act_escape, act_close,
-                                                 act_help, act_copy,   act_suspend};
-    bool stays = action->run == act_prompt && action->variant == PROMPT_COMMAND;
+    static plain_action *const in_dialogs[] = {act_escape, act_close, act_help, act_copy,
+                                               act_suspend};
+    bool stays = action->run_text == act_prompt || action->run_variant == act_move;
     for (size_t i = 0; i < COUNT_OF(in_dialogs); i++)
         stays |= action->run == in_dialogs[i];
     if (!stays) {
         menu_close(x);
         x->pager_title = NULL;
     }
-    action->run(x, action->variant, argument);
+    if (action->run)
+        action->run(x);
+    else if (action->run_variant)
+        action->run_variant(x, action->variant);
+    else if (action->run_text)
+        action->run_text(x, argument);
+    else
+        act_tab(x, action->variant, argument);
 }
 
 void action_run(struct explorer *x, const char *command)
@@ -287,4 +324,116 @@ void action_run_config(struct explorer *x, const char *path, const char *text)
     x->notice.n = 0;
     x->notice_is_error = false;
     free(copy);
+}
+
+static const char *const named_keys[] = {"Space",    "Enter", "Tab",  "Escape", "Backspace",
+                                         "Up",       "Down",  "Left", "Right",  "PageUp",
+                                         "PageDown", "Home",  "End",  "Insert", "Delete"};
+
+static bool is_key_name(const char *name)
+{
+    while (name[0] && strchr("CMS", name[0]) && name[1] == '-' && name[2])
+        name += 2;
+    int64_t number;
+    const char *after = name, *end = name + strlen(name);
+    bool known = (text_decode(&after, end) != TEXT_INVALID && after == end) ||
+                 (*name == 'F' && text_to_int(name + 1, &number));
+    for (size_t i = 0; i < COUNT_OF(named_keys); i++)
+        known |= !strcmp(name, named_keys[i]);
+    return known;
+}
+
+static void act_bind(struct explorer *x, char *rest)
+{
+    const char *key = language_word(&rest), *command = rest + strspn(rest, " \t:");
+    char *name = xstrndup(command, strcspn(command, " \t"));
+    bool unbinds = !strcmp(name, "none");
+    if (!key || !*name) {
+        explorer_complain(x, "bind takes a key and a command, as in: bind C-n down");
+    } else if (!is_key_name(key)) {
+        explorer_complain(
+            x, "unknown key '%s'; keys are named as in j, C-d, M-x, Space, Enter, PageUp, F5", key);
+    } else if (!unbinds && !action_find(name)) {
+        explorer_complain(x, "unknown command '%s'; :help lists them", name);
+    } else {
+        if (!explorer_binding(x, key))
+            vec_push(&x->bindings, (struct binding){xstrdup(key), NULL});
+        struct binding *binding = explorer_binding(x, key);
+        free(binding->command);
+        binding->command = xstrdup(unbinds ? "" : command);
+    }
+    free(name);
+}
+
+static void describe_action(const struct explorer *x, const struct action *action,
+                            struct page *page)
+{
+    struct buf keys = {0};
+    vec_each(binding, &x->bindings)
+        if (!strcmp(binding->command, action->name) &&
+            strcmp(binding->key, "C-h") != 0) /* Backspace */
+            buf_join(&keys, " ", binding->key);
+    bool bound = keys.n;
+    if (!bound)
+        buf_printf(&keys, ":%s", action->name);
+    page_add(page, ENTRY_KEYS, buf_text(&keys), "%s%s%s", action->help, bound ? "  :" : "",
+             bound ? action->name : "");
+    buf_free(&keys);
+}
+
+static void act_help(struct explorer *x)
+{
+    if (x->pager_title && !strcmp(x->pager_title, "Help")) {
+        x->pager_title = NULL;
+        return;
+    }
+    struct page *page = explorer_open_pager(x, "Help");
+    const char *heading = "Your own keys";
+    vec_each(binding, &x->bindings) {
+        if (!*binding->command || action_find(binding->command))
+            continue;
+        if (heading)
+            page_add(page, ENTRY_HEADING, "", "%s", heading);
+        page_add(page, ENTRY_KEYS, binding->key, ":%s", binding->command);
+        heading = NULL;
+    }
+    for (const struct action *action = actions; action->name; action++) {
+        if (!action->help)
+            page_add(page, ENTRY_HEADING, "", "%s", action->name);
+        else if (!is_tab(action) || explorer_offers(x, action->variant))
+            describe_action(x, action, page);
+    }
+}
+
+static void offer(const char *word, const char *typed, text_vec *candidates)
+{
+    if (text_starts(word, typed))
+        vec_push(candidates, xstrdup(word));
+}
+
+size_t action_complete(const char *line, text_vec *candidates)
+{
+    const char *space = strrchr(line, ' '), *word = space ? space + 1 : line;
+    char *name = xstrndup(line, strcspn(line, " "));
+    const struct action *action = space ? action_find(name) : NULL;
+    bool first_argument = space == line + strlen(name);
+    free(name);
+    if (!space || (action && action->run_text == act_bind && !first_argument)) {
+        for (action = actions; action->name; action++)
+            if (action->help)
+                offer(action->name, word, candidates);
+    } else if (!action) {
+        return 0;
+    } else if (action->run_text == act_set || is_tab(action)) {
+        return language_complete(line, candidates);
+    } else if (action->run_text == act_export && first_argument) {
+        for (const struct export_format *format = export_formats; format->name; format++)
+            offer(format->name, word, candidates);
+    } else if (action->run_text == act_export || action->run_text == act_compare) {
+        editor_complete_file(word, candidates);
+    } else if (!strcmp(action->name, "theme")) {
+        for (const struct embedded *theme = theme_files; theme->name; theme++)
+            offer(theme->name, word, candidates);
+    }
+    return word - line;
 }

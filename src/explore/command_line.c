@@ -67,9 +67,8 @@ static void flatten(const struct tree_pane *pane, struct query *query)
     buf_free(&pattern);
 }
 
-void act_command(struct explorer *x, int unused, char *none)
+void act_command(struct explorer *x)
 {
-    (void)unused, (void)none;
     if (!explorer_tree(x))
         return;
     struct query query;
@@ -88,23 +87,18 @@ void act_command(struct explorer *x, int unused, char *none)
     buf_free(&value);
 }
 
-void act_copy(struct explorer *x, int unused, char *none)
+void act_copy(struct explorer *x)
 {
-    (void)unused, (void)none;
     struct buf scratch = {0};
-    const struct tree_pane *pane = explorer_tree(x);
-    const struct advice *advice = x->advisor.advice;
-    const char *text = NULL;
+    struct item item = explorer_item(x, x->focus);
+    item = item.name ? item : explorer_item(x, PANE_MAIN);
+    const char *text = item.name;
     for (size_t i = 0; x->pager_title && i < x->pager.entries.n; i++)
         buf_join(&scratch, "\n", x->pager.entries.v[i].text);
     if (x->pager_title)
         text = buf_text(&scratch);
-    else if (x->focus == PANE_ADVISOR && advice && x->advisor.cursor < advice->findings.n)
-        text = advice->findings.v[x->advisor.cursor].message;
-    else if (x->tab == TAB_TIMELINE && timeline_event(&x->timeline))
-        text = profile_text(x->profile, timeline_event(&x->timeline)->name);
-    else if (x->tab < VIEW_COUNT && pane)
-        text = tree_name(tree_pane_result(pane)->tree, tree_pane_line(pane)->row, &scratch);
+    else if (item.shown)
+        text = tree_name(item.shown->result->tree, item.id, &scratch);
     if (text) {
         x->host.copy(text);
         explorer_say(x, "copied %s", x->pager_title ? "this page" : text);

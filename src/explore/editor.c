@@ -177,3 +177,12 @@ void editor_free(struct editor *e)
     buf_free(&e->killed);
     text_vec_free(&e->history);
 }
+
+char *editor_typed_path(const char *typed)
+{
+    const char *home = getenv("HOME");
+    size_t length = strlen(typed);
+    if (length > 2 && strchr("'\"", *typed) && typed[length - 1] == *typed)
+        return xstrndup(typed + 1, length - 2);
+    return home && text_starts(typed, "~/") ? xasprintf("%s%s", home, typed + 1) : xstrdup(typed);
+}

@@ -30,6 +30,9 @@ void editor_free(struct editor *editor);
 /* A completer's helper: the files whose path begins with `word`. */
 void editor_complete_file(const char *word, text_vec *candidates);
 
+/* The path less its quotes, or with a leading ~/ spelled out. The caller frees it. */
+char *editor_typed_path(const char *typed);
+
 static inline const char *editor_text(struct editor *editor)
 {
     return buf_text(&editor->text);

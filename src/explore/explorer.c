@@ -3,65 +3,24 @@
 #include <stdarg.h>
 
 #include "base/text.h"
-#include "explore/bindings.h"
-#include "explore/dialogs.h"
-#include "query/options.h"
-
-struct explorer *explorer_new(const struct explorer_setup *setup, const struct explorer_host *host)
-{
-    struct explorer *x = xcalloc(1, sizeof *x);
-    x->setup = *setup;
-    x->host = *host;
-    x->open[PANE_MAIN] = true;
-    x->page_height = 1;
-    x->hosts = xstrdup(setup->capture.hosts ? setup->capture.hosts : "");
-    query_init(&x->query, DIALECT_NATIVE);
-    x->query.fold_library = x->query.references = true;
-    x->query.select.count = 0; /* unless they are set, these two are chosen to suit the profile */
-    x->query.op_detail = DETAIL_NONE;
-    bindings_set_defaults(x);
-    explorer_want(x, JOB_LOAD);
-    return x;
-}
 
 void explorer_unload(struct explorer *x)
 {
-    for (int view = 0; view < VIEW_COUNT; view++)
-        tree_pane_free(&x->trees[view]);
-    timeline_free(&x->timeline);
-    vec_free(&x->steps.rows);
-    if (x->advisor.advice)
-        advice_free(x->advisor.advice);
-    page_free(&x->details);
+    for (struct pane *pane = x->panes; pane < x->panes + PANE_COUNT; pane++) {
+        if (pane->type->release)
+            pane->type->release(pane);
+        memset(pane->state, 0, pane->type->size);
+        pane->list = (struct list){0};
+        pane->asked = pane->typing = false;
+    }
     engine_free(x->engine);
     profile_free(x->profile);
-    memset(&x->steps, 0, sizeof x->steps);
-    memset(&x->advisor, 0, sizeof x->advisor);
-    x->destination.set = false;
-    x->rendezvous.kind = MEET_NOTHING;
-    x->followed_site = x->search.from = x->search.unfolded.n = 0;
+    free(x->search.bookmark);
+    x->search.bookmark = NULL;
+    x->search.from = NO_ROW;
+    x->followed_site = 0;
     x->engine = NULL;
     x->profile = NULL;
-}
-
-void explorer_free(struct explorer *x)
-{
-    explorer_unload(x);
-    menu_close(x);
-    bindings_free(x);
-    for (int prompt = 0; prompt < PROMPT_COUNT; prompt++)
-        editor_free(&x->editors[prompt]);
-    editor_free(&x->sidebar.editor);
-    free(x->sidebar.problem);
-    free(x->search.text);
-    vec_free(&x->search.unfolded);
-    page_free(&x->pager);
-    buf_free(&x->completions);
-    buf_free(&x->notice);
-    text_vec_free(&x->messages);
-    free(x->captured);
-    free(x->hosts);
-    free(x);
 }
 
 static void format_clean(struct buf *out, const char *format, va_list arguments)
@@ -101,21 +60,126 @@ void explorer_warn(struct explorer *x, const char *format, ...)
     x->warnings++;
 }
 
+struct binding *explorer_binding(const struct explorer *x, const char *key)
+{
+    vec_each(binding, &x->bindings)
+        if (!strcmp(binding->key, key))
+            return binding;
+    return NULL;
+}
+
+const char *explorer_key_for(const struct explorer *x, const char *command)
+{
+    vec_each(binding, &x->bindings)
+        if (!strcmp(binding->command, command))
+            return binding->key;
+    return NULL;
+}
+
+bool explorer_offers(const struct explorer *x, enum pane_id tab)
+{
+    const struct pane_type *type = x->panes[tab].type;
+    return !type->lacks || (x->profile && !type->lacks(x->profile));
+}
+
 void explorer_show_tab(struct explorer *x, int tab)
 {
+    struct pane *pane = &x->panes[tab];
+    if (x->profile && !explorer_offers(x, tab)) {
+        explorer_say(x, "%s", pane->type->lacks(x->profile));
+        return;
+    }
     x->tab = tab;
     x->tab_chosen = true;
-    x->destination.set = false;
-    x->search.unfolded.n = 0;
-    if (tab < VIEW_COUNT) {
-        x->query.view = tab;
-        explorer_want(x, JOB_QUERY);
-    } else if (tab == TAB_STEPS && !x->steps.rows.v) {
-        explorer_want(x, JOB_STEPS);
-    } else if (tab == TAB_TIMELINE && !x->timeline.lanes && !explorer_awaits(x, JOB_LANES)) {
-        x->rendezvous.kind = MEET_STEP;
-        explorer_want(x, JOB_LANES);
+    if (pane->type->show)
+        pane->type->show(x, pane);
+}
+
+void explorer_focus(struct explorer *x, enum pane_id id)
+{
+    struct pane *pane = &x->panes[id];
+    x->focus = id;
+    pane->open = true;
+    if (pane->type->show)
+        pane->type->show(x, pane);
+}
+
+void explorer_update(struct explorer *x)
+{
+    struct pane *tab = &x->panes[x->tab];
+    if (!x->profile)
+        return;
+    for (struct pane *pane = x->panes; pane < x->panes + PANE_COUNT; pane++)
+        if (pane->type->update)
+            pane->type->update(x, pane);
+    if (tab->type->job && !tab->asked)
+        explorer_want(x, JOB_PANE + x->tab);
+    tab->asked = true;
+}
+
+void explorer_follow_step(struct explorer *x)
+{
+    for (struct pane *pane = x->panes; x->profile && pane < x->panes + PANE_COUNT; pane++)
+        if (pane->type->follow_step)
+            pane->type->follow_step(x, pane);
+}
+
+struct item explorer_item(struct explorer *x, enum pane_id id)
+{
+    struct pane *pane = explorer_pane(x, id);
+    const struct tree_pane *tree = pane->type->shows_tree ? explorer_tree(x) : NULL;
+    if (tree)
+        return (struct item){.id = tree_pane_line(tree)->row, .shown = tree->shown};
+    return pane->type->item ? pane->type->item(x, pane) : (struct item){.id = NO_ROW};
+}
+
+void explorer_move(struct explorer *x, enum pane_id id, enum motion motion)
+{
+    struct pane *pane = explorer_pane(x, id);
+    if (pane->list.count)
+        pane->list.cursor = motion_in_list(x, motion, pane->list.cursor, pane->list.count);
+    if (pane->type->move)
+        pane->type->move(x, pane, motion);
+}
+
+int motion_lines(const struct explorer *x, enum motion motion)
+{
+    const int sizes[] = {1, MAX(x->page_height - 1, 1), MAX(x->page_height / 2, 1), INT32_MAX};
+    return motion > MOTION_LAST ? 0 : motion % 2 ? sizes[motion / 2] : -sizes[motion / 2];
+}
+
+size_t motion_in_list(const struct explorer *x, enum motion motion, size_t cursor, size_t count)
+{
+    return CLAMP((int64_t)cursor + motion_lines(x, motion), 0, (int64_t)count - 1);
+}
+
+void prompt_open(struct explorer *x, enum prompt_kind kind, const char *text)
+{
+    menu_close(x);
+    x->prompt = kind;
+    editor_set(&x->editors[kind], text);
+}
+
+void menu_open(struct explorer *x, const char *title)
+{
+    menu_close(x);
+    x->menu.title = title;
+}
+
+void menu_add(struct explorer *x, char *label, char *command, bool unfinished)
+{
+    vec_push(&x->menu.items, (struct menu_item){label, command, unfinished});
+    x->menu.list.count++;
+}
+
+void menu_close(struct explorer *x)
+{
+    vec_each(item, &x->menu.items) {
+        free(item->label);
+        free(item->command);
     }
+    vec_free(&x->menu.items);
+    x->menu = (struct menu){0};
 }
 
 struct page *explorer_open_pager(struct explorer *x, const char *title)

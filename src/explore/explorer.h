@@ -1,32 +1,21 @@
-/* The explorer's whole state. It knows nothing of the terminal: tui/ feeds it keys, runs its jobs
- * on threads, and draws it. */
+/* The state that the panes share. It knows nothing of the terminal: tui/ feeds it keys, runs its
+ * jobs on threads, and draws it. */
 #pragma once
 
-#include "advise/advise.h"
-#include "advise/breakdown.h"
 #include "capture/capture.h"
 #include "explore/editor.h"
-#include "explore/page.h"
-#include "explore/timeline.h"
-#include "explore/tree_pane.h"
+#include "explore/panes.h"
 #include "load/load.h"
 
-/* The first four tabs are the views. */
-enum { TAB_STEPS = VIEW_COUNT, TAB_TIMELINE, TAB_COUNT };
-enum pane { PANE_MAIN, PANE_OPTIONS, PANE_DETAILS, PANE_ADVISOR, PANE_COUNT };
-
-/* Slow work, the most urgent first. See jobs.h. */
-enum job_kind {
+/* Slow work, the most urgent first. See jobs.h. A pane's own is JOB_PANE plus its id. */
+enum {
     JOB_LOAD,
     JOB_QUERY,
     JOB_EXPORT,
     JOB_SEARCH,
-    JOB_LANES,
-    JOB_STEPS,
     JOB_CAPTURE,
-    JOB_DETAILS,
-    JOB_ADVICE,
-    JOB_COUNT
+    JOB_PANE,
+    JOB_COUNT = JOB_PANE + PANE_COUNT
 };
 
 struct explorer_setup {
@@ -46,20 +35,6 @@ struct explorer_host {
     bool (*edit)(const char *path, int line, struct error *error);
 };
 
-/* A row to go to, as soon as its view has a result. */
-struct destination {
-    bool set;
-    uint32_t site, place; /* the place, if not 0, wins */
-    bool whole_type;      /* in the op view, the type rather than its detail */
-};
-
-/* Where the timeline is to go, as soon as it has its lanes. */
-struct rendezvous {
-    enum { MEET_NOTHING, MEET_STEP, MEET_EVENT, MEET_MOMENT } kind;
-    uint32_t id; /* of the event, or the moment's track */
-    struct interval moment;
-};
-
 enum prompt_kind {
     PROMPT_NONE,
     PROMPT_COMMAND,
@@ -70,10 +45,11 @@ enum prompt_kind {
 };
 
 struct search {
-    char *text;      /* NULL before the first search */
-    int direction;   /* 1 or -1; 0 while typing, when the starting point itself may match */
-    uint32_t from;   /* a row or an event: where the cursor stood when typing began */
-    id_vec unfolded; /* rows opened for a match that the next keystroke may leave */
+    char *text;    /* NULL before the first search */
+    int direction; /* 1 or -1; 0 while typing, when the starting point itself may match */
+    uint32_t from; /* the item under the cursor when typing began */
+    enum pane_id tab;
+    void *bookmark; /* of the same moment, or NULL */
     bool not_found;
 };
 
@@ -86,25 +62,11 @@ struct menu_item {
 struct menu {
     const char *title; /* NULL when no menu is open */
     VEC(struct menu_item) items;
-    size_t cursor, scroll;
-};
-
-struct sidebar {
-    size_t cursor, scroll;
-    bool editing, boxes_open;
-    struct editor editor;
-    char *problem; /* with what has been typed, or NULL */
+    struct list list;
 };
 
 struct binding {
     char *key, *command;
-};
-
-/* What the details pane is about. */
-struct subject {
-    int tab;
-    unsigned results; /* how many there had been */
-    uint32_t id;      /* a row, an event or an index into the steps */
 };
 
 struct explorer {
@@ -121,30 +83,11 @@ struct explorer {
     unsigned results;
     unsigned wanted[JOB_COUNT], done[JOB_COUNT];
 
-    int tab;
+    struct pane panes[PANE_COUNT];
+    enum pane_id tab, focus; /* the focus is PANE_MAIN or a panel */
     bool tab_chosen, flame;
-    enum pane focus;
-    bool open[PANE_COUNT];
-    int page_height; /* of the focused pane, as last drawn */
-
-    struct tree_pane trees[VIEW_COUNT];
-    struct destination destination;
+    int page_height;        /* of the focused pane, as last drawn */
     uint32_t followed_site; /* so that going round the views stays with one op */
-    struct timeline timeline;
-    struct rendezvous rendezvous;
-    struct {
-        breakdown_vec rows;
-        picos longest;
-        size_t cursor, scroll;
-    } steps;
-    struct {
-        struct advice *advice;
-        struct slice slices[SIDE_COUNT]; /* what it is, or will be, about */
-        size_t cursor, scroll;
-    } advisor;
-    struct subject subject;
-    struct page details;
-    struct sidebar sidebar;
 
     enum prompt_kind prompt;
     struct editor editors[PROMPT_COUNT];
@@ -180,24 +123,60 @@ PRINTF(2) void explorer_complain(struct explorer *x, const char *format, ...);
 /* Keeps a warning for :messages. */
 PRINTF(2) void explorer_warn(struct explorer *x, const char *format, ...);
 
+/* The first key that is bound to the command, or NULL. */
+const char *explorer_key_for(const struct explorer *x, const char *command);
+/* NULL if the key was never bound. */
+struct binding *explorer_binding(const struct explorer *x, const char *key);
+
+/* Whether the profile has the facts for a tab. */
+bool explorer_offers(const struct explorer *x, enum pane_id tab);
 void explorer_show_tab(struct explorer *x, int tab);
+void explorer_focus(struct explorer *x, enum pane_id id);
+/* Lets each pane catch up, after a key or a job. */
+void explorer_update(struct explorer *x);
+/* Has each pane show the query's step and rank. */
+void explorer_follow_step(struct explorer *x);
+struct item explorer_item(struct explorer *x, enum pane_id id);
+void explorer_move(struct explorer *x, enum pane_id id, enum motion motion);
+/* How many lines down a motion goes; 0 if it is not vertical. */
+int motion_lines(const struct explorer *x, enum motion motion);
+/* Where a vertical motion takes a cursor in a list of `count`. Others leave it. */
+size_t motion_in_list(const struct explorer *x, enum motion motion, size_t cursor, size_t count);
+
+void prompt_open(struct explorer *x, enum prompt_kind kind, const char *text);
+void menu_open(struct explorer *x, const char *title);
+/* The menu takes the label and the command over. A command may hold several lines. */
+void menu_add(struct explorer *x, char *label, char *command, bool unfinished);
+void menu_close(struct explorer *x);
 /* Opens the pager, empty, and returns its page. */
 struct page *explorer_open_pager(struct explorer *x, const char *title);
 
-static inline void explorer_want(struct explorer *x, enum job_kind kind)
+static inline void explorer_want(struct explorer *x, int job)
 {
-    x->wanted[kind]++;
+    x->wanted[job]++;
 }
 
-static inline bool explorer_awaits(const struct explorer *x, enum job_kind kind)
+static inline bool explorer_awaits(const struct explorer *x, int job)
 {
-    return x->wanted[kind] != x->done[kind];
+    return x->wanted[job] != x->done[job];
 }
 
 /* The tree last looked at, or NULL if it has no result yet. */
 static inline struct tree_pane *explorer_tree(struct explorer *x)
 {
-    return x->trees[x->query.view].shown ? &x->trees[x->query.view] : NULL;
+    struct tree_pane *tree = x->panes[x->query.view].state;
+    return tree->shown ? tree : NULL;
+}
+
+static inline struct pane *explorer_pane(struct explorer *x, enum pane_id id)
+{
+    return &x->panes[id == PANE_MAIN ? x->tab : id];
+}
+
+/* The same tree, if the tab shows it. */
+static inline struct tree_pane *explorer_tree_in_sight(struct explorer *x)
+{
+    return x->panes[x->tab].type->shows_tree ? explorer_tree(x) : NULL;
 }
 
 /* Which side of a result is the profile that was opened. */

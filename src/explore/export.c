@@ -2,9 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/text.h"
 #include "explore/actions.h"
-#include "explore/dialogs.h"
 #include "explore/jobs.h"
 #include "query/language.h"
 
@@ -19,15 +17,6 @@ const struct export_format export_formats[] = {
     {0},
 };
 
-char *export_typed_path(const char *typed)
-{
-    const char *home = getenv("HOME");
-    size_t length = strlen(typed);
-    if (length > 2 && strchr("'\"", *typed) && typed[length - 1] == *typed)
-        return xstrndup(typed + 1, length - 2);
-    return home && text_starts(typed, "~/") ? xasprintf("%s%s", home, typed + 1) : xstrdup(typed);
-}
-
 void export_start(struct explorer *x, const struct output *output, bool whole)
 {
     memmove(&x->export, output, sizeof x->export);
@@ -37,7 +26,7 @@ void export_start(struct explorer *x, const struct output *output, bool whole)
 
 void export_to(struct explorer *x, enum output_format format, const char *typed)
 {
-    char *path = export_typed_path(typed);
+    char *path = editor_typed_path(typed);
     struct stat info;
     if (!*path || !strcmp(path, "-") || strlen(path) >= sizeof x->export.file) {
         explorer_complain(x, "export needs a file's name");
@@ -57,12 +46,13 @@ void export_to(struct explorer *x, enum output_format format, const char *typed)
 
 static void offer_formats(struct explorer *x)
 {
-    enum output_format likely = x->tab == TAB_TIMELINE ? OUTPUT_TIMELINE : x->query.output.format;
+    enum output_format own = x->panes[x->tab].type->exports_as,
+                       likely = own ? own : x->query.output.format;
     static const char *const titles[VIEW_COUNT] = {"Export the scope view", "Export the code view",
                                                    "Export the graph view", "Export the op view"};
     menu_open(x, titles[x->query.view]);
     for (const struct export_format *f = export_formats; f->name; f++) {
-        x->menu.cursor = f->format == likely ? x->menu.items.n : x->menu.cursor;
+        x->menu.list.cursor = f->format == likely ? x->menu.items.n : x->menu.list.cursor;
         menu_add(x, xasprintf("%-9s %s", f->name, f->help), xasprintf("export %s", f->name), false);
     }
 }
@@ -76,9 +66,8 @@ static void ask_for_file(struct explorer *x, enum output_format format)
     free(name);
 }
 
-void act_export(struct explorer *x, int unused, char *rest)
+void act_export(struct explorer *x, char *rest)
 {
-    (void)unused;
     const char *name = language_word(&rest);
     const struct export_format *f = export_formats;
     while (name && f->name && strcasecmp(name, f->name) != 0 &&
@@ -107,7 +96,7 @@ static void prepare_export(struct explorer *x, struct job *job)
     job->shown = shown_hold(pane->shown);
     job->line = tree_pane_report(pane).top;
     /* A flame graph has no folds, and nor has the timeline. */
-    if (!x->export_whole && !x->flame && x->tab < VIEW_COUNT) {
+    if (!x->export_whole && !x->flame && explorer_tree_in_sight(x)) {
         size_t count = pane->shown->result->tree->count;
         job->open = memcpy(xmalloc(count, sizeof *job->open), pane->open, count);
     }
@@ -131,4 +120,6 @@ static void finish_export(struct explorer *x, struct job *job)
     x->state = x->state == LEAVING ? RUNNING : x->state; /* the user must see this */
 }
 
-const struct job_type export_job = {QUEUE_OTHER, false, prepare_export, run_export, finish_export};
+const struct job_type export_job = {QUEUE_OTHER,         .needs_result = true,
+                                    .doing = "writing…", .prepare = prepare_export,
+                                    .run = run_export,   .finish = finish_export};

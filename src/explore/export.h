@@ -16,5 +16,3 @@ extern const struct export_format export_formats[];
 void export_to(struct explorer *x, enum output_format format, const char *path);
 /* `whole` writes every row, whatever is folded. */
 void export_start(struct explorer *x, const struct output *output, bool whole);
-/* The path less its quotes, or with a leading ~/ spelled out. The caller frees it. */
-char *export_typed_path(const char *typed);

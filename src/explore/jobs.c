@@ -1,40 +1,41 @@
 #include "explore/jobs.h"
 
-static const struct job_type *const types[JOB_COUNT] = {
-    [JOB_LOAD] = &load_job,       [JOB_QUERY] = &query_job,     [JOB_EXPORT] = &export_job,
-    [JOB_SEARCH] = &search_job,   [JOB_LANES] = &lanes_job,     [JOB_STEPS] = &steps_job,
-    [JOB_CAPTURE] = &capture_job, [JOB_DETAILS] = &details_job, [JOB_ADVICE] = &advice_job,
-};
+static const struct job_type *type_of(const struct explorer *x, int kind)
+{
+    static const struct job_type *const shared[JOB_PANE] = {&load_job, &query_job, &export_job,
+                                                            &search_job, &capture_job};
+    return kind < JOB_PANE ? shared[kind] : x->panes[kind - JOB_PANE].type->job;
+}
 
 /* JOB_COUNT if the queue has nothing to do. A load replaces the profile, so it runs alone. */
-static enum job_kind most_urgent(const struct explorer *x, enum queue queue)
+static int most_urgent(const struct explorer *x, enum queue queue)
 {
     if (explorer_awaits(x, JOB_LOAD))
         return queue == load_job.queue ? JOB_LOAD : JOB_COUNT;
-    for (int kind = 0; x->profile && kind < JOB_COUNT; kind++) {
-        bool needs_result = kind == JOB_EXPORT || kind == JOB_SEARCH || kind == JOB_DETAILS;
-        if (types[kind]->queue == queue && explorer_awaits(x, kind) &&
-            !(needs_result && explorer_awaits(x, JOB_QUERY)))
+    for (int kind = 0; x->profile && kind < JOB_COUNT; kind++)
+        if (explorer_awaits(x, kind) && type_of(x, kind)->queue == queue &&
+            !(type_of(x, kind)->needs_result && explorer_awaits(x, JOB_QUERY)))
             return kind;
-    }
     return JOB_COUNT;
 }
 
 struct job *job_next(struct explorer *x, enum queue queue, struct job *const running[QUEUE_COUNT])
 {
-    enum job_kind kind = most_urgent(x, queue);
+    int kind = most_urgent(x, queue);
     if (kind == JOB_COUNT || (kind == JOB_LOAD && running[QUEUE_OTHER]))
         return NULL;
     struct job *job = xcalloc(1, sizeof *job);
     job->kind = kind;
+    job->type = type_of(x, kind);
+    job->pane = kind < JOB_PANE ? NULL : &x->panes[kind - JOB_PANE];
     job->serial = x->wanted[kind];
     job->started = progress_seconds();
     job->setup = &x->setup;
     job->profile = x->profile;
     job->engine = x->engine;
     job->query = x->query;
-    if (types[kind]->prepare)
-        types[kind]->prepare(x, job);
+    if (job->type->prepare)
+        job->type->prepare(x, job);
     return job;
 }
 
@@ -45,37 +46,30 @@ bool job_is_loading_base(const struct job *job)
 
 void job_review(const struct explorer *x, struct job *job)
 {
-    const struct job_type *type = types[job->kind];
     if (job_is_loading_base(job) && !strcmp(job->query.base, x->query.base))
         return; /* the next query would only start the load again */
-    if (type->interruptible &&
-        (x->wanted[job->kind] != job->serial || most_urgent(x, type->queue) != job->kind))
+    if (job->type->interruptible &&
+        (x->wanted[job->kind] != job->serial || most_urgent(x, job->type->queue) != job->kind))
         job->progress.cancel = true;
 }
 
 void job_run(struct job *job)
 {
-    job->ok = types[job->kind]->run(job);
+    job->ok = job->type->run(job);
 }
 
 void job_finish(struct explorer *x, struct job *job)
 {
-    const struct job_type *type = types[job->kind];
     job_review(x, job);
     if (!job->progress.cancel) {
         x->done[job->kind] = job->serial;
-        type->finish(x, job);
+        job->type->finish(x, job);
     }
     shown_release(job->shown);
     free(job->text);
     free(job->open);
-    result_free(job->result);
-    if (job->advice)
-        advice_free(job->advice);
-    lanes_free(job->lanes);
-    vec_free(&job->steps);
     page_free(&job->page);
-    capture_result_free(&job->captured);
-    profile_free(job->loaded);
+    if (job->made && job->type->discard)
+        job->type->discard(job->made);
     free(job);
 }

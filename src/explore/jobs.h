@@ -11,7 +11,8 @@
 enum queue { QUEUE_ENGINE, QUEUE_OTHER, QUEUE_CAPTURE, QUEUE_COUNT };
 
 struct job {
-    enum job_kind kind;
+    int kind;
+    const struct job_type *type;
     unsigned serial;
     double started;
     struct progress progress; /* holds the cancel flag */
@@ -23,33 +24,38 @@ struct job {
     const struct profile *profile;
     struct engine *engine;
     struct query query;
+    struct pane *pane; /* whose job it is, if any; not for `run` to touch */
     /* Given or made, as the kind needs. What is left here is freed with the job. */
     struct shown *shown;
-    struct subject subject;
+    struct item item;
     char *text;
     int direction;
     uint32_t line, found;
     bool *open;
-    struct profile *loaded;
-    struct result *result;
-    struct advice *advice;
-    struct lanes *lanes;
-    breakdown_vec steps;
     struct page page;
-    struct capture_control *control;
-    struct capture_result captured;
+    void *made; /* freed by the type's `discard` */
 };
 
 struct job_type {
     enum queue queue;
-    bool interruptible;                                   /* by a newer or more urgent request */
+    bool interruptible; /* by a newer or more urgent request */
+    bool needs_result;  /* it waits for the query */
+    const char *doing;  /* for the status line if it is slow; may be NULL */
     void (*prepare)(struct explorer *x, struct job *job); /* may be NULL */
     bool (*run)(struct job *job);
     void (*finish)(struct explorer *x, struct job *job); /* unless it was cancelled */
+    void (*discard)(void *made);
 };
 
-extern const struct job_type load_job, query_job, export_job, search_job, lanes_job, steps_job,
-    capture_job, details_job, advice_job;
+extern const struct job_type load_job, query_job, export_job, search_job, capture_job;
+
+/* For `finish`: takes over what the job made, and leaves `old` to be discarded. */
+static inline void *job_take(struct job *job, void *old)
+{
+    void *made = job->made;
+    job->made = old;
+    return made;
+}
 
 /* The next job for a queue, or NULL. `running` holds each queue's job, NULL for this one. */
 struct job *job_next(struct explorer *x, enum queue queue, struct job *const running[QUEUE_COUNT]);

@@ -15,8 +15,8 @@ static bool run_load(struct job *job)
     struct load_request request =
         captured ? (struct load_request){.paths = &captured, .path_count = 1} : job->setup->request;
     request.progress = &job->progress;
-    job->loaded = load_profile(&request, &job->error);
-    return job->loaded;
+    job->made = load_profile(&request, &job->error);
+    return job->made;
 }
 
 /* The scope view says most, unless it is a recording's flat list of kernels. */
@@ -54,8 +54,7 @@ static void finish_load(struct explorer *x, struct job *job)
         return;
     }
     explorer_unload(x);
-    x->profile = job->loaded;
-    job->loaded = NULL;
+    x->profile = job_take(job, NULL);
     x->engine = engine_new(x->profile);
     vec_each(warning, &x->profile->warnings)
         explorer_warn(x, "%s", profile_text(x->profile, *warning));
@@ -70,14 +69,21 @@ static void finish_load(struct explorer *x, struct job *job)
     x->good_query.rank = RANK_ALL;
     compare_clear(&x->good_query);
     explorer_want(x, JOB_QUERY);
-    explorer_show_tab(x, x->tab_chosen ? x->tab : (int)richest_view(x->profile));
+    explorer_show_tab(x, x->tab_chosen && explorer_offers(x, x->tab)
+                             ? (int)x->tab
+                             : (int)richest_view(x->profile));
 }
 
-const struct job_type load_job = {QUEUE_ENGINE, false, prepare_load, run_load, finish_load};
-
-void act_capture(struct explorer *x, int unused, char *hosts)
+static void discard_profile(void *profile)
 {
-    (void)unused;
+    profile_free(profile);
+}
+
+const struct job_type load_job = {QUEUE_ENGINE, .prepare = prepare_load, .run = run_load,
+                                  .finish = finish_load, .discard = discard_profile};
+
+void act_capture(struct explorer *x, char *hosts)
+{
     if (explorer_awaits(x, JOB_CAPTURE)) {
         explorer_complain(x, "a capture is running; Escape ends it early");
     } else if (!*hosts && !*x->hosts) {
@@ -92,10 +98,16 @@ void act_capture(struct explorer *x, int unused, char *hosts)
     }
 }
 
+struct capturing {
+    struct capture_control *control;
+    struct capture_result result;
+};
+
 static void prepare_capture(struct explorer *x, struct job *job)
 {
     job->text = xstrdup(x->hosts);
-    job->control = &x->capturing;
+    struct capturing *capturing = job->made = xcalloc(1, sizeof *capturing);
+    capturing->control = &x->capturing;
 }
 
 static bool run_capture(struct job *job)
@@ -103,15 +115,17 @@ static bool run_capture(struct job *job)
     struct capture_request request = job->setup->capture;
     request.hosts = job->text;
     request.session_id = NULL; /* a new run, beside the last */
-    return capture_run(&request, job->control, &job->captured, &job->error);
+    struct capturing *capturing = job->made;
+    return capture_run(&request, capturing->control, &capturing->result, &job->error);
 }
 
 /* Opens the new capture, with what was open before as its base. */
 static void finish_capture(struct explorer *x, struct job *job)
 {
-    vec_each(message, &job->captured.messages)
+    const struct capture_result *result = &((struct capturing *)job->made)->result;
+    vec_each(message, &result->messages)
         explorer_warn(x, "%s", *message);
-    if (!job->ok || !job->captured.folder) {
+    if (!job->ok || !result->folder) {
         explorer_complain(
             x, "%s", job->ok ? "the profile stayed on the server; see :messages" : job->error.text);
         return;
@@ -125,10 +139,17 @@ static void finish_capture(struct explorer *x, struct job *job)
     x->query.step = STEP_MEAN;
     x->query.rank = RANK_ALL;
     free(x->captured);
-    x->captured = xstrdup(job->captured.folder);
+    x->captured = xstrdup(result->folder);
     explorer_say(x, "captured %s", x->captured);
     explorer_want(x, JOB_LOAD);
 }
 
-const struct job_type capture_job = {QUEUE_CAPTURE, false, prepare_capture, run_capture,
-                                     finish_capture};
+static void discard_capture(void *made)
+{
+    capture_result_free(&((struct capturing *)made)->result);
+    free(made);
+}
+
+const struct job_type capture_job = {
+    QUEUE_CAPTURE,      .doing = "capturing…",    .prepare = prepare_capture,
+    .run = run_capture, .finish = finish_capture, .discard = discard_capture};

@@ -1,13 +1,8 @@
 libopscope_a_SOURCES += \
 	src/explore/actions.c \
 	src/explore/actions.h \
-	src/explore/bindings.c \
-	src/explore/bindings.h \
 	src/explore/command_line.c \
-	src/explore/complete.c \
-	src/explore/details.c \
-	src/explore/details.h \
-	src/explore/dialogs.h \
+	src/explore/compare.c \
 	src/explore/editor.c \
 	src/explore/editor.h \
 	src/explore/explorer.c \
@@ -17,29 +12,33 @@ libopscope_a_SOURCES += \
 	src/explore/jobs.c \
 	src/explore/jobs.h \
 	src/explore/key.h \
+	src/explore/keys.c \
 	src/explore/lanes.c \
 	src/explore/lanes.h \
 	src/explore/loading.c \
-	src/explore/menu.c \
-	src/explore/motions.c \
+	src/explore/navigate.c \
+	src/explore/navigate.h \
 	src/explore/page.c \
 	src/explore/page.h \
-	src/explore/prompt.c \
-	src/explore/querying.c \
-	src/explore/row_details.c \
+	src/explore/panes.h \
+	src/explore/panes/advisor.c \
+	src/explore/panes/advisor.h \
+	src/explore/panes/details.c \
+	src/explore/panes/sidebar.c \
+	src/explore/panes/sidebar.h \
+	src/explore/panes/steps.c \
+	src/explore/panes/steps.h \
+	src/explore/panes/timeline.c \
+	src/explore/panes/tree.c \
 	src/explore/search.c \
 	src/explore/search.h \
 	src/explore/settings.c \
-	src/explore/sidebar.c \
-	src/explore/sidebar.h \
 	src/explore/source.c \
 	src/explore/source.h \
+	src/explore/startup.c \
 	src/explore/themes.h \
 	src/explore/timeline.c \
 	src/explore/timeline.h \
-	src/explore/travel.c \
-	src/explore/travel.h \
-	src/explore/tree_adopt.c \
 	src/explore/tree_pane.c \
 	src/explore/tree_pane.h
 

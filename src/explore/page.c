@@ -38,3 +38,12 @@ void page_free(struct page *page)
     vec_free(&page->entries);
     page->scroll = 0;
 }
+
+struct number_text page_exact_time(double time)
+{
+    struct number_text plain = units_plain(UNIT_TIME, time), exact;
+    char *fraction;
+    int64_t whole = strtoll(plain.text, &fraction, 10);
+    snprintf(exact.text, sizeof exact.text, "%.28s%.5s us", units_grouped(whole).text, fraction);
+    return exact;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/units.h"
 
 enum entry_style {
     ENTRY_FACT, /* a label, and text that wraps beside it */
@@ -32,3 +33,5 @@ void page_add(struct page *page, enum entry_style style, const char *label, cons
 /* Adds a fact unless the text is empty, and empties the text. */
 void page_take(struct page *page, const char *label, struct buf *text);
 void page_free(struct page *page);
+/* A time that is not negative, to the nanosecond: "33,549.5 us". */
+struct number_text page_exact_time(double time);

@@ -13,36 +13,41 @@ const char *search_in(const char *text, const char *wanted)
     return strcasestr(text, wanted);
 }
 
-static uint32_t position(struct explorer *x)
+static void begin(struct explorer *x)
 {
-    if (x->tab == TAB_TIMELINE)
-        return timeline_event_id(&x->timeline);
-    return explorer_tree(x) ? tree_pane_line(explorer_tree(x))->row : 0;
+    const struct pane_type *type = x->panes[x->tab].type;
+    const struct tree_pane *tree = explorer_tree_in_sight(x);
+    x->search.from = explorer_item(x, PANE_MAIN).id;
+    x->search.tab = x->tab;
+    free(x->search.bookmark);
+    x->search.bookmark = tree             ? tree_pane_bookmark(tree)
+                         : type->bookmark ? type->bookmark(x)
+                                          : NULL;
 }
 
-void search_begin(struct explorer *x)
+static void go_to(struct explorer *x, uint32_t id)
 {
-    x->search.from = position(x);
-    x->search.unfolded.n = 0;
-    timeline_remember(&x->timeline);
-}
-
-static uint32_t starting_line(const struct explorer *x, const struct result *result)
-{
-    uint32_t row = x->search.from;
-    return row < result->tree->count && result->line_of[row] != NO_LINE ? result->line_of[row] : 0;
+    struct pane *pane = &x->panes[x->tab];
+    struct tree_pane *tree = explorer_tree_in_sight(x);
+    if (tree)
+        tree_pane_go(tree, id);
+    else if (pane->type->select)
+        pane->type->select(x, id);
+    else
+        pane->list.cursor = id;
 }
 
 static void go_back(struct explorer *x)
 {
-    struct tree_pane *pane = explorer_tree(x);
-    if (x->tab == TAB_TIMELINE)
-        timeline_recall(&x->timeline);
-    if (x->tab >= VIEW_COUNT || !pane)
+    struct pane *pane = &x->panes[x->tab];
+    if (x->search.tab != x->tab)
         return;
-    while (x->search.unfolded.n)
-        pane->open[vec_pop(&x->search.unfolded)] = false;
-    tree_pane_go(pane, MAX(starting_line(x, tree_pane_result(pane)), tree_pane_report(pane).top));
+    if (x->search.bookmark && pane->type->shows_tree)
+        tree_pane_recall(explorer_tree(x), x->search.bookmark);
+    else if (x->search.bookmark)
+        pane->type->recall(x, x->search.bookmark);
+    else if (x->search.from < pane->list.count)
+        pane->list.cursor = x->search.from;
 }
 
 void search_change(struct explorer *x, const char *text)
@@ -56,7 +61,7 @@ void search_change(struct explorer *x, const char *text)
 
 void search_complain(struct explorer *x)
 {
-    const struct tree_pane *pane = x->tab < VIEW_COUNT ? explorer_tree(x) : NULL;
+    const struct tree_pane *pane = explorer_tree_in_sight(x);
     explorer_complain(x, "no match for '%s'%s", x->search.text,
                       !pane                            ? ""
                       : pane->zoom.n                   ? " in this zoom"
@@ -71,29 +76,60 @@ void search_cancel(struct explorer *x)
     x->search.direction = 1; /* nothing more is to be put back */
 }
 
-void act_search_again(struct explorer *x, int direction, char *none)
+void act_search_again(struct explorer *x, int direction)
 {
-    (void)none;
     if (!x->search.text || !*x->search.text) {
         explorer_say(x, "nothing has been searched for yet");
         return;
     }
-    x->search.from = position(x);
-    x->search.unfolded.n = 0;
+    begin(x);
     x->search.direction = direction;
     explorer_want(x, JOB_SEARCH);
 }
 
+void act_search(struct explorer *x, char *text)
+{
+    const struct pane_type *type = x->panes[x->tab].type;
+    if (!type->shows_tree && !type->select && !explorer_item(x, PANE_MAIN).name) {
+        explorer_say(x, "the trees and the timeline can be searched");
+        return;
+    }
+    prompt_open(x, PROMPT_SEARCH, text);
+    x->focus = x->focus == PANE_DETAILS ? PANE_DETAILS : PANE_MAIN;
+    begin(x);
+    search_change(x, text);
+}
+
+/* A list is short enough to go round at once. NO_ROW if no item's name matches. */
+static uint32_t find_in_list(struct explorer *x, struct list *list)
+{
+    size_t cursor = list->cursor, count = list->count;
+    uint32_t found = NO_ROW;
+    for (size_t i = x->search.direction != 0; count && i <= count && found == NO_ROW; i++) {
+        list->cursor = (x->search.from + (x->search.direction < 0 ? count - i : i)) % count;
+        const char *name = explorer_item(x, PANE_MAIN).name;
+        found = name && search_in(name, x->search.text) ? list->cursor : NO_ROW;
+    }
+    list->cursor = cursor;
+    return found;
+}
+
 static void prepare_search(struct explorer *x, struct job *job)
 {
-    const struct tree_pane *pane = x->tab < VIEW_COUNT ? explorer_tree(x) : NULL;
     job->text = xstrdup(x->search.text);
     job->direction = x->search.direction;
-    job->subject = (struct subject){x->tab, x->results, x->search.from};
-    if (pane) {
-        job->shown = shown_hold(pane->shown);
-        job->line = tree_pane_report(pane).top;
-        job->subject.id = MAX(starting_line(x, pane->shown->result), job->line);
+    job->pane = &x->panes[x->tab];
+    job->item = explorer_item(x, PANE_MAIN);
+    job->item.id =
+        x->search.tab == x->tab && x->search.from != NO_ROW ? x->search.from : job->item.id;
+    job->item.event = job->pane->list.count ? 0 : job->item.event;
+    job->found = find_in_list(x, &job->pane->list);
+    if ((job->shown = shown_hold(job->item.shown))) {
+        const struct result *result = job->shown->result;
+        uint32_t from =
+            job->item.id < result->tree->count ? result->line_of[job->item.id] : NO_LINE;
+        job->line = tree_pane_report(explorer_tree(x)).top;
+        job->item.id = from == NO_LINE ? job->line : MAX(from, job->line);
     }
 }
 
@@ -103,7 +139,7 @@ static bool find_line(struct job *job)
 {
     const struct result *result = job->shown->result;
     const struct tree *tree = result->tree;
-    size_t count = result->lines.v[job->line].end - job->line, at = job->subject.id - job->line;
+    size_t count = result->lines.v[job->line].end - job->line, at = job->item.id - job->line;
     bool in_paths = tree->key.view == VIEW_SCOPE && strchr(job->text, '/'), found = false;
     struct buf scratch = {0};
     for (size_t i = job->direction != 0; i <= count && !found && !job->progress.cancel; i++) {
@@ -123,9 +159,10 @@ static bool find_event(struct job *job)
 {
     const struct profile *p = job->profile;
     const struct track *home;
-    const struct event *from = profile_event(p, job->subject.id, &home);
+    const struct event *from = profile_event(p, job->item.id, &home);
     uint8_t *verdicts = xcalloc(strtab_count(&p->strings), 1); /* 0 untried, 1 no, 2 yes */
     uint64_t nearest = 0;
+    job->found = 0;
     vec_each(track, &p->tracks) {
         for (size_t i = 0;
              track->rank == home->rank && i < track->events.n && !job->progress.cancel; i++) {
@@ -138,7 +175,7 @@ static bool find_event(struct job *job)
             uint64_t distance = (uint64_t)event->start - (uint64_t)from->start;
             uint32_t id = track->first_id + i;
             distance = job->direction < 0 ? -distance : distance;
-            if (!distance && job->direction && COMPARE(id, job->subject.id) != job->direction)
+            if (!distance && job->direction && COMPARE(id, job->item.id) != job->direction)
                 distance = UINT64_MAX;
             if (!job->found || distance < nearest || (distance == nearest && job->direction < 0)) {
                 nearest = distance;
@@ -152,34 +189,28 @@ static bool find_event(struct job *job)
 
 static bool run_search(struct job *job)
 {
-    if (!*job->text)
+    if (!*job->text || job->item.id == NO_ROW)
         return false;
-    return job->shown ? find_line(job)
-                      : job->subject.tab == TAB_TIMELINE && job->subject.id && find_event(job);
-}
-
-static void go_to_match(struct explorer *x, struct tree_pane *pane, uint32_t line)
-{
-    const struct line *lines = tree_pane_result(pane)->lines.v;
-    for (uint32_t at = line; at;)
-        if (!pane->open[lines[at = lines[at].parent].row])
-            vec_push(&x->search.unfolded, lines[at].row);
-    tree_pane_go(pane, line);
+    return job->shown ? find_line(job) : job->item.event ? find_event(job) : job->found != NO_ROW;
 }
 
 static void finish_search(struct explorer *x, struct job *job)
 {
-    if (job->subject.tab != x->tab || (job->shown && job->shown != explorer_tree(x)->shown))
+    if (job->pane->id != x->tab || job->shown != explorer_item(x, PANE_MAIN).shown)
         return;
     if (!job->direction)
         go_back(x);
     x->search.not_found = !job->ok && *job->text;
-    if (job->ok && job->shown)
-        go_to_match(x, explorer_tree(x), job->found);
-    else if (job->ok)
-        timeline_show_event(&x->timeline, job->found);
+    if (job->ok)
+        go_to(x, job->found);
     else if (x->search.not_found && x->prompt != PROMPT_SEARCH)
         search_complain(x);
 }
 
-const struct job_type search_job = {QUEUE_OTHER, true, prepare_search, run_search, finish_search};
+const struct job_type search_job = {QUEUE_OTHER,
+                                    .interruptible = true,
+                                    .needs_result = true,
+                                    .doing = "searching…",
+                                    .prepare = prepare_search,
+                                    .run = run_search,
+                                    .finish = finish_search};

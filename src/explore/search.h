@@ -6,7 +6,6 @@
 /* Where `wanted` occurs in the text, or NULL. Case matters only if `wanted` holds a capital. */
 const char *search_in(const char *text, const char *wanted);
 
-void search_begin(struct explorer *x);
 /* Says that nothing matched, and where it looked. */
 void search_complain(struct explorer *x);
 void search_change(struct explorer *x, const char *text);

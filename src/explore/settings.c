@@ -1,16 +1,8 @@
 /* The actions that change the query. */
-#include "base/text.h"
 #include "explore/actions.h"
-#include "explore/dialogs.h"
 #include "explore/export.h"
-#include "explore/travel.h"
 #include "query/columns.h"
 #include "query/language.h"
-
-static void requery(struct explorer *x)
-{
-    explorer_want(x, JOB_QUERY);
-}
 
 static bool set_options(struct explorer *x, char *line)
 {
@@ -20,19 +12,19 @@ static bool set_options(struct explorer *x, char *line)
         explorer_complain(x, "%s", error.text);
         return false;
     }
-    requery(x);
-    if (x->profile && (step != x->query.step || rank != x->query.rank))
-        travel_to_step(x);
+    explorer_want(x, JOB_QUERY);
+    if (step != x->query.step || rank != x->query.rank)
+        explorer_follow_step(x);
     return true;
 }
 
 /* As in tfprof, `op -output file:outfile=F` writes the view; here it is shown as well. */
-void act_view(struct explorer *x, int view, char *line)
+void act_tab(struct explorer *x, int tab, char *line)
 {
     struct output kept = x->query.output;
     x->query.output = (struct output){0};
-    if (set_options(x, line)) {
-        explorer_show_tab(x, view);
+    if (!*line || set_options(x, line)) {
+        explorer_show_tab(x, tab);
         x->focus = x->focus == PANE_OPTIONS ? PANE_OPTIONS : PANE_MAIN;
         if (x->query.output.file[0] && x->profile)
             export_start(x, &x->query.output, true);
@@ -40,9 +32,8 @@ void act_view(struct explorer *x, int view, char *line)
     x->query.output = kept;
 }
 
-void act_set(struct explorer *x, int unused, char *line)
+void act_set(struct explorer *x, char *line)
 {
-    (void)unused;
     if (*line) {
         set_options(x, line);
         return;
@@ -70,9 +61,8 @@ static int next_metric(const struct explorer *x, int metric)
     return METRIC_COUNT;
 }
 
-void act_sort(struct explorer *x, int unused, char *none)
+void act_sort(struct explorer *x)
 {
-    (void)unused, (void)none;
     int order = query_order(&x->query), next = next_metric(x, order);
     x->query.order_by = order == ORDER_NAME    ? ORDER_AUTO
                         : order == ORDER_DELTA ? (int)query_metric(&x->query)
@@ -84,19 +74,17 @@ void act_sort(struct explorer *x, int unused, char *none)
                  order == ORDER_NAME    ? "name"
                  : order == ORDER_DELTA ? "growth"
                                         : columns[order].name);
-    requery(x);
+    explorer_want(x, JOB_QUERY);
 }
 
-void act_reverse(struct explorer *x, int unused, char *none)
+void act_reverse(struct explorer *x)
 {
-    (void)unused, (void)none;
     x->query.reverse ^= true;
-    requery(x);
+    explorer_want(x, JOB_QUERY);
 }
 
-void act_metric(struct explorer *x, int unused, char *none)
+void act_metric(struct explorer *x)
 {
-    (void)unused, (void)none;
     struct selection *select = &x->query.select;
     int next = next_metric(x, query_metric(&x->query));
     while (next < METRIC_COUNT && select->columns[0] != next) {
@@ -107,12 +95,11 @@ void act_metric(struct explorer *x, int unused, char *none)
     x->query.order_by = ORDER_AUTO;
     explorer_say(x, "%s: %s", columns[query_metric(&x->query)].name,
                  columns[query_metric(&x->query)].help);
-    requery(x);
+    explorer_want(x, JOB_QUERY);
 }
 
-void act_step(struct explorer *x, int direction, char *none)
+void act_step(struct explorer *x, int direction)
 {
-    (void)none;
     const struct profile *p = x->profile;
     int64_t count = (int64_t)profile_step_count(p), step = profile_find_step(p, x->query.step);
     if (direction && !count) {
@@ -121,104 +108,50 @@ void act_step(struct explorer *x, int direction, char *none)
     }
     step = !step && direction < 0 ? count : CLAMP(step + direction, 1, count);
     x->query.step = direction ? MAX(p->steps.v[step].number, STEP_MEAN) : STEP_MEAN;
-    requery(x);
-    travel_to_step(x);
+    explorer_want(x, JOB_QUERY);
+    explorer_follow_step(x);
 }
 
-void act_rank(struct explorer *x, int unused, char *none)
+void act_rank(struct explorer *x)
 {
-    (void)unused, (void)none;
     const struct profile *p = x->profile;
     if (slice_rank_count(&(struct slice){p, .rank = RANK_ALL}) < 2) {
         explorer_say(x, "this profile has one rank");
         return;
     }
     /* The timeline always shows one rank, so it goes round without the sum of them all. */
-    bool one = x->tab == TAB_TIMELINE;
-    int64_t now = one ? p->ranks.v[x->timeline.rank].number : x->query.rank;
+    bool one = x->panes[x->tab].type->shows_one_rank;
+    int64_t now = one ? p->ranks.v[explorer_item(x, PANE_MAIN).rank].number : x->query.rank;
     int64_t lowest = INT64_MAX, next = INT64_MAX;
     vec_each(rank, &p->ranks) {
         lowest = MIN(lowest, rank->number);
         next = rank->number > now ? MIN(next, rank->number) : next;
     }
     x->query.rank = next < INT64_MAX ? next : one ? lowest : RANK_ALL;
-    requery(x);
-    travel_to_step(x);
+    explorer_want(x, JOB_QUERY);
+    explorer_follow_step(x);
 }
 
-void act_flip(struct explorer *x, int unused, char *none)
+void act_flip(struct explorer *x)
 {
-    (void)unused, (void)none;
-    x->query.consumers ^= x->tab == VIEW_GRAPH;
+    x->query.consumers ^= x->tab == PANE_GRAPH;
     explorer_say(x, "each node's %s are listed under it",
                  x->query.consumers ? "consumers" : "inputs");
-    explorer_show_tab(x, VIEW_GRAPH);
+    explorer_show_tab(x, PANE_GRAPH);
 }
 
-void act_library(struct explorer *x, int unused, char *none)
+void act_library(struct explorer *x)
 {
-    (void)unused, (void)none;
-    x->query.fold_library ^= x->tab == VIEW_CODE;
+    x->query.fold_library ^= x->tab == PANE_CODE;
     explorer_say(x, "library frames are %s", x->query.fold_library ? "folded" : "all shown");
-    explorer_show_tab(x, VIEW_CODE);
+    explorer_show_tab(x, PANE_CODE);
 }
 
-void act_op_detail(struct explorer *x, int unused, char *none)
+void act_op_detail(struct explorer *x)
 {
-    (void)unused, (void)none;
-    if (x->tab == VIEW_OP)
+    if (x->tab == PANE_OP)
         x->query.op_detail = x->query.op_detail % DETAIL_KERNELS + 1;
     explorer_say(x, "op types unfold into %s",
                  option_word(option_find("op_detail"), x->query.op_detail));
-    explorer_show_tab(x, VIEW_OP);
-}
-
-void act_swap(struct explorer *x, int unused, char *none)
-{
-    (void)unused, (void)none;
-    if (!query_compares(&x->query)) {
-        explorer_say(x, "nothing is being compared");
-        return;
-    }
-    x->query.swap ^= true;
-    requery(x);
-}
-
-void compare_clear(struct query *query)
-{
-    query->base[0] = '\0';
-    query->base_step = STEP_SAME;
-    query->base_rank = RANK_SAME;
-    query->swap = false;
-}
-
-static bool choose_base(struct query *query, const char *what, struct error *error)
-{
-    compare_clear(query);
-    query->order_by = ORDER_AUTO;
-    if (!strcmp(what, "off"))
-        return true;
-    if (text_starts(what, "step ") || !strcmp(what, "mean") || !strcmp(what, "median"))
-        return query_set(query, "base_step", what + (*what == 's' ? strlen("step ") : 0), error);
-    if (text_starts(what, "rank "))
-        return query_set(query, "base_rank", what + strlen("rank "), error);
-    char *path = export_typed_path(what);
-    bool ok = query_set(query, "base", path, error);
-    free(path);
-    return ok;
-}
-
-void act_compare(struct explorer *x, int unused, char *what)
-{
-    (void)unused;
-    struct query query = x->query;
-    struct error error;
-    if (!*what) {
-        menu_open_compare(x);
-    } else if (choose_base(&query, what, &error)) {
-        x->query = query;
-        explorer_show_tab(x, x->query.view);
-    } else {
-        explorer_complain(x, "%s", error.text);
-    }
+    explorer_show_tab(x, PANE_OP);
 }

@@ -5,7 +5,7 @@
 #include "base/input.h"
 #include "base/text.h"
 #include "explore/actions.h"
-#include "explore/travel.h"
+#include "explore/navigate.h"
 
 enum { LINES_BEFORE = 2, LINES_AFTER = 4, LINES_SHOWN = LINES_BEFORE + 1 + LINES_AFTER };
 enum { LARGEST_SOURCE = 16 << 20, LONGEST_LINE = 400 };
@@ -175,12 +175,11 @@ void source_describe(const struct explorer_setup *setup, const struct slice *sli
     free(path);
 }
 
-void act_edit(struct explorer *x, int unused, char *none)
+void act_edit(struct explorer *x)
 {
-    (void)unused, (void)none;
     const struct profile *p = x->profile;
-    const struct tree_pane *pane = x->tab < VIEW_COUNT ? explorer_tree(x) : NULL;
-    uint32_t site = travel_current_site(x), place = p->sites.v[site].place[VIEW_CODE];
+    const struct tree_pane *pane = explorer_tree_in_sight(x);
+    uint32_t site = navigate_current_site(x), place = p->sites.v[site].place[VIEW_CODE];
     if (pane)
         place =
             source_place_of_row(tree_pane_result(pane), explorer_side(x, tree_pane_result(pane)),

@@ -101,7 +101,6 @@ void timeline_free(struct timeline *t)
 {
     lanes_free(t->lanes);
     free(t->folded);
-    free(t->bookmark.folded);
     vec_free(&t->strips);
     vec_free(&t->zooms);
     *t = (struct timeline){0};
@@ -191,22 +190,30 @@ void timeline_show_moment(struct timeline *t, const struct track *track, struct 
     select_in_sight(t, strip);
 }
 
-void timeline_remember(struct timeline *t)
+struct timeline_bookmark {
+    uint32_t rank;
+    struct strip strip;
+    size_t index, zooms;
+    picos at;
+    struct interval window;
+    bool folded[];
+};
+
+void *timeline_bookmark(const struct timeline *t)
 {
     if (!t->strips.n)
-        return;
-    size_t lanes = t->lanes->lanes.n;
-    free(t->bookmark.folded);
-    bool *folded = memcpy(xmalloc(lanes, sizeof *folded), t->folded, lanes);
-    t->bookmark = (struct bookmark){folded, t->rank,  t->strips.v[t->cursor], t->index, t->zooms.n,
-                                    t->at,  t->window};
+        return NULL;
+    struct timeline_bookmark *b = xmalloc(1, sizeof *b + t->lanes->lanes.n);
+    *b = (struct timeline_bookmark){t->rank,  t->strips.v[t->cursor], t->index, t->zooms.n, t->at,
+                                    t->window};
+    memcpy(b->folded, t->folded, t->lanes->lanes.n);
+    return b;
 }
 
-void timeline_recall(struct timeline *t)
+void timeline_recall(struct timeline *t, const void *bookmark)
 {
-    const struct bookmark *b = &t->bookmark;
-    if (!b->folded || b->rank != t->rank)
-        return;
+    const struct timeline_bookmark *b = bookmark;
+    t->rank = b->rank;
     memcpy(t->folded, b->folded, t->lanes->lanes.n);
     t->at = b->at;
     list_strips(t, b->strip);

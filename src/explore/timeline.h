@@ -8,16 +8,6 @@ struct strip {
     uint32_t lane, level;
 };
 
-/* A place to come back to. */
-struct bookmark {
-    bool *folded; /* NULL if there is none */
-    uint32_t rank;
-    struct strip strip;
-    size_t index, zooms;
-    picos at;
-    struct interval window;
-};
-
 struct timeline {
     const struct profile *profile;
     struct lanes *lanes; /* NULL until they are built */
@@ -32,7 +22,6 @@ struct timeline {
     VEC(struct interval) zooms; /* the windows to go back to */
     int columns;                /* as last drawn */
     struct interval moment;     /* of a finding, marked on the axis */
-    struct bookmark bookmark;
 };
 
 void timeline_start(struct timeline *t, const struct profile *profile, struct lanes *lanes);
@@ -47,8 +36,9 @@ void timeline_show_step(struct timeline *t, uint32_t rank, uint32_t step);
 /* Selects an event, and moves the window only if it could not be made out there. */
 void timeline_show_event(struct timeline *t, uint32_t id);
 void timeline_show_moment(struct timeline *t, const struct track *track, struct interval moment);
-void timeline_remember(struct timeline *t);
-void timeline_recall(struct timeline *t);
+/* The cursor, the folds and the window, in one block of memory; NULL if there is no cursor. */
+void *timeline_bookmark(const struct timeline *t);
+void timeline_recall(struct timeline *t, const void *bookmark);
 
 /* Selects the event of a strip that is nearest to a time. */
 void timeline_select(struct timeline *t, size_t strip, picos time);

@@ -31,6 +31,10 @@ void tree_pane_free(struct tree_pane *pane);
  * the folds while a live filter lasts. The pane takes both over. */
 void tree_pane_adopt(struct tree_pane *pane, struct result *result, bool *filter_folds);
 
+/* The cursor and the folds, in one block of memory. */
+void *tree_pane_bookmark(const struct tree_pane *pane);
+void tree_pane_recall(struct tree_pane *pane, const void *bookmark);
+
 /* What is on screen, for drawing and for export alike. */
 struct report tree_pane_report(const struct tree_pane *pane);
 /* The visible line before this one, or NO_LINE. report_next gives the one after. */

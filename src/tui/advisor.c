@@ -1,6 +1,7 @@
 /* The advisor's panel, and the line that stands in for it while it is closed. */
+#include "explore/panes/advisor.h"
+
 #include "base/text.h"
-#include "explore/bindings.h"
 #include "tui/screen.h"
 
 enum { MARGIN = 12 };
@@ -12,9 +13,9 @@ static const struct {
                   [SEVERITY_MODERATE] = {"○", ROLE_WARNING},
                   [SEVERITY_HIGH] = {"●", ROLE_ERROR}};
 
-static size_t item_count(const struct advice *advice)
+static const struct advice *advice_of(const struct explorer *x)
 {
-    return advice ? advice->findings.n + advice->skipped.n : 0;
+    return ((const struct advisor_panel *)x->panes[PANE_ADVISOR].state)->advice;
 }
 
 /* A finding, or after those a checker that was skipped. The caller frees the text. */
@@ -37,8 +38,8 @@ static int item_height(const struct advice *advice, size_t item, int width)
 int advisor_height(const struct explorer *x, int width)
 {
     int height = 0;
-    for (size_t item = 0; item < item_count(x->advisor.advice); item++)
-        height += item_height(x->advisor.advice, item, width);
+    for (size_t item = 0; item < x->panes[PANE_ADVISOR].list.count; item++)
+        height += item_height(advice_of(x), item, width);
     return MAX(height, 2);
 }
 
@@ -52,21 +53,22 @@ static void draw_stake(struct pen *pen, const struct finding *finding, int width
 
 static const char *why_none(const struct explorer *x)
 {
-    return explorer_awaits(x, JOB_ADVICE) || !x->results ? "The advisor is looking…"
-                                                         : "The advisor has nothing to say.";
+    return explorer_awaits(x, JOB_PANE + PANE_ADVISOR) || !x->results
+               ? "The advisor is looking…"
+               : "The advisor has nothing to say.";
 }
 
 static int draw_item(struct screen *s, struct rect rect, int y, size_t item)
 {
-    const struct advice *advice = s->x->advisor.advice;
-    bool current = item == s->x->advisor.cursor, found = item < advice->findings.n;
+    const struct advice *advice = advice_of(s->x);
+    bool current = item == s->x->panes[PANE_ADVISOR].list.cursor, found = item < advice->findings.n;
     int height = item_height(advice, item, rect.width);
     for (int line = y; line < y + height; line++) {
         struct pen pen = screen_row(s, rect, line, PANE_ADVISOR, current);
         if (found && line == y)
             draw_stake(&pen, &advice->findings.v[item], MARGIN - 5);
         pen.x = pen.right;
-        screen_mark(s, &pen, rect.x, SPOT_FINDING, item);
+        screen_mark(s, &pen, rect.x, click_item, item);
     }
     char *text = item_text(advice, item);
     int cursor = s->x->focus == PANE_ADVISOR ? ROLE_CURSOR : ROLE_CURSOR_AWAY;
@@ -77,11 +79,11 @@ static int draw_item(struct screen *s, struct rect rect, int y, size_t item)
     return height;
 }
 
-void draw_advisor(struct screen *s, struct rect rect)
+void draw_advisor(struct screen *s, struct rect rect, struct pane *pane)
 {
-    const struct advice *advice = s->x->advisor.advice;
-    size_t count = item_count(advice), cursor = s->x->advisor.cursor,
-           *scroll = &s->x->advisor.scroll;
+    screen_hints(s, pane, "enter go there,escape tree,advise close,help help");
+    const struct advice *advice = advice_of(s->x);
+    size_t count = pane->list.count, cursor = pane->list.cursor, *scroll = &pane->list.scroll;
     if (!count) {
         draw_notice(rect, why_none(s->x));
         return;
@@ -98,15 +100,15 @@ void draw_advisor(struct screen *s, struct rect rect)
 
 void draw_top_finding(struct screen *s, struct rect rect)
 {
-    const struct advice *advice = s->x->advisor.advice;
+    const struct advice *advice = advice_of(s->x);
     struct pen pen = pen_at(rect, 0);
-    vec_push(&s->spots, (struct spot){rect, SPOT_COMMAND, 0, "advise"});
+    vec_push(&s->spots, (struct spot){rect, click_command, .command = "advise"});
     if (!advice || !advice->findings.n) {
         pen_printf(&pen, ROLE_FAINT, " %s", why_none(s->x));
         return;
     }
     const struct finding *top = advice->findings.v;
-    const char *key = bindings_key_for(s->x, "advise");
+    const char *key = explorer_key_for(s->x, "advise");
     char *more = xasprintf(" %s ", key ? key : ":advise");
     pen_printf(&pen, severities[top->severity].role, " %s ", severities[top->severity].glyph);
     int room = pen_room(&pen) - text_width(more) - (int)strlen("more ");

@@ -6,8 +6,6 @@
 
 #include "base/outfile.h"
 #include "explore/actions.h"
-#include "explore/bindings.h"
-#include "explore/details.h"
 #include "query/language.h"
 #include "tui/terminal.h"
 
@@ -109,15 +107,15 @@ static void collect_jobs(struct app *app)
 static bool main_pane_waits(const struct explorer *x)
 {
     bool waits = false;
-    for (int kind = 0; kind <= JOB_STEPS; kind++)
-        waits |= explorer_awaits(x, kind);
+    for (int kind = 0; kind < JOB_PANE + TAB_COUNT; kind++)
+        waits |= kind != JOB_CAPTURE && explorer_awaits(x, kind);
     return waits;
 }
 
 void app_pump(struct app *app)
 {
     collect_jobs(app);
-    details_follow(app->x);
+    explorer_update(app->x);
     for (int queue = 0; queue < QUEUE_COUNT && app->x->state != LEFT; queue++) {
         struct worker *worker = &app->workers[queue];
         if (app->running[queue]) {

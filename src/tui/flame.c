@@ -73,7 +73,7 @@ static void draw_block(const struct flame *f, uint32_t line, int level, int from
     else
         draw_block_name(&pen, role, name_of(result, line), pen_room(&pen));
     pen_repeat(&pen, role, " ", pen_room(&pen));
-    screen_mark(f->s, &pen, f->rect.x + from, SPOT_LINE, line);
+    screen_mark(f->s, &pen, f->rect.x + from, click_line, line);
 }
 
 /* The recursion goes no deeper than the screen is tall. */

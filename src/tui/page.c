@@ -83,6 +83,8 @@ void draw_menu(struct screen *s, struct rect rect)
 {
     struct menu *menu = &s->x->menu;
     int width = text_width(menu->title) + 6;
+    s->spots.n = 0; /* a click anywhere else closes it */
+    s->hints = "enter choose,escape cancel";
     vec_each(item, &menu->items)
         width = MAX(width, text_width(item->label) + 4);
     int height = MIN((int)menu->items.n + 2, MAX(rect.height - 2, MIN(rect.height, 3)));
@@ -101,12 +103,13 @@ void draw_menu(struct screen *s, struct rect rect)
     }
     struct rect inside = {rect.x + 1, rect.y + 1, MAX(rect.width - 2, 0), rect.height - 2};
     s->x->page_height = inside.height;
-    screen_scroll(&menu->scroll, menu->cursor, menu->items.n, inside.height);
-    for (size_t i = menu->scroll, y = 0; i < menu->items.n && (int)y < inside.height; i++, y++) {
-        struct pen pen = i == menu->cursor ? pen_highlighting(inside, (int)y, ROLE_CURSOR)
-                                           : pen_at(inside, (int)y);
-        pen_put(&pen, ROLE_TEXT, i == menu->cursor ? "▶" : " ");
+    screen_scroll(&menu->list.scroll, menu->list.cursor, menu->items.n, inside.height);
+    for (size_t i = menu->list.scroll, y = 0; i < menu->items.n && (int)y < inside.height;
+         i++, y++) {
+        struct pen pen = i == menu->list.cursor ? pen_highlighting(inside, (int)y, ROLE_CURSOR)
+                                                : pen_at(inside, (int)y);
+        pen_put(&pen, ROLE_TEXT, i == menu->list.cursor ? "▶" : " ");
         pen_left(&pen, ROLE_TEXT, menu->items.v[i].label, pen_room(&pen));
-        screen_mark(s, &pen, inside.x, SPOT_MENU_ITEM, i);
+        screen_mark(s, &pen, inside.x, click_item, i);
     }
 }

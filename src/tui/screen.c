@@ -11,13 +11,22 @@ enum {
     WIDEST_NOTICE = 64,
 };
 
-void screen_mark(struct screen *s, const struct pen *pen, int from, enum spot_kind kind,
-                 size_t value)
+#define DRAWER(id, name, ...) [PANE_##id] = draw_##name,
+static pane_drawer *const drawers[PANE_COUNT] = {TABS(DRAWER) PANELS(DRAWER)};
+
+struct spot *screen_mark(struct screen *s, const struct pen *pen, int from, spot_handler *click,
+                         size_t value)
 {
-    vec_push(&s->spots, (struct spot){{from, pen->y, pen->x - from, 1}, kind, value, NULL});
+    vec_push(&s->spots, (struct spot){{from, pen->y, pen->x - from, 1}, click, .value = value});
+    return &vec_last(&s->spots);
 }
 
-struct pen screen_row(const struct screen *s, struct rect rect, int line, enum pane pane,
+void screen_hints(struct screen *s, const struct pane *pane, const char *hints)
+{
+    s->hints = pane == explorer_pane(s->x, s->x->focus) ? hints : s->hints;
+}
+
+struct pen screen_row(const struct screen *s, struct rect rect, int line, enum pane_id pane,
                       bool current)
 {
     bool focused = s->x->focus == pane && !s->x->menu.title;
@@ -42,6 +51,20 @@ void screen_scroll(size_t *scroll, size_t cursor, size_t count, int height)
     *scroll = MIN(*scroll, cursor - MIN(cursor, margin));
     *scroll = MAX(*scroll + lines, cursor + margin + 1) - lines;
     *scroll = MIN(*scroll, count - MIN(count, lines));
+}
+
+void draw_list(struct screen *s, struct rect rect, struct pane *pane,
+               void (*draw_item)(struct screen *s, struct pen *pen, size_t index,
+                                 const void *context),
+               const void *context)
+{
+    struct list *list = &pane->list;
+    screen_scroll(&list->scroll, list->cursor, list->count, rect.height);
+    for (size_t i = list->scroll, y = 0; i < list->count && (int)y < rect.height; i++, y++) {
+        struct pen pen = screen_row(s, rect, (int)y, MAX(pane->id, PANE_MAIN), i == list->cursor);
+        screen_mark(s, &(struct pen){.x = pen.right, .y = pen.y}, rect.x, click_item, i);
+        draw_item(s, &pen, i, context);
+    }
 }
 
 int draw_wrapped(struct rect rect, int line, int role, const char *text)
@@ -103,9 +126,9 @@ void draw_notice(struct rect rect, const char *text)
     draw_wrapped(rect_take_left(&rect, width), 0, ROLE_TEXT, text);
 }
 
-static void draw_rule(struct rect *rect, const char *title, bool focused, const char *note)
+static void draw_rule(struct rect rect, const char *title, bool focused, const char *note)
 {
-    struct pen pen = pen_at(rect_take_top(rect, 1), 0);
+    struct pen pen = pen_at(rect, 0);
     int role = focused ? ROLE_FOCUS : ROLE_BORDER;
     pen_put(&pen, role, "─ ");
     pen_put(&pen, focused ? ROLE_FOCUS : ROLE_TITLE, title);
@@ -123,59 +146,51 @@ static void draw_divider(struct rect *rect, bool focused)
     }
 }
 
-static void draw_titled_page(struct rect rect, const char *title, bool focused, struct page *page)
+static const char *draw_inset_page(struct rect rect, struct page *page)
 {
-    struct rect body = rect;
-    rect_take_top(&body, 1);
-    rect_take_left(&body, 1);
-    bool more = draw_page(body, page);
-    draw_rule(&rect, title, focused, more ? "more ▼" : page->scroll ? "more ▲" : "");
+    rect_take_left(&rect, 1);
+    return draw_page(rect, page) ? "more ▼" : page->scroll ? "more ▲" : "";
 }
 
-static void claim(struct screen *s, struct rect rect, enum pane pane)
+void draw_details(struct screen *s, struct rect rect, struct pane *pane)
 {
-    vec_push(&s->spots, (struct spot){rect, SPOT_PANE, pane, NULL});
+    screen_hints(s, pane, "escape tree,edit editor,details close,down scroll,help help");
+    s->more = draw_inset_page(rect, pane->state);
+}
+
+static void claim(struct screen *s, struct rect rect, enum pane_id pane)
+{
+    vec_push(&s->spots, (struct spot){rect, .value = pane});
     if (s->x->focus == pane)
         s->x->page_height = rect.height - 1;
 }
 
-static void draw_panel(struct screen *s, struct rect rect, enum pane pane, bool beside)
+static void draw_panel(struct screen *s, struct rect rect, enum pane_id pane, bool beside)
 {
     bool focused = s->x->focus == pane;
     claim(s, rect, pane);
     if (beside)
         draw_divider(&rect, focused);
-    if (pane == PANE_DETAILS) {
-        draw_titled_page(rect, "Details", focused, &s->x->details);
-        return;
-    }
-    draw_rule(&rect, pane == PANE_OPTIONS ? "Options" : "Advisor", focused, "");
-    (pane == PANE_OPTIONS ? draw_sidebar : draw_advisor)(s, rect);
+    struct rect rule = rect_take_top(&rect, 1);
+    s->more = "";
+    drawers[pane](s, rect, &s->x->panes[pane]);
+    draw_rule(rule, s->x->panes[pane].title, focused, s->more);
 }
 
 static void draw_main(struct screen *s, struct rect rect)
 {
     struct explorer *x = s->x;
     const struct job *job = s->running[QUEUE_ENGINE];
-    struct tree_pane *pane = explorer_tree(x);
     claim(s, rect, PANE_MAIN);
     if (job && job_is_loading_base(job))
         draw_progress(rect, job);
-    else if (x->tab == TAB_STEPS)
-        draw_steps(s, rect);
-    else if (x->tab == TAB_TIMELINE)
-        draw_timeline(s, rect);
-    else if (!pane)
-        draw_notice(rect, "Adding up…");
-    else if (x->flame && tree_pane_result(pane)->lines.n > 1)
-        draw_flame(s, rect, pane);
     else
-        draw_tree(s, rect, pane);
+        drawers[x->tab](s, rect, &x->panes[x->tab]);
 }
 
 /* A panel below the main pane. When room is short only one that has the focus is shown, and then
  * it takes all there is. */
-static void stack_panel(struct screen *s, struct rect *rect, enum pane pane, int height)
+static void stack_panel(struct screen *s, struct rect *rect, enum pane_id pane, int height)
 {
     bool focused = s->x->focus == pane;
     height = MIN(height, rect->height - LEAST_MAIN_HEIGHT);
@@ -188,10 +203,10 @@ static void stack_panel(struct screen *s, struct rect *rect, enum pane pane, int
 static void draw_body(struct screen *s, struct rect rect)
 {
     struct explorer *x = s->x;
-    int side_width = x->open[PANE_OPTIONS] ? SIDEBAR_WIDTH + (rect.width > 120 ? 6 : 0) : 0;
+    int side_width = x->panes[PANE_OPTIONS].open ? SIDEBAR_WIDTH + (rect.width > 120 ? 6 : 0) : 0;
     bool details_beside = rect.width - side_width >= DETAILS_BESIDE_FROM;
-    bool crowded = x->open[PANE_DETAILS] && !details_beside;
-    if (x->open[PANE_ADVISOR] && (!crowded || x->focus == PANE_ADVISOR || rect.height > 30))
+    bool crowded = x->panes[PANE_DETAILS].open && !details_beside;
+    if (x->panes[PANE_ADVISOR].open && (!crowded || x->focus == PANE_ADVISOR || rect.height > 30))
         stack_panel(s, &rect, PANE_ADVISOR,
                     MIN(advisor_height(x, rect.width) + 1, rect.height * (crowded ? 3 : 5) / 10));
     else if (rect.height > 2 * LEAST_MAIN_HEIGHT && !(crowded && rect.height < 30))
@@ -200,9 +215,9 @@ static void draw_body(struct screen *s, struct rect rect)
         draw_panel(s, rect_take_right(&rect, side_width), PANE_OPTIONS, true);
     else if (x->focus == PANE_OPTIONS)
         draw_panel(s, rect_take_right(&rect, rect.width), PANE_OPTIONS, false);
-    if (x->open[PANE_DETAILS] && details_beside)
+    if (x->panes[PANE_DETAILS].open && details_beside)
         draw_panel(s, rect_take_right(&rect, rect.width * 2 / 5), PANE_DETAILS, true);
-    else if (x->open[PANE_DETAILS])
+    else if (x->panes[PANE_DETAILS].open)
         stack_panel(s, &rect, PANE_DETAILS, MIN(rect.height * 3 / 5, 20));
     if (rect.width > 0 && rect.height > 0)
         draw_main(s, rect);
@@ -215,7 +230,8 @@ void screen_draw(struct screen *s)
     s->spots.n = 0;
     s->cursor_x = -1;
     bool summarized = draw_header(s, rect_take_top(&rect, rect.height > 3));
-    draw_status(s, &rect);
+    struct rect status = status_rect(x, &rect);
+    s->hints = "close quit";
     if (x->completions.n) {
         struct rect unseen = {0, 0, rect.width, 0};
         int lines = draw_wrapped(unseen, 0, ROLE_TEXT, buf_text(&x->completions));
@@ -224,7 +240,9 @@ void screen_draw(struct screen *s)
     }
     if (x->pager_title) {
         x->page_height = rect.height - 1;
-        draw_titled_page(rect, x->pager_title, true, &x->pager);
+        struct rect rule = rect_take_top(&rect, 1);
+        draw_rule(rule, x->pager_title, true, draw_inset_page(rect, &x->pager));
+        s->hints = "close close,down scroll,page-down page,copy copy";
     } else if (explorer_awaits(x, JOB_LOAD) || !x->profile) {
         draw_progress(rect, s->running[QUEUE_ENGINE]);
     } else {
@@ -233,5 +251,6 @@ void screen_draw(struct screen *s)
         if (x->menu.title)
             draw_menu(s, rect);
     }
+    draw_status(s, status);
     canvas_show(s->cursor_x, s->cursor_y);
 }

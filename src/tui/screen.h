@@ -4,25 +4,23 @@
 #include "explore/jobs.h"
 #include "tui/canvas.h"
 
-enum spot_kind {
-    SPOT_PANE,    /* anywhere in a pane */
-    SPOT_COMMAND, /* runs an action: a tab, a hint */
-    SPOT_LINE,
-    SPOT_FOLD,
-    SPOT_SORT,
-    SPOT_CRUMB,
-    SPOT_STEP,
-    SPOT_STRIP,
-    SPOT_LANE,
-    SPOT_FIELD,
-    SPOT_FINDING,
-    SPOT_MENU_ITEM,
+enum { WHEEL_LINES = 3 };
+
+/* What the mouse did, and where in which spot. */
+struct click {
+    enum key_type type;
+    size_t value;
+    int column;
+    const char *command;
 };
+
+typedef void spot_handler(struct explorer *x, const struct click *click);
 
 /* Drawing notes where each thing went, so that the mouse needs no layout of its own. */
 struct spot {
     struct rect rect;
-    enum spot_kind kind;
+    spot_handler *click; /* NULL for the whole of the pane `value` */
+    spot_handler *wheel; /* NULL to move the cursor */
     size_t value;
     const char *command;
 };
@@ -32,16 +30,28 @@ struct screen {
     struct job *const *running; /* the job of each queue, or NULL */
     VEC(struct spot) spots;     /* later ones lie on top */
     int cursor_x, cursor_y;     /* of the text being edited; x is -1 for none */
+    struct rect context;        /* the part of the second line that the tab may write on */
+    const char *more;           /* what a panel wants said on its rule */
+    const char *hints;          /* of the pane that has the focus */
 };
 
 void screen_draw(struct screen *s);
 void screen_mouse(struct screen *s, const struct key *key);
 
 /* Marks the cells of a line from `from` up to the pen. */
-void screen_mark(struct screen *s, const struct pen *pen, int from, enum spot_kind kind,
-                 size_t value);
+struct spot *screen_mark(struct screen *s, const struct pen *pen, int from, spot_handler *click,
+                         size_t value);
+/* Runs the spot's command. Selects the item `value` of a list, or opens it if it is selected. */
+spot_handler click_command, click_item;
+/* The keys that matter in a pane, the most needed first, as "COMMAND LABEL,COMMAND LABEL". */
+void screen_hints(struct screen *s, const struct pane *pane, const char *hints);
+/* Draws the visible items of the pane's list, a line each. */
+void draw_list(struct screen *s, struct rect rect, struct pane *pane,
+               void (*draw_item)(struct screen *s, struct pen *pen, size_t index,
+                                 const void *context),
+               const void *context);
 /* A pen for a line of a list, which is highlighted if it holds that pane's cursor. */
-struct pen screen_row(const struct screen *s, struct rect rect, int line, enum pane pane,
+struct pen screen_row(const struct screen *s, struct rect rect, int line, enum pane_id pane,
                       bool current);
 /* Draws an editor's text in the rest of the line, and puts the terminal's cursor in it. */
 void screen_editor(struct screen *s, struct pen *pen, struct editor *editor);
@@ -64,16 +74,19 @@ void draw_notice(struct rect rect, const char *text);
 /* Returns whether the summary had room in the header. */
 bool draw_header(struct screen *s, struct rect rect);
 void draw_context(struct screen *s, struct rect rect, bool with_summary);
-/* Takes the lines that it needs off the bottom of the rectangle. */
-void draw_status(struct screen *s, struct rect *rect);
+/* Cuts the lines that the status needs off the bottom of the rectangle. */
+struct rect status_rect(struct explorer *x, struct rect *rect);
+void draw_status(struct screen *s, struct rect strip);
 void draw_progress(struct rect rect, const struct job *job);
 
-void draw_tree(struct screen *s, struct rect rect, struct tree_pane *pane);
+typedef void pane_drawer(struct screen *s, struct rect rect, struct pane *pane);
+#define DECLARE_DRAWER(id, name, ...) pane_drawer draw_##name;
+TABS(DECLARE_DRAWER)
+PANELS(DECLARE_DRAWER)
+
 void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane);
-void draw_steps(struct screen *s, struct rect rect);
-void draw_timeline(struct screen *s, struct rect rect);
-void draw_sidebar(struct screen *s, struct rect rect);
-void draw_advisor(struct screen *s, struct rect rect);
+/* Selects the line `value`; if it is selected, folds it, or in a flame graph zooms. */
+spot_handler click_line;
 /* How many lines the findings take at this width. */
 int advisor_height(const struct explorer *x, int width);
 /* The top finding, on one line, while the panel is closed. */

@@ -1,6 +1,8 @@
-#include "explore/sidebar.h"
+/* The options sidebar. */
+#include "explore/panes/sidebar.h"
 
 #include "base/text.h"
+#include "explore/actions.h"
 #include "query/columns.h"
 #include "query/language.h"
 #include "tui/screen.h"
@@ -24,26 +26,37 @@ static void draw_field(struct screen *s, struct pen *pen, const struct option *o
     pen->x++;
     pen_left(pen, changed ? ROLE_CHANGED : ROLE_TEXT, option->label ? option->label : option->name,
              LABEL_WIDTH);
-    if (typed && x->sidebar.editing) {
+    if (typed && x->panes[PANE_OPTIONS].typing) {
         pen->highlight = ROLE_TEXT;
         int start = pen->x;
-        pen_left(pen, ROLE_FAINT, x->sidebar.editor.text.n ? "" : buf_text(&value), pen_room(pen));
+        pen_left(pen, ROLE_FAINT, sidebar_of(x)->editor.text.n ? "" : buf_text(&value),
+                 pen_room(pen));
         pen->x = start;
-        screen_editor(s, pen, &x->sidebar.editor);
+        screen_editor(s, pen, &sidebar_of(x)->editor);
     } else {
         if (option->type == OPTION_SELECT)
-            pen_put(pen, ROLE_FAINT, x->sidebar.boxes_open ? "▾ " : "▸ ");
+            pen_put(pen, ROLE_FAINT, sidebar_of(x)->boxes_open ? "▾ " : "▸ ");
         pen_left(pen, changed ? ROLE_CHANGED : ROLE_FAINT, buf_text(&value), pen_room(pen));
     }
     buf_free(&value);
 }
 
-void draw_sidebar(struct screen *s, struct rect rect)
+static void click_field(struct explorer *x, const struct click *click)
 {
-    struct sidebar *sidebar = &s->x->sidebar;
+    sidebar_go(x, click->value, true);
+    if (!explorer_is_typing(x))
+        act_move(x, MOTION_TOGGLE);
+}
+
+void draw_sidebar(struct screen *s, struct rect rect, struct pane *pane)
+{
+    struct list *list = &pane->list;
+    screen_hints(s, pane,
+                 explorer_is_typing(s->x) ? "enter done,escape tree"
+                                          : "enter change,escape tree,options close,help help");
     struct field fields[MOST_FIELDS];
     size_t count = sidebar_fields(s->x, fields);
-    const struct field *current = &fields[MIN(sidebar->cursor, count - 1)];
+    const struct field *current = &fields[MIN(list->cursor, count - 1)];
     bool focused = s->x->focus == PANE_OPTIONS;
     struct rect help =
         rect_take_bottom(&rect, focused && rect.height > 3 * HELP_HEIGHT ? HELP_HEIGHT + 1 : 0);
@@ -51,12 +64,12 @@ void draw_sidebar(struct screen *s, struct rect rect)
     draw_wrapped(help, 1, ROLE_FAINT,
                  current->column < 0 ? current->option->help : columns[current->column].help);
     /* A problem pushes the fields below it down. */
-    const char *problem = focused ? sidebar->problem : NULL;
+    const char *problem = focused ? sidebar_of(s->x)->problem : NULL;
     struct rect inset = {rect.x + 1, rect.y, rect.width - 1, 0};
     int pushed = problem ? MIN(draw_wrapped(inset, 0, ROLE_ERROR, problem), rect.height / 2) : 0;
-    screen_scroll(&sidebar->scroll, sidebar->cursor, count, rect.height - pushed);
+    screen_scroll(&list->scroll, list->cursor, count, rect.height - pushed);
     int y = 0;
-    for (const struct field *field = fields + sidebar->scroll;
+    for (const struct field *field = fields + list->scroll;
          field < fields + count && y < rect.height; field++) {
         struct pen pen = screen_row(s, rect, y++, PANE_OPTIONS, field == current && focused);
         if (field->column >= 0)
@@ -64,7 +77,7 @@ void draw_sidebar(struct screen *s, struct rect rect)
         else
             draw_field(s, &pen, field->option, field == current);
         pen.x = pen.right;
-        screen_mark(s, &pen, rect.x, SPOT_FIELD, field - fields);
+        screen_mark(s, &pen, rect.x, click_field, field - fields);
         if (field == current && problem) {
             draw_wrapped((struct rect){inset.x, rect.y + y, inset.width, pushed}, 0, ROLE_ERROR,
                          problem);

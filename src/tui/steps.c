@@ -1,4 +1,6 @@
 /* The steps view: a bar for each step of each rank, split by where its wall time went. */
+#include "explore/panes/steps.h"
+
 #include <math.h>
 
 #include "base/text.h"
@@ -33,9 +35,12 @@ static void draw_legend(struct rect rect, const struct layout *l)
         pen_right(&pen, ROLE_HEADING, short_names[part], l->share_width);
 }
 
-static void draw_row(const struct explorer *x, struct pen *pen, const struct layout *l,
-                     const struct breakdown *row)
+static void draw_row(struct screen *s, struct pen *pen, size_t index, const void *layout)
 {
+    const struct explorer *x = s->x;
+    const struct layout *l = layout;
+    const struct steps_tab *tab = x->panes[PANE_STEPS].state;
+    const struct breakdown *row = &tab->rows[index];
     const struct profile *p = x->profile;
     int64_t number = p->steps.v[row->step].number;
     int highlight = pen->highlight;
@@ -50,8 +55,7 @@ static void draw_row(const struct explorer *x, struct pen *pen, const struct lay
     pen->highlight = ROLE_TEXT; /* the bar keeps its colours under the cursor */
     for (int part = 0; part < PART_COUNT; part++) {
         time += (double)row->parts[part];
-        int end =
-            start + (int)lround(fmin(ratio(time, (double)x->steps.longest), 1) * l->bar_width);
+        int end = start + (int)lround(fmin(ratio(time, (double)tab->longest), 1) * l->bar_width);
         pen_repeat(pen, ROLE_COMPUTE + part, textures[part], end - pen->x);
     }
     pen->highlight = highlight;
@@ -75,13 +79,16 @@ static void describe_cursor(const struct breakdown *row, struct rect rect)
                        units_time((double)row->parts[part]).text);
 }
 
-void draw_steps(struct screen *s, struct rect rect)
+void draw_steps(struct screen *s, struct rect rect, struct pane *pane)
 {
+    const struct steps_tab *tab = pane->state;
+    screen_hints(s, pane, "help help,enter open step,compare compare,close quit");
     struct explorer *x = s->x;
-    if (!x->steps.rows.n) {
-        draw_notice(rect, !x->steps.rows.v ? "Adding up…"
-                                           : "This profile has no timed steps. Open it with "
-                                             "RunMetadata files, or record a trace.");
+    if (!pane->list.count) {
+        draw_notice(rect, !pane->asked || explorer_awaits(x, JOB_PANE + pane->id)
+                              ? "Adding up…"
+                              : "This profile has no timed steps. Open it with "
+                                "RunMetadata files, or record a trace.");
         return;
     }
     struct layout l = {x->profile->ranks.n > 1 ? RANK_WIDTH : 0, 0,
@@ -90,15 +97,9 @@ void draw_steps(struct screen *s, struct rect rect)
                           PART_COUNT * l.share_width - 1,
                       4);
     draw_legend(rect_take_top(&rect, rect.height > 1), &l);
-    describe_cursor(&x->steps.rows.v[x->steps.cursor], rect_take_bottom(&rect, rect.height > 4));
-    screen_scroll(&x->steps.scroll, x->steps.cursor, x->steps.rows.n, rect.height);
-    for (size_t i = x->steps.scroll, y = 0; i < x->steps.rows.n && (int)y < rect.height; i++, y++) {
-        struct pen pen = screen_row(s, rect, (int)y, PANE_MAIN, i == x->steps.cursor);
-        draw_row(x, &pen, &l, &x->steps.rows.v[i]);
-        pen.x = pen.right;
-        screen_mark(s, &pen, rect.x, SPOT_STEP, i);
-    }
-    rect_take_top(&rect, (int)MIN(x->steps.rows.n, (size_t)rect.height));
+    describe_cursor(&tab->rows[pane->list.cursor], rect_take_bottom(&rect, rect.height > 4));
+    draw_list(s, rect, pane, draw_row, &l);
+    rect_take_top(&rect, (int)MIN(pane->list.count, (size_t)rect.height));
     if (!x->profile->has_markers)
         draw_notice(rect, "The recording marks no steps, so it counts as one. Call prof.step() in "
                           "PyTorch, or wrap each step in StepTraceAnnotation or Trace.");

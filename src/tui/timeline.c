@@ -1,9 +1,10 @@
 /* The timeline view. Each cell is found by binary search, so a frame's cost follows the size of
  * the screen and not the number of events. */
+#include "explore/timeline.h"
+
 #include <math.h>
 
 #include "base/text.h"
-#include "explore/details.h"
 #include "explore/search.h"
 #include "tui/screen.h"
 
@@ -99,9 +100,28 @@ static void draw_track_name(struct pen *pen, const struct profile *p, const stru
     pen_left(pen, ROLE_TEXT, name, pen_room(pen));
 }
 
+static void click_lane(struct explorer *x, const struct click *click)
+{
+    struct timeline *t = x->panes[PANE_TIMELINE].state;
+    timeline_select(t, click->value, t->at);
+    timeline_toggle_lane(t);
+}
+
+/* The wheel zooms, and so does a click on the selected event. */
+static void point_at_strip(struct explorer *x, const struct click *click)
+{
+    struct timeline *t = x->panes[PANE_TIMELINE].state;
+    uint32_t before = timeline_event_id(t);
+    timeline_select(t, click->value, timeline_time(t, click->column + 0.5));
+    if (click->type != KEY_CLICK)
+        timeline_scale(t, click->type == KEY_WHEEL_UP ? 0.8 : 1.25);
+    else if (timeline_event_id(t) == before)
+        timeline_zoom_in(t);
+}
+
 static void draw_lane_name(struct screen *s, struct pen *pen, size_t index, bool first_on_screen)
 {
-    const struct timeline *t = &s->x->timeline;
+    const struct timeline *t = s->x->panes[PANE_TIMELINE].state;
     struct strip strip = t->strips.v[index];
     const struct lane *lane = &t->lanes->lanes.v[strip.lane];
     int from = pen->x;
@@ -113,7 +133,7 @@ static void draw_lane_name(struct screen *s, struct pen *pen, size_t index, bool
             draw_track_name(pen, t->profile, lane->track);
     }
     pen->x = pen->right;
-    screen_mark(s, pen, from, SPOT_LANE, index);
+    screen_mark(s, pen, from, click_lane, index);
 }
 
 /* Ticks are at round times from the rank's start. Far from it they count from the first tick,
@@ -128,7 +148,7 @@ static void draw_axis(const struct timeline *t, struct rect margin, struct rect 
     double base = first > 50 * step ? first : 0;
     struct pen pen = pen_highlighting(margin, 0, ROLE_HEADING);
     if (base > 0)
-        pen_printf(&pen, ROLE_HEADING, " %s", details_exact(base).text);
+        pen_printf(&pen, ROLE_HEADING, " %s", page_exact_time(base).text);
     pen = pen_highlighting(rect, 0, ROLE_HEADING);
     for (int tick = 0; tick < t->columns; tick++) {
         double time = first + tick * step;
@@ -203,15 +223,32 @@ static void describe_cursor(const struct timeline *t, struct rect rect)
     buf_free(&figures);
 }
 
-void draw_timeline(struct screen *s, struct rect rect)
+static void describe_window(const struct screen *s, const struct timeline *t)
 {
-    struct timeline *t = &s->x->timeline;
+    const struct rank *rank = &t->profile->ranks.v[t->rank];
+    const char *key = explorer_key_for(s->x, "next-rank");
+    struct pen pen = pen_at(s->context, 0);
+    if (t->profile->ranks.n > 1) {
+        pen_printf(&pen, ROLE_TITLE, "%s ", profile_text(t->profile, rank->name));
+        pen_printf(&pen, ROLE_FAINT, "(%s) ", key ? key : "next-rank");
+    }
+    pen_printf(&pen, ROLE_TEXT, "%s of %s", units_time((double)timeline_width(t)).text,
+               units_time((double)sat_sub(rank->end, rank->start)).text);
+}
+
+void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
+{
+    struct timeline *t = pane->state;
+    screen_hints(s, pane,
+                 "help help,closer in,farther out,enter fit,pan-left left,pan-right right,"
+                 "next-view row,jump launch/kernel,toggle fold,search search");
     if (!t->strips.n) {
         draw_notice(rect, !t->lanes ? "Laying out the events…"
                                     : "This profile has no timed events. Open it with RunMetadata "
                                       "files, or record a trace.");
         return;
     }
+    describe_window(s, t);
     describe_cursor(t, rect_take_bottom(&rect, rect.height > 3));
     struct rect margin = rect_take_left(&rect, MIN(rect.width / 4, 30));
     t->columns = MAX(rect.width, 1);
@@ -234,6 +271,6 @@ void draw_timeline(struct screen *s, struct rect rect)
                                   (double)timeline_width(t) / t->columns};
         paint_strip(&painter);
         painter.pen.x = painter.pen.right;
-        screen_mark(s, &painter.pen, rect.x, SPOT_STRIP, i);
+        screen_mark(s, &painter.pen, rect.x, point_at_strip, i)->wheel = point_at_strip;
     }
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "explore/bindings.h"
 #include "explore/search.h"
 #include "query/columns.h"
 #include "query/options.h"
@@ -12,6 +11,7 @@
 #include "tui/screen.h"
 
 enum { GAP = 2, TEXT_WIDTH = 22, LEAST_NAME = 20, NAME_AFTER_INDENT = 26 };
+enum { LONGEST_CRUMB = 28, MOST_CRUMBS = 32 };
 /* A text column goes through its row's sites on every frame. */
 enum { MOST_SITES_DESCRIBED = 2000 };
 
@@ -24,6 +24,39 @@ struct layout {
     int indent_unit, indent_shift, most_indent;
     double scale; /* the figure of a full bar */
 };
+
+static void click_heading(struct explorer *x, const struct click *click)
+{
+    x->query.reverse = query_order(&x->query) == (int)click->value && !x->query.reverse;
+    x->query.order_by = (int)click->value;
+    explorer_want(x, JOB_QUERY);
+}
+
+static void click_crumb(struct explorer *x, const struct click *click)
+{
+    tree_pane_go(explorer_tree(x), click->value);
+    tree_pane_zoom_in(explorer_tree(x));
+}
+
+static void click_fold(struct explorer *x, const struct click *click)
+{
+    tree_pane_go(explorer_tree(x), click->value);
+    tree_pane_toggle(explorer_tree(x));
+}
+
+void click_line(struct explorer *x, const struct click *click)
+{
+    if (explorer_tree(x)->cursor == click->value)
+        (x->flame ? click_crumb : click_fold)(x, click);
+    else
+        tree_pane_go(explorer_tree(x), click->value);
+}
+
+static void scroll_lines(struct explorer *x, const struct click *click)
+{
+    tree_pane_move(explorer_tree(x), click->type == KEY_WHEEL_UP ? -WHEEL_LINES : WHEEL_LINES,
+                   true);
+}
 
 static int natural_width(const struct cell *cell)
 {
@@ -126,7 +159,7 @@ static void draw_unfolding(const struct layout *l, struct pen *pen)
 {
     const struct tree_key *key = &l->report.result->tree->key;
     const char *command = key->view == VIEW_GRAPH ? "flip" : "op-detail";
-    const char *bound = bindings_key_for(l->s->x, command);
+    const char *bound = explorer_key_for(l->s->x, command);
     const char *what = key->view == VIEW_OP ? option_word(option_find("op_detail"), key->op_detail)
                        : key->consumers     ? "consumers"
                                             : "inputs";
@@ -147,7 +180,7 @@ static void draw_headings(const struct layout *l, struct rect rect)
                order == ORDER_NAME ? arrow : "");
     draw_unfolding(l, &pen);
     pen.x = rect.x + l->name_width;
-    screen_mark(l->s, &pen, rect.x, SPOT_SORT, ORDER_NAME);
+    screen_mark(l->s, &pen, rect.x, click_heading, ORDER_NAME);
     for (int i = 0; i < l->count; i++) {
         const struct cell *cell = &l->cells[i];
         int from = pen.x,
@@ -161,7 +194,7 @@ static void draw_headings(const struct layout *l, struct rect rect)
             pen.x = from + l->widths[i];
         }
         if (own >= 0)
-            screen_mark(l->s, &pen, from, SPOT_SORT, own);
+            screen_mark(l->s, &pen, from, click_heading, own);
         pen.x += i == l->bar_after && l->bar_width ? l->bar_width + 1 : 0;
     }
 }
@@ -216,7 +249,7 @@ static void draw_branch(const struct layout *l, struct pen *pen, uint32_t line, 
             : !line_has_children(result, line) ? "  "
             : report_is_leaf(&l->report, line) ? "▸ "
                                                : "▾ ");
-    screen_mark(l->s, pen, from, SPOT_FOLD, line);
+    screen_mark(l->s, pen, from, click_fold, line)->wheel = scroll_lines;
     draw_name(l, pen, line,
               faint || marks & (MARK_REFERENCE | MARK_LIBRARY) ? ROLE_FAINT : ROLE_TEXT);
     pen->x = pen->right;
@@ -263,7 +296,8 @@ static void draw_line(const struct layout *l, struct pen pen, uint32_t line)
 {
     const struct result *result = l->report.result;
     bool noise = !strcmp(result_status(result, result->lines.v[line].row), "noise");
-    screen_mark(l->s, &(struct pen){.x = pen.right, .y = pen.y}, pen.x, SPOT_LINE, line);
+    screen_mark(l->s, &(struct pen){.x = pen.right, .y = pen.y}, pen.x, click_line, line)->wheel =
+        scroll_lines;
     draw_branch(l, &pen, line, noise);
     for (int i = 0; i < l->count; i++) {
         if (l->widths[i])
@@ -285,7 +319,7 @@ static void draw_line(const struct layout *l, struct pen pen, uint32_t line)
 static void draw_why_empty(const struct layout *l, struct rect rect)
 {
     const struct result *result = l->report.result;
-    const char *key = bindings_key_for(l->s->x, "options");
+    const char *key = explorer_key_for(l->s->x, "options");
     struct buf why = {0};
     if (result_why_empty(result, &why)) {
         why.v[0] = (char)toupper((unsigned char)why.v[0]);
@@ -297,7 +331,34 @@ static void draw_why_empty(const struct layout *l, struct rect rect)
     buf_free(&why);
 }
 
-void draw_tree(struct screen *s, struct rect rect, struct tree_pane *pane)
+/* The path to the zoomed row. What does not fit is left off its start. */
+static void draw_crumbs(struct screen *s, struct pen *pen, const struct tree_pane *pane)
+{
+    const struct result *result = tree_pane_result(pane);
+    const struct line *lines = result->lines.v;
+    uint32_t crumbs[MOST_CRUMBS], count = 0, line = tree_pane_report(pane).top;
+    for (int room = pen_room(pen) - (int)strlen("all > .."); line && count < MOST_CRUMBS;
+         line = lines[line].parent) {
+        room -= 3 + MIN(text_width(result->tree->label[lines[line].row]), LONGEST_CRUMB);
+        if (room < 0 && count)
+            break;
+        crumbs[count++] = line;
+    }
+    int from = pen->x;
+    pen_put(pen, count ? ROLE_TEXT : ROLE_TITLE, "all");
+    screen_mark(s, pen, from, click_crumb, 0);
+    pen_put(pen, ROLE_FAINT, line ? " › …" : "");
+    while (count--) {
+        const char *label = result->tree->label[lines[crumbs[count]].row];
+        pen_put(pen, ROLE_FAINT, " › ");
+        from = pen->x;
+        pen_left(pen, count ? ROLE_TEXT : ROLE_TITLE, label,
+                 MIN(text_width(label), count ? LONGEST_CRUMB : INT32_MAX));
+        screen_mark(s, pen, from, click_crumb, crumbs[count]);
+    }
+}
+
+static void draw_rows(struct screen *s, struct rect rect, struct tree_pane *pane)
 {
     struct layout l = {.s = s, .report = tree_pane_report(pane)};
     choose_columns(&l, rect.width);
@@ -308,4 +369,24 @@ void draw_tree(struct screen *s, struct rect rect, struct tree_pane *pane)
         draw_line(&l, screen_row(s, rect, y, PANE_MAIN, line == pane->cursor), line);
     rect_take_top(&rect, 1);
     draw_why_empty(&l, rect);
+}
+
+void draw_tree(struct screen *s, struct rect rect, struct pane *pane)
+{
+    struct explorer *x = s->x;
+    struct tree_pane *tree = explorer_tree(x);
+    struct pen context = pen_at(s->context, 0);
+    screen_hints(s, pane,
+                 x->flame ? "help help,enter zoom,back out,flame tree,details details"
+                 : query_compares(&x->query)
+                     ? "help help,hot-path growth,swap swap,compare base,details details,export "
+                       "export,close quit"
+                     : "help help,details details,search search,options options,close quit,advise "
+                       "advisor,compare compare,export export,next-view next view,flame flame");
+    if (!tree) {
+        draw_notice(rect, "Adding up…");
+        return;
+    }
+    draw_crumbs(s, &context, tree);
+    (x->flame && tree_pane_result(tree)->lines.n > 1 ? draw_flame : draw_rows)(s, rect, tree);
 }

@@ -41,12 +41,14 @@ class Manual(Case):
         self.check(table("advise/checkers.h", r"\n +X\((\w+),"), 39, words_of(page(1), "Cm"))
 
     def test_keys(self):
-        keys = table("explore/bindings.c", r"bind (\S+) ", ("defaults[] =", '";'))
+        keys = table("explore/startup.c", r"bind (\S+) ", ("defaults[] =", '";'))
+        keys += table("explore/panes.h", r'X\(\w+, \w+, "[^"]+", "[^"]+", "([^"]+)"')
         self.check(keys, 60, words_of(page(1), "Ic"))
 
     def test_actions(self):
-        rows = r'(?:ACTION\(|MOTION\(|EARLY\(|TAKES\(|VIEW\(|    \{)"([a-z-]+)"'
-        self.check(table("explore/actions.c", rows), 60, words_of(page(5), "Ic"))
+        rows = table("explore/actions.c", r'\n    [A-Z_]+\("([a-z-]+)"')
+        rows += table("explore/panes.h", r'X\(\w+, \w+, "[^"]+", "([^"]+)"')
+        self.check(rows, 60, words_of(page(5), "Ic"))
 
     def test_themes_and_roles(self):
         roles = table("tui/theme.c", r'"([a-z-]+)"', ("role_names[] =", "};"))

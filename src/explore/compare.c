@@ -1,52 +1,19 @@
+/* Choosing what to compare with. */
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "explore/actions.h"
-#include "explore/dialogs.h"
+#include "query/options.h"
 
 enum { MOST_LISTED = 100 };
 
-void menu_open(struct explorer *x, const char *title)
-{
-    menu_close(x);
-    x->menu.title = title;
-}
-
-void menu_add(struct explorer *x, char *label, char *command, bool unfinished)
-{
-    vec_push(&x->menu.items, (struct menu_item){label, command, unfinished});
-}
-
-void menu_close(struct explorer *x)
-{
-    vec_each(item, &x->menu.items) {
-        free(item->label);
-        free(item->command);
-    }
-    vec_free(&x->menu.items);
-    x->menu = (struct menu){0};
-}
-
-void menu_choose(struct explorer *x)
-{
-    const struct menu_item *item = &x->menu.items.v[x->menu.cursor];
-    char *commands = xstrdup(item->command), *rest = commands;
-    bool unfinished = item->unfinished;
-    menu_close(x);
-    if (unfinished)
-        prompt_open(x, PROMPT_COMMAND, commands);
-    else
-        for (char *command; (command = strsep(&rest, "\n"));)
-            action_run(x, command);
-    free(commands);
-}
-
 /* The step that a comparison would be about: the one in hand, or else the slowest. */
-static uint32_t step_in_question(const struct explorer *x)
+static uint32_t step_in_question(struct explorer *x)
 {
     const struct profile *p = x->profile;
     uint32_t step = profile_find_step(p, x->query.step), slowest = 1;
-    if (x->tab == TAB_STEPS && x->steps.rows.n)
-        return x->steps.rows.v[x->steps.cursor].step;
+    if (explorer_item(x, PANE_MAIN).step)
+        return explorer_item(x, PANE_MAIN).step;
     for (uint32_t i = 2; i < p->steps.n; i++)
         slowest = p->steps.v[i].wall > p->steps.v[slowest].wall ? i : slowest;
     return step ? step : slowest;
@@ -81,8 +48,8 @@ static void offer_ranks(struct explorer *x)
     const struct rank *rank = &vec_last(&p->ranks);
     vec_each(other, &p->ranks)
         rank = other->number == x->query.rank ? other : rank;
-    if (x->tab == TAB_STEPS && x->steps.rows.n)
-        rank = &p->ranks.v[x->steps.rows.v[x->steps.cursor].rank];
+    if (explorer_item(x, PANE_MAIN).step)
+        rank = &p->ranks.v[explorer_item(x, PANE_MAIN).rank];
     for (const struct rank *other = p->ranks.v; other < p->ranks.v + MIN(p->ranks.n, MOST_LISTED);
          other++)
         if (other != rank)
@@ -94,7 +61,8 @@ static void offer_ranks(struct explorer *x)
                      false);
 }
 
-void menu_open_compare(struct explorer *x)
+/* The likeliest first. */
+static void offer_bases(struct explorer *x)
 {
     size_t steps = profile_step_count(x->profile);
     uint32_t step = steps > 1 ? step_in_question(x) : 0;
@@ -115,4 +83,52 @@ void menu_open_compare(struct explorer *x)
         offer_ranks(x);
     if (steps > 2)
         offer_single_steps(x, step);
+}
+
+void compare_clear(struct query *query)
+{
+    query->base[0] = '\0';
+    query->base_step = STEP_SAME;
+    query->base_rank = RANK_SAME;
+    query->swap = false;
+}
+
+static bool choose_base(struct query *query, const char *what, struct error *error)
+{
+    compare_clear(query);
+    query->order_by = ORDER_AUTO;
+    if (!strcmp(what, "off"))
+        return true;
+    if (text_starts(what, "step ") || !strcmp(what, "mean") || !strcmp(what, "median"))
+        return query_set(query, "base_step", what + (*what == 's' ? strlen("step ") : 0), error);
+    if (text_starts(what, "rank "))
+        return query_set(query, "base_rank", what + strlen("rank "), error);
+    char *path = editor_typed_path(what);
+    bool ok = query_set(query, "base", path, error);
+    free(path);
+    return ok;
+}
+
+void act_compare(struct explorer *x, char *what)
+{
+    struct query query = x->query;
+    struct error error;
+    if (!*what) {
+        offer_bases(x);
+    } else if (choose_base(&query, what, &error)) {
+        x->query = query;
+        explorer_show_tab(x, x->query.view);
+    } else {
+        explorer_complain(x, "%s", error.text);
+    }
+}
+
+void act_swap(struct explorer *x)
+{
+    if (!query_compares(&x->query)) {
+        explorer_say(x, "nothing is being compared");
+        return;
+    }
+    x->query.swap ^= true;
+    explorer_want(x, JOB_QUERY);
 }

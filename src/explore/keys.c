@@ -1,23 +1,8 @@
+/* Where a key goes: to the prompt, to the pane that has the focus, or to its binding. */
+#include "base/text.h"
 #include "explore/actions.h"
-#include "explore/dialogs.h"
 #include "explore/export.h"
 #include "explore/search.h"
-
-void prompt_open(struct explorer *x, enum prompt_kind kind, const char *text)
-{
-    if (kind == PROMPT_SEARCH && x->tab == TAB_STEPS) {
-        explorer_say(x, "the trees and the timeline can be searched");
-        return;
-    }
-    menu_close(x);
-    x->prompt = kind;
-    editor_set(&x->editors[kind], text);
-    if (kind == PROMPT_SEARCH) {
-        x->focus = x->focus == PANE_DETAILS ? PANE_DETAILS : PANE_MAIN;
-        search_begin(x);
-        search_change(x, text);
-    }
-}
 
 static void accept(struct explorer *x)
 {
@@ -48,7 +33,8 @@ static void answer_overwrite(struct explorer *x, const struct key *key)
         explorer_say(x, "nothing was written");
 }
 
-bool prompt_key(struct explorer *x, const struct key *key)
+/* False if the prompt has no use for the key. */
+static bool prompt_key(struct explorer *x, const struct key *key)
 {
     struct editor *editor = &x->editors[x->prompt];
     if (x->prompt == PROMPT_OVERWRITE) {
@@ -70,4 +56,45 @@ bool prompt_key(struct explorer *x, const struct key *key)
         return edit != EDIT_IGNORED;
     }
     return true;
+}
+
+static bool pane_has_keys(const struct explorer *x)
+{
+    return x->profile && !x->menu.title && !x->pager_title;
+}
+
+bool explorer_is_typing(const struct explorer *x)
+{
+    return x->prompt || (pane_has_keys(x) && x->panes[x->focus].typing);
+}
+
+static void run_binding(struct explorer *x, const struct key *key)
+{
+    const struct binding *binding = explorer_binding(x, key->name);
+    const char *help = explorer_key_for(x, "help");
+    if (binding && *binding->command)
+        action_run(x, binding->command);
+    else
+        explorer_say(x, "%s does nothing; %s lists the keys", key->name, help ? help : ":help");
+}
+
+void explorer_key(struct explorer *x, const struct key *key)
+{
+    struct pane *pane = explorer_pane(x, x->focus);
+    x->notice.n = x->completions.n = 0;
+    if (x->prompt ? prompt_key(x, key)
+                  : pane_has_keys(x) && pane->type->key && pane->type->key(x, pane, key))
+        return;
+    if (key->type == KEY_PASTED)
+        return; /* pasted text is never run as keys */
+    /* A terminal sends Escape and a quick second key as that key with Alt. */
+    if (text_starts(key->name, "M-") && key->name[2] && !explorer_binding(x, key->name)) {
+        struct key escape = {.name = "Escape"}, plain = {.type = KEY_TYPED};
+        snprintf(plain.name, sizeof plain.name, "%s", key->name + 2);
+        plain.text[0] = plain.name[1] ? '\0' : plain.name[0];
+        explorer_key(x, &escape);
+        explorer_key(x, &plain);
+    } else if (!x->prompt || key_is(key, "C-z")) {
+        run_binding(x, key);
+    }
 }

@@ -1,13 +1,91 @@
-/* The details of a row of a tree. */
+/* The Details panel: all that is known of the item under the tab's cursor. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/map.h"
-#include "explore/details.h"
+#include "explore/jobs.h"
+#include "explore/navigate.h"
 #include "explore/source.h"
-#include "explore/travel.h"
 #include "load/formats/tf/checkpoint.h"
 #include "query/columns.h"
 #include "report/cells.h"
+
+/* What the page is, or will be, about. */
+struct details_target {
+    enum pane_id tab;
+    unsigned results; /* how many there had been */
+    uint32_t id;
+};
+
+struct details_panel {
+    struct page page; /* first, for those who draw it */
+    struct details_target target;
+};
+
+enum { MOST_FRAMES = 200, MOST_ATTRS = 64 };
+
+static void details_of_site(const struct profile *p, uint32_t id, struct page *page)
+{
+    const struct site *site = &p->sites.v[id];
+    const struct {
+        const char *label;
+        str_id text;
+    } facts[] = {{"shape", site->shape}, {"shapes in", site->inputs}};
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (facts[i].text)
+            page_add(page, ENTRY_FACT, facts[i].label, "%s", profile_text(p, facts[i].text));
+    uint32_t attrs[MOST_ATTRS], count = 0;
+    for (uint32_t at = site->attrs; at && count < MOST_ATTRS; at = p->lists.nodes.v[at].parent)
+        attrs[count++] = p->lists.nodes.v[at].label;
+    struct buf text = {0};
+    while (count--)
+        buf_join(&text, " · ", profile_text(p, attrs[count]));
+    page_take(page, "attrs", &text);
+}
+
+static void details_of_stack(const struct profile *p, uint32_t place, struct page *page)
+{
+    if (!source_place(p, place))
+        return;
+    page_add(page, ENTRY_FACT, "stack", "innermost first");
+    for (int i = 0; place && i < MOST_FRAMES; i++, place = p->stacks.nodes.v[place].parent)
+        page_add(page, profile_is_library(p, &p->frames.v[place]) ? ENTRY_FAINT : ENTRY_LISTED, "",
+                 "%s", profile_text(p, p->stacks.nodes.v[place].label));
+}
+
+static void details_of_link(const struct profile *p, const struct event *event, struct page *page)
+{
+    const struct event *other = profile_event(p, event->link, NULL);
+    bool launched = event_on_device(event);
+    page_add(page, ENTRY_FACT, launched ? "launch" : "kernel", "%s %s: %s",
+             units_time((double)sat_sub(launched ? event->start : other->start,
+                                        launched ? other->start : event->start))
+                 .text,
+             launched ? "earlier" : "later", profile_text(p, other->name));
+}
+
+static void details_of_event(struct job *job)
+{
+    static const char *const kinds[] = {"op",         "runtime call", "kernel",      "copy",
+                                        "annotation", "step marker",  "Python call", "span"};
+    const struct profile *p = job->profile;
+    struct page *page = &job->page;
+    const struct track *track;
+    const struct event *event = profile_event(p, job->item.event, &track);
+    const struct site *site = &p->sites.v[event->site];
+    page_add(page, ENTRY_TITLE, "", "%s", profile_text(p, event->name));
+    page_add(page, ENTRY_FACT, kinds[event->kind], "on %s", profile_text(p, track->name));
+    struct buf text = {0};
+    buf_printf(&text, "%s, from %s", page_exact_time((double)event->length).text,
+               page_exact_time((double)sat_sub(event->start, p->ranks.v[track->rank].start)).text);
+    if (event->step && p->has_markers)
+        buf_printf(&text, " · step %" PRId64, p->steps.v[event->step].number);
+    page_take(page, "time", &text);
+    if (site->type && site->type != event->name)
+        page_add(page, ENTRY_FACT, "type", "%s", profile_text(p, site->type));
+    if (event->link)
+        details_of_link(p, event, page);
+}
 
 enum { MOST_LISTED = 8, SPARKLINE_WIDTH = 32, LEVELS = 8 };
 
@@ -71,7 +149,8 @@ static void describe_time(const struct row_facts *f)
         double device = result_value(result, side, METRIC_ACCELERATOR_MICROS, FIGURE_TOTAL, f->row);
         if (total == 0 && result->sides == 1)
             continue;
-        buf_printf(&text, "%s total · %s self", details_exact(total).text, details_exact(own).text);
+        buf_printf(&text, "%s total · %s self", page_exact_time(total).text,
+                   page_exact_time(own).text);
         if (device > 0)
             buf_printf(&text, " · %s on the accelerator", units_time(device).text);
         page_take(f->page, side == SIDE_MAIN ? "time" : "base", &text);
@@ -245,12 +324,12 @@ static void describe_tensor(const struct row_facts *f, const char *name)
     page_take(f->page, "tensor", &text);
 }
 
-void details_of_row(struct job *job)
+static void details_of_row(struct job *job)
 {
     const struct result *result = job->shown->result;
     const struct tree *tree = result->tree;
-    uint32_t row = tree->marks[job->subject.id] & MARK_REFERENCE ? tree->origin[job->subject.id]
-                                                                 : job->subject.id;
+    uint32_t row =
+        tree->marks[job->item.id] & MARK_REFERENCE ? tree->origin[job->item.id] : job->item.id;
     enum side side = !strcmp(result_status(result, row), "gone") ? SIDE_BASE : SIDE_MAIN;
     const struct slice *slice = &result->slices[side];
     struct row_facts f = {result,
@@ -262,7 +341,7 @@ void details_of_row(struct job *job)
                           .page = &job->page};
     struct buf scratch = {0};
     const char *name = tree_name(tree, row, &scratch);
-    uint32_t site = row ? travel_site_of_row(result, side, row) : 0;
+    uint32_t site = row ? navigate_site_of_row(result, side, row) : 0;
     uint32_t place = source_place_of_row(result, side, row, site);
     place_sites(&f);
     sum_metrics(&f);
@@ -288,3 +367,71 @@ void details_of_row(struct job *job)
     page_take(f.page, "value", &scratch);
     free(f.where);
 }
+
+static void prepare_details(struct explorer *x, struct job *job)
+{
+    struct pane *tab = &x->panes[x->tab];
+    job->item = explorer_item(x, PANE_MAIN);
+    job->shown = shown_hold(job->item.shown);
+    if (job->item.id != NO_ROW && tab->type->describe)
+        tab->type->describe(x, tab, &job->page);
+}
+
+static bool run_details(struct job *job)
+{
+    const struct profile *p = job->profile;
+    uint32_t place = p->sites.v[job->item.site].place[VIEW_CODE];
+    struct slice slice;
+    if (job->shown)
+        details_of_row(job);
+    if (job->item.event)
+        details_of_event(job);
+    if (!job->item.site)
+        return true;
+    if (slice_make(&slice, p, job->query.step, job->query.rank, 0, &job->error))
+        source_describe(job->setup, &slice, place, &job->page);
+    details_of_site(p, job->item.site, &job->page);
+    details_of_stack(p, place, &job->page);
+    return true;
+}
+
+static void finish_details(struct explorer *x, struct job *job)
+{
+    struct page *page = x->panes[PANE_DETAILS].state, old = *page;
+    *page = job->page;
+    job->page = old;
+}
+
+static const struct job_type details_job = {QUEUE_OTHER,          .interruptible = true,
+                                            .needs_result = true, .prepare = prepare_details,
+                                            .run = run_details,   .finish = finish_details};
+
+static void update(struct explorer *x, struct pane *pane)
+{
+    struct details_panel *panel = pane->state;
+    struct details_target target = {x->tab, x->results, explorer_item(x, PANE_MAIN).id};
+    if (pane->open && memcmp(&target, &panel->target, sizeof target) != 0) {
+        panel->target = target;
+        explorer_want(x, JOB_PANE + pane->id);
+    }
+}
+
+static void move(struct explorer *x, struct pane *pane, enum motion motion)
+{
+    struct page *page = pane->state;
+    if (motion <= MOTION_LAST)
+        page->scroll = (int)motion_in_list(x, motion, page->scroll, INT32_MAX);
+    else
+        explorer_move(x, PANE_MAIN, motion);
+}
+
+static void release(struct pane *pane)
+{
+    page_free(pane->state);
+}
+
+const struct pane_type details_pane_type = {.size = sizeof(struct details_panel),
+                                            .release = release,
+                                            .job = &details_job,
+                                            .update = update,
+                                            .move = move};

@@ -1,13 +1,24 @@
 /* The options sidebar: each option of the table as a field, edited in place. */
 #pragma once
 
-#include "explore/actions.h"
+#include "explore/explorer.h"
 #include "query/options.h"
 
 struct field {
     const struct option *option;
     int column; /* for one of `select`'s check boxes; otherwise -1 */
 };
+
+struct sidebar {
+    bool boxes_open;
+    struct editor editor;
+    char *problem; /* with what has been typed, or NULL */
+};
+
+static inline struct sidebar *sidebar_of(const struct explorer *x)
+{
+    return x->panes[PANE_OPTIONS].state;
+}
 
 enum { MOST_FIELDS = MOST_OPTIONS + COLUMN_COUNT };
 
@@ -19,8 +30,5 @@ bool sidebar_is_text(const struct option *option);
 
 /* Moves to a field. With `editing`, letters go into it at once, even those that move the cursor. */
 void sidebar_go(struct explorer *x, size_t index, bool editing);
-void sidebar_move(struct explorer *x, enum motion motion);
-/* False if the key is for the bindings. */
-bool sidebar_key(struct explorer *x, const struct key *key);
 /* Shows a problem beside the field in hand. False if the sidebar lacks the focus. */
 bool sidebar_report(struct explorer *x, const char *problem);

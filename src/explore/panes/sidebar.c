@@ -1,8 +1,7 @@
-#include "explore/sidebar.h"
+#include "explore/panes/sidebar.h"
 
 #include "base/text.h"
-#include "explore/export.h"
-#include "explore/travel.h"
+#include "explore/actions.h"
 #include "query/language.h"
 #include "query/pattern.h"
 
@@ -26,7 +25,7 @@ size_t sidebar_fields(const struct explorer *x, struct field fields[MOST_FIELDS]
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(leading); i++) {
         const struct option *option = option_find(leading[i]);
-        int boxes = option->type == OPTION_SELECT && x->sidebar.boxes_open ? COLUMN_COUNT : 0;
+        int boxes = option->type == OPTION_SELECT && sidebar_of(x)->boxes_open ? COLUMN_COUNT : 0;
         for (int column = -1; column < boxes; column++)
             fields[count++] = (struct field){option, column};
     }
@@ -44,7 +43,7 @@ static struct field current_field(const struct explorer *x)
 {
     struct field fields[MOST_FIELDS];
     size_t count = sidebar_fields(x, fields);
-    return fields[MIN(x->sidebar.cursor, count - 1)];
+    return fields[MIN(x->panes[PANE_OPTIONS].list.cursor, count - 1)];
 }
 
 bool sidebar_is_text(const struct option *option)
@@ -66,8 +65,8 @@ void sidebar_value(const struct option *option, const struct query *query, struc
 
 static void set_problem(struct explorer *x, const char *problem)
 {
-    free(x->sidebar.problem);
-    x->sidebar.problem = problem ? xstrdup(problem) : NULL;
+    free(sidebar_of(x)->problem);
+    sidebar_of(x)->problem = problem ? xstrdup(problem) : NULL;
 }
 
 bool sidebar_report(struct explorer *x, const char *problem)
@@ -80,14 +79,14 @@ bool sidebar_report(struct explorer *x, const char *problem)
 /* A field at its default starts empty, so that typing replaces it. */
 void sidebar_go(struct explorer *x, size_t index, bool editing)
 {
-    x->sidebar.cursor = index;
+    x->panes[PANE_OPTIONS].list.cursor = index;
     const struct option *option = current_field(x).option;
     struct buf value = {0};
     if (!option_is_default(option, &x->query))
         sidebar_value(option, &x->query, &value);
-    editor_set(&x->sidebar.editor, buf_text(&value));
+    editor_set(&sidebar_of(x)->editor, buf_text(&value));
     buf_free(&value);
-    x->sidebar.editing = editing && sidebar_is_text(option);
+    x->panes[PANE_OPTIONS].typing = editing && sidebar_is_text(option);
     set_problem(x, NULL);
 }
 
@@ -102,15 +101,15 @@ static void set_value(struct explorer *x, const struct option *option, const cha
     set_problem(x, NULL);
     explorer_want(x, JOB_QUERY);
     if (option->type == OPTION_STEP || option->type == OPTION_RANK)
-        travel_to_step(x);
+        explorer_follow_step(x);
 }
 
 static void apply_text(struct explorer *x, const struct option *option)
 {
-    const char *text = editor_text(&x->sidebar.editor);
+    const char *text = editor_text(&sidebar_of(x)->editor);
     char *value = !*text                            ? xstrdup(option->initial)
                   : option->type == OPTION_PATTERNS ? xasprintf("%c%s", PATTERN_ANYWHERE, text)
-                                                    : export_typed_path(text);
+                                                    : editor_typed_path(text);
     set_value(x, option, value);
     free(value);
 }
@@ -144,7 +143,7 @@ static void cycle(struct explorer *x, const struct option *option, int direction
         at++;
     if (choices.n)
         set_value(x, option, choices.v[(at + choices.n + direction) % choices.n]);
-    sidebar_go(x, x->sidebar.cursor, x->sidebar.editing);
+    sidebar_go(x, x->panes[PANE_OPTIONS].list.cursor, x->panes[PANE_OPTIONS].typing);
     text_vec_free(&choices);
     buf_free(&value);
 }
@@ -163,25 +162,25 @@ static void tick(struct explorer *x, int column)
 static void change_field(struct explorer *x, enum motion motion)
 {
     struct field field = current_field(x);
-    struct sidebar *s = &x->sidebar;
+    struct sidebar *s = sidebar_of(x);
     if (field.column >= 0 && motion != MOTION_LEFT) {
         tick(x, field.column);
     } else if (field.option->type == OPTION_SELECT) {
-        s->cursor -= field.column + 1;
+        x->panes[PANE_OPTIONS].list.cursor -= field.column + 1;
         s->boxes_open = motion == MOTION_RIGHT || (motion != MOTION_LEFT && !s->boxes_open);
     } else if (has_choices(field.option) &&
                (motion != MOTION_ENTER || !sidebar_is_text(field.option))) {
         cycle(x, field.option, motion == MOTION_LEFT ? -1 : 1);
     } else {
-        s->editing = true;
+        x->panes[PANE_OPTIONS].typing = true;
     }
 }
 
-void sidebar_move(struct explorer *x, enum motion motion)
+static void move(struct explorer *x, struct pane *pane, enum motion motion)
 {
     struct field fields[MOST_FIELDS];
     if (motion <= MOTION_LAST)
-        sidebar_go(x, motion_in_list(x, motion, x->sidebar.cursor, sidebar_fields(x, fields)),
+        sidebar_go(x, motion_in_list(x, motion, pane->list.cursor, sidebar_fields(x, fields)),
                    false);
     else if (motion <= MOTION_TOGGLE || motion == MOTION_ENTER)
         change_field(x, motion);
@@ -199,42 +198,58 @@ static bool edit_field(struct explorer *x, const struct option *option, const st
     if (key_is(key, "Enter")) {
         if (option->type == OPTION_PATH)
             apply_text(x, option);
-        x->focus = x->sidebar.problem ? PANE_OPTIONS : PANE_MAIN;
+        x->focus = sidebar_of(x)->problem ? PANE_OPTIONS : PANE_MAIN;
         return true;
     }
-    enum edit edit = editor_key(&x->sidebar.editor, key);
+    enum edit edit = editor_key(&sidebar_of(x)->editor, key);
     if (edit == EDIT_CHANGED && option->type != OPTION_PATH) /* a half-typed path is not loaded */
         apply_text(x, option);
     return edit != EDIT_IGNORED;
 }
 
-bool sidebar_key(struct explorer *x, const struct key *key)
+static bool take_key(struct explorer *x, struct pane *pane, const struct key *key)
 {
     const struct option *option = current_field(x).option;
     if (key_is(key, "Up") || key_is(key, "Down")) {
-        sidebar_move(x, key_is(key, "Up") ? MOTION_UP : MOTION_DOWN);
-        x->sidebar.editing = sidebar_is_text(current_field(x).option);
+        move(x, pane, key_is(key, "Up") ? MOTION_UP : MOTION_DOWN);
+        pane->typing = sidebar_is_text(current_field(x).option);
         return true;
     }
     bool cycles = has_choices(option) &&
                   (key_is(key, "Left") || key_is(key, "Right") || key_is(key, "Space"));
-    if (!sidebar_is_text(option) || cycles || (!x->sidebar.editing && is_left_to_bindings(key)))
+    if (!sidebar_is_text(option) || cycles || (!pane->typing && is_left_to_bindings(key)))
         return false;
-    x->sidebar.editing = true;
+    pane->typing = true;
     return edit_field(x, option, key);
 }
 
-void act_filter(struct explorer *x, int unused, char *none)
+static void show(struct explorer *x, struct pane *pane)
 {
-    (void)unused, (void)none;
+    sidebar_go(x, pane->list.cursor, false);
+}
+
+static void release(struct pane *pane)
+{
+    struct sidebar *sidebar = pane->state;
+    editor_free(&sidebar->editor);
+    free(sidebar->problem);
+}
+
+const struct pane_type sidebar_pane_type = {.size = sizeof(struct sidebar),
+                                            .release = release,
+                                            .show = show,
+                                            .move = move,
+                                            .key = take_key};
+
+void act_filter(struct explorer *x)
+{
     struct field fields[MOST_FIELDS];
-    x->sidebar.boxes_open = false;
+    sidebar_of(x)->boxes_open = false;
     size_t index = sidebar_fields(x, fields) - 1;
     while (fields[index].option != option_find("show_name_regexes"))
         index--;
-    if (x->tab >= VIEW_COUNT)
+    if (!x->panes[x->tab].type->shows_tree)
         explorer_show_tab(x, x->query.view);
-    x->open[PANE_OPTIONS] = true;
-    x->focus = PANE_OPTIONS;
+    explorer_focus(x, PANE_OPTIONS);
     sidebar_go(x, index, true);
 }

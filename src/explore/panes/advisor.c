@@ -1,0 +1,112 @@
+#include "explore/panes/advisor.h"
+
+#include "explore/actions.h"
+#include "explore/jobs.h"
+#include "explore/navigate.h"
+
+/* Asks for advice when a result is about other steps or ranks than the last. */
+static void update(struct explorer *x, struct pane *pane)
+{
+    struct advisor_panel *panel = pane->state;
+    if (!explorer_tree(x) || explorer_awaits(x, JOB_QUERY))
+        return;
+    const struct slice *slices = tree_pane_result(explorer_tree(x))->slices;
+    if (slice_equal(&slices[SIDE_MAIN], &panel->slices[SIDE_MAIN]) &&
+        slice_equal(&slices[SIDE_BASE], &panel->slices[SIDE_BASE]))
+        return;
+    const struct profile *base = slices[SIDE_BASE].profile;
+    if (base && base != x->profile && base != panel->slices[SIDE_BASE].profile &&
+        base != panel->slices[SIDE_MAIN].profile)
+        vec_each(warning, &base->warnings)
+            explorer_warn(x, "%s", profile_text(base, *warning));
+    memcpy(panel->slices, slices, sizeof panel->slices);
+    explorer_want(x, JOB_PANE + pane->id);
+}
+
+static bool run_advice(struct job *job)
+{
+    job->query.swap = false; /* findings must point into the profile that was opened */
+    job->made = advise(job->engine, &job->query, &job->progress.cancel, &job->error);
+    return job->made;
+}
+
+static void finish_advice(struct explorer *x, struct job *job)
+{
+    struct advisor_panel *panel = job->pane->state;
+    const struct advice *advice = panel->advice = job_take(job, panel->advice);
+    job->pane->list = (struct list){.count = advice ? advice->findings.n + advice->skipped.n : 0};
+    if (!job->ok)
+        explorer_warn(x, "the advisor failed: %s", job->error.text);
+}
+
+static void discard_advice(void *advice)
+{
+    if (advice)
+        advice_free(advice);
+}
+
+static const struct job_type advice_job = {QUEUE_ENGINE, .interruptible = true, .run = run_advice,
+                                           .finish = finish_advice, .discard = discard_advice};
+
+static const struct finding *current_finding(const struct pane *pane)
+{
+    const struct advice *advice = ((const struct advisor_panel *)pane->state)->advice;
+    return advice && pane->list.cursor < advice->findings.n ? &advice->findings.v[pane->list.cursor]
+                                                            : NULL;
+}
+
+static void go_to_finding(struct explorer *x, const struct finding *finding)
+{
+    if (finding->target == TARGET_NONE) {
+        explorer_say(x, "this finding has no place to go to");
+        return;
+    }
+    x->focus = PANE_MAIN;
+    if (finding->target == TARGET_MOMENT) {
+        if (finding->track < x->profile->tracks.n)
+            navigate_to(x, PANE_TIMELINE,
+                        (struct destination){.track = &x->profile->tracks.v[finding->track],
+                                             .moment = {finding->start, finding->end}});
+        return;
+    }
+    if (finding->step >= 0) {
+        x->query.step = finding->step;
+        explorer_follow_step(x);
+    }
+    if (finding->versus_median) {
+        compare_clear(&x->query);
+        x->query.base_step = STEP_MEDIAN;
+    }
+    if (finding->target == TARGET_ROW) {
+        navigate_to(x, finding->view,
+                    (struct destination){finding->site, finding->place, .whole_type = true});
+        return;
+    }
+    explorer_want(x, JOB_QUERY);
+    explorer_show_tab(x, finding->versus_median ? (int)x->query.view : PANE_STEPS);
+}
+
+static void move(struct explorer *x, struct pane *pane, enum motion motion)
+{
+    if (motion == MOTION_ENTER && current_finding(pane))
+        go_to_finding(x, current_finding(pane));
+}
+
+static struct item item(struct explorer *x, struct pane *pane)
+{
+    (void)x;
+    return (struct item){pane->list.cursor,
+                         .name = current_finding(pane) ? current_finding(pane)->message : NULL};
+}
+
+static void release(struct pane *pane)
+{
+    discard_advice(((struct advisor_panel *)pane->state)->advice);
+}
+
+const struct pane_type advisor_pane_type = {.size = sizeof(struct advisor_panel),
+                                            .release = release,
+                                            .job = &advice_job,
+                                            .update = update,
+                                            .move = move,
+                                            .item = item};
