@@ -12,7 +12,7 @@ double *advisor_site_values(const struct slice *slice, enum metric metric)
     for (size_t id = 1; id < p->sites.n; id++) {
         const struct site *site = &p->sites.v[id];
         bool counts = (site->flags & (SITE_OP | SITE_HOST_SPAN)) == SITE_OP;
-        if (sums[id] && counts && slice_has_rank(slice, site->rank))
+        if (sums[id] && counts)
             values[id] = (double)sums[id] / divisor;
     }
     free(sums);

@@ -121,10 +121,12 @@ static void cover_by_totals(const struct coverage *c, class_set classes, picos *
     const class_set *sites = op_classes_of(p)->sites;
     vec_each(row, &c->rows) {
         picos sum = 0;
-        vec_each(sample, &p->steps.v[row->step].samples[METRIC_ACCELERATOR_MICROS])
-            if (sample->views & BIT(VIEW_OP) && p->sites.v[sample->site].rank == row->rank &&
-                op_class_as_work(sites[sample->site]) & classes)
-                sum = sat_add(sum, sample->value);
+        vec_each(set, &p->sample_sets)
+            if (set->step == row->step && set->rank == row->rank)
+                vec_each(sample, &set->samples[METRIC_ACCELERATOR_MICROS])
+                    if (sample->views & BIT(VIEW_OP) &&
+                        op_class_as_work(sites[sample->site]) & classes)
+                        sum = sat_add(sum, sample->value);
         times[row - c->rows.v] = MIN(sum, window_length(row));
     }
 }

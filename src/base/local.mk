@@ -23,6 +23,8 @@ libopscope_a_SOURCES += \
 	src/base/memo.h \
 	src/base/outfile.c \
 	src/base/outfile.h \
+	src/base/parallel.c \
+	src/base/parallel.h \
 	src/base/progress.c \
 	src/base/progress.h \
 	src/base/sort.c \

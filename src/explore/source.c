@@ -104,9 +104,7 @@ static void time_lines(const struct slice *slice, str_id file, int64_t first,
     }
     int64_t *values = slice_site_values(slice, METRIC_MICROS, VIEW_CODE);
     for (size_t id = 1; id < p->sites.n; id++) {
-        unsigned lines = slice_has_rank(slice, p->sites.v[id].rank)
-                             ? lines_above[p->sites.v[id].place[VIEW_CODE]]
-                             : 0;
+        unsigned lines = lines_above[p->sites.v[id].place[VIEW_CODE]];
         for (int i = 0; lines; i++, lines >>= 1)
             times[i] += lines & 1 ? (double)values[id] / (double)slice_divisor(slice) : 0;
     }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "load/plan.h"
 
@@ -25,35 +26,105 @@ static str_id make_title(struct builder *b, const struct load_request *request,
     return id;
 }
 
-static bool read_file(struct load *load, struct planned *file, struct progress *progress,
+/* What became of one recording. */
+struct part {
+    struct profile *profile; /* NULL if the load must stop */
+    bool is_read;
+    struct error *error;
+};
+
+struct loading {
+    const struct load_request *request;
+    plan_vec plan;
+    struct load whole;
+    struct part *parts;
+    bool any_read, failed;
+    struct error *error;
+};
+
+static bool is_cancelled(const struct loading *l)
+{
+    return l->request->progress && l->request->progress->cancel;
+}
+
+static bool read_file(const struct loading *l, struct load *load, struct planned *file,
                       struct error *error)
 {
-    if (!file->input.source && !input_open(&file->input, file->path, progress, error))
+    if (!file->input.source && !input_open(&file->input, file->path, l->request->progress, error))
         return false;
     bool ok = file->reader->read(load, &file->input, error);
     input_close(&file->input);
-    if (progress && progress->cancel)
-        return error_set(error, "cancelled");
-    return ok;
+    return is_cancelled(l) ? error_set(error, "cancelled") : ok;
+}
+
+static bool prepare(const struct loading *l, struct builder *b, struct error *error)
+{
+    const struct load_request *request = l->request;
+    struct profile *p = b->profile;
+    bool kineto = !strcmp(p->format, "kineto");
+    p->conventions.framework = kineto ? FRAMEWORK_TORCH : FRAMEWORK_ANY;
+    p->conventions.trace_style = !strcmp(p->format, "tf_timeline")        ? TRACE_STYLE_TF1
+                                 : kineto || !strcmp(p->format, "chrome") ? TRACE_STYLE_TORCH
+                                                                          : TRACE_STYLE_XLA;
+    if (p->is_static_graph)
+        p->conventions = (struct conventions){FRAMEWORK_TF1, TRACE_STYLE_TF1, true, true, true};
+    return builder_complete(b, error) &&
+           (!request->prepare || request->prepare(b, request->context, error));
+}
+
+/* One recording, or tfprof's inputs, go straight into the profile. */
+static bool read_as_one(struct loading *l)
+{
+    bool ok = true;
+    vec_each(file, &l->plan)
+        ok = ok && read_file(l, &l->whole, file, l->error);
+    tf_finish(&l->whole);
+    return ok && prepare(l, &l->whole.builder, l->error);
 }
 
 /* A folder's recording that adds nothing, such as an idle host's, does not spoil the others. */
-static bool read_files(struct load *load, plan_vec *plan, struct progress *progress,
-                       struct error *error)
+static void read_part(void *context, size_t index)
 {
-    const struct profile *p = load->builder.profile;
-    bool any = false;
-    vec_each(file, plan) {
-        size_t sites = p->sites.n, windows = p->windows.n;
-        if (read_file(load, file, progress, error))
-            any = true;
-        else if (file->found && file->reader->stage == STAGE_TRACE && p->sites.n == sites &&
-                 p->windows.n == windows && !(progress && progress->cancel))
-            builder_warn(&load->builder, "passed over %s", error->text);
-        else
-            return false;
-    }
-    return any;
+    struct loading *l = context;
+    struct planned *file = &l->plan.v[index];
+    struct part *part = &l->parts[index];
+    struct load load = {0};
+    struct builder *b = &load.builder;
+    builder_init(b);
+    b->profile->title = builder_text(b, file->path);
+    part->error = xmalloc(1, sizeof *part->error);
+    part->is_read = read_file(l, &load, file, part->error);
+    bool is_idle = !part->is_read && file->found && b->profile->sites.n == 1 &&
+                   !b->profile->windows.n && !is_cancelled(l);
+    if (is_idle)
+        builder_warn(b, "passed over %s", part->error->text);
+    if (is_idle || (part->is_read && prepare(l, b, part->error)))
+        part->profile = builder_finish(b, part->error);
+    builder_discard(b);
+}
+
+static bool take_part(void *context, size_t index)
+{
+    struct loading *l = context;
+    struct part *part = &l->parts[index];
+    if (!l->failed && !(part->profile && part->is_read))
+        *l->error = *part->error;
+    l->failed |= !part->profile;
+    l->any_read |= part->is_read;
+    if (l->failed)
+        profile_free(part->profile);
+    else
+        profile_merge(&l->whole.builder, part->profile);
+    free(part->error);
+    return !l->failed;
+}
+
+static bool read_side_by_side(struct loading *l)
+{
+    l->parts = xcalloc(l->plan.n, sizeof *l->parts);
+    parallel_run(&(struct parallel_job){l->plan.n, read_part, take_part, l});
+    free(l->parts);
+    return l->any_read && !l->failed;
 }
 
 static bool is_unnamed(const struct profile *p, const struct rank *rank)
@@ -102,32 +173,22 @@ static void number_ranks(struct builder *b)
 
 struct profile *load_profile(const struct load_request *request, struct error *error)
 {
-    struct load load = {0};
-    plan_vec plan = {0};
-    builder_init(&load.builder);
-    bool ok = plan_make(&plan, request, &load.builder, error);
-    if (ok)
-        load.builder.profile->title = make_title(&load.builder, request, &plan);
-    for (size_t i = 0; ok && i < plan.n; i++) {
-        load.recordings += plan.v[i].reader->stage == STAGE_TRACE;
-        if (request->progress)
-            request->progress->total += plan.v[i].info.st_size;
+    struct loading l = {request, .error = error};
+    struct builder *b = &l.whole.builder;
+    builder_init(b);
+    bool ok = plan_make(&l.plan, request, b, error);
+    if (ok) {
+        b->profile->title = make_title(b, request, &l.plan);
+        for (size_t i = 0; request->progress && i < l.plan.n; i++)
+            request->progress->total += l.plan.v[i].info.st_size;
+        bool several = l.plan.n > 1 && l.plan.v->reader->stage == STAGE_TRACE;
+        ok = several ? read_side_by_side(&l) : read_as_one(&l);
     }
-    ok = ok && read_files(&load, &plan, request->progress, error);
-    plan_free(&plan);
-    tf_finish(&load);
+    plan_free(&l.plan);
     if (!ok) {
-        builder_discard(&load.builder);
+        builder_discard(b);
         return NULL;
     }
-    number_ranks(&load.builder);
-    struct profile *p = load.builder.profile;
-    bool kineto = !strcmp(p->format, "kineto");
-    p->conventions.framework = kineto ? FRAMEWORK_TORCH : FRAMEWORK_ANY;
-    p->conventions.trace_style = !strcmp(p->format, "tf_timeline")        ? TRACE_STYLE_TF1
-                                 : kineto || !strcmp(p->format, "chrome") ? TRACE_STYLE_TORCH
-                                                                          : TRACE_STYLE_XLA;
-    if (p->is_static_graph)
-        p->conventions = (struct conventions){FRAMEWORK_TF1, TRACE_STYLE_TF1, true, true, true};
-    return builder_finish(&load.builder, error);
+    number_ranks(b);
+    return builder_finish(b, error);
 }

@@ -4,7 +4,7 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/progress.h"
-#include "model/profile.h"
+#include "model/builder.h"
 
 /* How a timeline that opscope exported starts. */
 #define LOAD_EXPORT_START "{\"exportedBy\":\"opscope\","
@@ -26,6 +26,10 @@ struct load_request {
     const struct embedded *memory; /* one more input, such as the demo; may be NULL */
     const char *format;            /* a reader's name, to override detection; may be NULL */
     struct progress *progress;     /* may be NULL */
+    /* May be NULL. Runs on each recording's own profile, on any thread and beside others, after
+     * builder_complete and before the merge. All of tfprof's inputs are one recording. */
+    bool (*prepare)(struct builder *b, void *context, struct error *error);
+    void *context;
 };
 
 struct profile *load_profile(const struct load_request *request, struct error *error);

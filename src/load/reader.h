@@ -4,11 +4,10 @@
 #include "base/input.h"
 #include "model/builder.h"
 
-/* One load of any number of files. */
+/* One unit of loading: a recording, or all of tfprof's inputs. */
 struct load {
     struct builder builder;
     struct tf_graph *tf; /* shared by tfprof's inputs, which describe the same nodes */
-    size_t recordings;   /* how many files of STAGE_TRACE the load has in all */
 };
 
 /* Files are read in this order, however they were named. */

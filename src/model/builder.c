@@ -26,7 +26,9 @@ void builder_discard(struct builder *b)
     profile_free(b->profile);
     hash_free(&b->sites);
     map_free(&b->steps);
+    map_free(&b->sample_sets);
     map_free(&b->devices);
+    map_free(&b->device_models);
     map_free(&b->pools);
     map_free(&b->notes);
     vec_free(&b->node_of_name);
@@ -70,8 +72,8 @@ uint32_t builder_rank(struct builder *b, const char *name)
 {
     struct profile *p = b->profile;
     if (has_room(b, p->ranks.n, LIMIT_RANKS, "65,535 ranks"))
-        vec_push(&p->ranks, (struct rank){.name = builder_text(b, name), .number = p->ranks.n});
-    return p->ranks.n - 1;
+        vec_push(&p->ranks, (struct rank){.name = builder_text(b, name), .number = -1});
+    return b->rank = p->ranks.n - 1;
 }
 
 uint32_t builder_device(struct builder *b, uint32_t rank, const char *name, enum device_kind kind)
@@ -118,7 +120,6 @@ struct pool *builder_pool(struct builder *b, uint32_t device)
 uint32_t builder_new_site(struct builder *b, const struct site *site)
 {
     struct site copy = *site; /* it may point into the table that is about to move */
-    copy.rank = b->profile->ranks.n - 1;
     if (has_room(b, b->profile->sites.n, LIMIT_SITES, "250 million nodes"))
         vec_push(&b->profile->sites, copy);
     return b->profile->sites.n - 1;
@@ -126,11 +127,9 @@ uint32_t builder_new_site(struct builder *b, const struct site *site)
 
 uint32_t builder_site(struct builder *b, const struct site *site)
 {
-    struct site key = *site;
-    key.rank = b->profile->ranks.n - 1;
-    uint32_t hash = hash_bytes(&key, sizeof key), id;
+    uint32_t hash = hash_bytes(site, sizeof *site), id;
     for (size_t cursor = hash; (id = hash_next(&b->sites, hash, &cursor));)
-        if (!memcmp(&b->profile->sites.v[id], &key, sizeof key))
+        if (!memcmp(&b->profile->sites.v[id], site, sizeof *site))
             return id;
     id = builder_new_site(b, site);
     hash_insert(&b->sites, hash, id);
@@ -168,13 +167,25 @@ uint32_t builder_attr(struct builder *b, uint32_t list, const char *key, const c
     return list;
 }
 
+sample_vec *builder_samples(struct builder *b, uint32_t step, enum metric metric)
+{
+    struct profile *p = b->profile;
+    const struct sample_set *last = b->last_set ? &p->sample_sets.v[b->last_set - 1] : NULL;
+    if (!last || last->step != step || last->rank != b->rank) {
+        uint32_t *known = map_at(&b->sample_sets, map_pair(b->rank, step));
+        if (!*known)
+            vec_push(&p->sample_sets, (struct sample_set){.rank = b->rank, .step = step});
+        b->last_set = *known = *known ? *known : p->sample_sets.n;
+    }
+    return &p->sample_sets.v[b->last_set - 1].samples[metric];
+}
+
 void builder_add_in(struct builder *b, unsigned views, uint32_t site, uint32_t step,
                     enum metric metric, int64_t value)
 {
     if (!value)
         return;
-    struct profile *p = b->profile;
-    sample_vec *samples = &(step == STEP_FIXED ? p->fixed : p->steps.v[step].samples)[metric];
+    sample_vec *samples = builder_samples(b, step, metric);
     uint32_t key = (site * METRIC_COUNT + metric) + views * 4099;
     uint32_t *recent = &b->recent[key & (BIT(RECENT_BITS) - 1)];
     struct sample *same = *recent < samples->n ? &samples->v[*recent] : NULL;
@@ -184,7 +195,7 @@ void builder_add_in(struct builder *b, unsigned views, uint32_t site, uint32_t s
     }
     *recent = samples->n;
     vec_push(samples, (struct sample){site, views, value});
-    p->metrics |= BIT(metric);
+    b->profile->metrics |= BIT(metric);
 }
 
 uint32_t builder_track(struct builder *b, uint32_t rank, uint32_t device, str_id name)

@@ -5,16 +5,16 @@
 #include "base/map.h"
 #include "model/profile.h"
 
-/* In place of a step: a figure that counts the same in every step. */
-#define STEP_FIXED UINT32_MAX
-
 struct builder {
     struct profile *profile;
     /* Set to what there is too much of. A reader need not check: builder_finish refuses. */
     const char *over_limit;
+    uint32_t rank; /* whose the samples that are added are; builder_rank sets it */
 
     struct hash_index sites;
-    struct map steps, devices, pools, notes;
+    struct map steps, sample_sets, devices, device_models, pools, notes;
+    uint32_t last_set;
+    bool is_measured;
     id_vec node_of_name;
     uint32_t *recent; /* where a sample of the same key may lie, to add to it */
     size_t sealed_tracks;
@@ -22,9 +22,14 @@ struct builder {
 };
 
 void builder_init(struct builder *b);
-/* Freezes the profile and returns it, or NULL if it is past a limit. Either way b is spent. */
+/* Puts the tables in order, which renumbers steps, and works out what follows from them. Names,
+ * sites and samples may still be added. False if the profile is past a limit. */
+bool builder_complete(struct builder *b, struct error *error);
+/* Completes the profile if need be, and returns it frozen, or NULL. Either way b is spent. */
 struct profile *builder_finish(struct builder *b, struct error *error);
 void builder_discard(struct builder *b);
+/* Adds a finished profile of recordings to a builder that takes no reader's, and frees it. */
+void profile_merge(struct builder *b, struct profile *from);
 
 static inline str_id builder_bytes(struct builder *b, const void *bytes, size_t length)
 {
@@ -64,6 +69,7 @@ str_id builder_frame_label(struct builder *b, const struct frame *frame);
 /* Returns the list (a site's attrs) with "key=value" added. */
 uint32_t builder_attr(struct builder *b, uint32_t list, const char *key, const char *value);
 
+sample_vec *builder_samples(struct builder *b, uint32_t step, enum metric metric);
 void builder_add_in(struct builder *b, unsigned views, uint32_t site, uint32_t step,
                     enum metric metric, int64_t value);
 

@@ -9,14 +9,16 @@ static int by_step_number(const void *context, uint32_t a, uint32_t b)
     return COMPARE(steps[a].number, steps[b].number);
 }
 
-static void renumber_steps(struct profile *p, const uint32_t *new_id)
+static void renumber_steps(struct builder *b, const uint32_t *new_id)
 {
-    struct step *sorted = xmalloc(p->steps.n, sizeof *sorted);
-    for (size_t step = 0; step < p->steps.n; step++)
-        sorted[new_id[step]] = p->steps.v[step];
-    free(p->steps.v);
-    p->steps.v = sorted;
-    p->steps.capacity = p->steps.n;
+    struct profile *p = b->profile;
+    vec_each(entry, &b->steps.entries)
+        entry->value = new_id[entry->value];
+    map_free(&b->sample_sets);
+    vec_each(set, &p->sample_sets) {
+        set->step = set->step == STEP_FIXED ? STEP_FIXED : new_id[set->step];
+        *map_at(&b->sample_sets, map_pair(set->rank, set->step)) = set - p->sample_sets.v + 1;
+    }
     vec_each(window, &p->windows)
         window->step = new_id[window->step];
     vec_each(transfer, &p->transfers)
@@ -29,8 +31,9 @@ static void renumber_steps(struct profile *p, const uint32_t *new_id)
             allocation->step = new_id[allocation->step];
 }
 
-static void sort_steps(struct profile *p)
+static void sort_steps(struct builder *b)
 {
+    struct profile *p = b->profile;
     size_t count = p->steps.n;
     uint32_t *order = xmalloc(count, sizeof *order), *new_id = xmalloc(count, sizeof *new_id);
     for (size_t i = 0; i < count; i++)
@@ -41,8 +44,9 @@ static void sort_steps(struct profile *p)
         new_id[order[i]] = i;
         moved |= order[i] != i;
     }
+    sort_apply(p->steps.v, count, sizeof *p->steps.v, order);
     if (moved)
-        renumber_steps(p, new_id);
+        renumber_steps(b, new_id);
     free(order);
     free(new_id);
 }
@@ -55,9 +59,14 @@ static int by_rank_and_start(const void *left, const void *right)
                                   : COMPARE(a->step, b->step);
 }
 
+static int by_rank_and_step(const void *left, const void *right)
+{
+    const struct sample_set *a = left, *b = right;
+    return COMPARE(map_pair(a->rank, a->step), map_pair(b->rank, b->step));
+}
+
 static void measure_steps(struct profile *p)
 {
-    vec_sort(&p->windows, by_rank_and_start);
     vec_each(window, &p->windows) {
         struct step *step = &p->steps.v[window->step];
         step->wall = MAX(step->wall, sat_sub(window->end, window->start));
@@ -108,6 +117,8 @@ static void measure_devices(struct profile *p)
 static void measure_ranks(struct profile *p)
 {
     vec_each(rank, &p->ranks) {
+        rank->is_numbered = rank->number >= 0;
+        rank->number = rank->is_numbered ? rank->number : rank - p->ranks.v;
         rank->start = INT64_MAX;
         rank->end = INT64_MIN;
     }
@@ -133,30 +144,46 @@ static void note_contents(struct profile *p)
     p->metrics |= BIT(METRIC_OCCURRENCE);
 }
 
-struct profile *builder_finish(struct builder *b, struct error *error)
+bool builder_complete(struct builder *b, struct error *error)
 {
     struct profile *p = b->profile;
     if (!p->ranks.n)
         builder_rank(b, "");
     builder_seal_tracks(b);
-    if (b->over_limit) {
-        error_set(error, "%s: over the limit of %s", profile_text(p, p->title), b->over_limit);
-        builder_discard(b);
-        return NULL;
+    if (b->over_limit)
+        return error_set(error, "%s: over the limit of %s", profile_text(p, p->title),
+                         b->over_limit);
+    if (!p->inputs.first) {
+        vec_reserve(&p->edges, 1);
+        p->inputs = groups_make(&p->edges.v->consumer, sizeof *p->edges.v, p->edges.n, p->nodes.n);
     }
-    b->profile = NULL;
-    builder_discard(b);
-    trie_freeze(&p->scopes);
-    trie_freeze(&p->stacks);
-    trie_freeze(&p->lists);
-    vec_reserve(&p->edges, 1);
-    p->inputs = groups_make(&p->edges.v->consumer, sizeof *p->edges.v, p->edges.n, p->nodes.n);
-    sort_steps(p);
+    sort_steps(b);
+    vec_sort(&p->windows, by_rank_and_start);
+    if (b->is_measured)
+        return true;
+    b->is_measured = true;
     measure_steps(p);
     vec_each(pool, &p->pools)
         sort_pool(pool);
     measure_devices(p);
     measure_ranks(p);
     note_contents(p);
+    return true;
+}
+
+struct profile *builder_finish(struct builder *b, struct error *error)
+{
+    struct profile *p = builder_complete(b, error) ? b->profile : NULL;
+    if (p) {
+        b->profile = NULL;
+        if (p->analyses) /* of the profile before its last samples */
+            p->release_analyses(p->analyses);
+        p->analyses = NULL;
+        trie_freeze(&p->scopes);
+        trie_freeze(&p->stacks);
+        trie_freeze(&p->lists);
+        vec_sort(&p->sample_sets, by_rank_and_step);
+    }
+    builder_discard(b);
     return p;
 }

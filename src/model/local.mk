@@ -4,6 +4,7 @@ libopscope_a_SOURCES += \
 	src/model/events.c \
 	src/model/events.h \
 	src/model/freeze.c \
+	src/model/merge.c \
 	src/model/metrics.h \
 	src/model/profile.c \
 	src/model/profile.h

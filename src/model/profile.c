@@ -5,12 +5,6 @@
 const char *const view_names[] = {"scope", "code", "graph", "op", NULL};
 const char *const device_kind_names[] = {"cpu", "gpu", "tpu"};
 
-static void free_samples(sample_vec *samples)
-{
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        vec_free(&samples[metric]);
-}
-
 void profile_free(struct profile *p)
 {
     if (!p)
@@ -19,16 +13,16 @@ void profile_free(struct profile *p)
         p->release_analyses(p->analyses);
     if (p->checkpoint)
         p->close_checkpoint(p->checkpoint);
-    vec_each(step, &p->steps)
-        free_samples(step->samples);
+    vec_each(set, &p->sample_sets)
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            vec_free(&set->samples[metric]);
     vec_each(track, &p->tracks)
         vec_free(&track->events);
     vec_each(pool, &p->pools)
         vec_free(&pool->allocations);
-    free_samples(p->fixed);
-    void *tables[] = {p->sites.v,    p->steps.v,     p->windows.v,  p->ranks.v,  p->devices.v,
-                      p->frames.v,   p->nodes.v,     p->edges.v,    p->tracks.v, p->pools.v,
-                      p->holdings.v, p->transfers.v, p->warnings.v, p->lacks.v};
+    void *tables[] = {p->sites.v,   p->sample_sets.v, p->steps.v,     p->windows.v,  p->ranks.v,
+                      p->devices.v, p->frames.v,      p->nodes.v,     p->edges.v,    p->tracks.v,
+                      p->pools.v,   p->holdings.v,    p->transfers.v, p->warnings.v, p->lacks.v};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(tables[i]);
     trie_free(&p->scopes);

@@ -21,7 +21,8 @@ enum site_flag {
     SITE_PARAMS_UNKNOWN = BIT(4), /* a variable whose shape is not fully known */
 };
 
-/* Something that costs: a graph node, an op in one context, a Python frame, a module. */
+/* Something that costs: a graph node, an op in one context, a Python frame, a module. Ranks share
+ * it, and its samples say whose they are. */
 struct site {
     str_id name;     /* the node's name, where the format has one */
     str_id type;     /* the op */
@@ -30,12 +31,11 @@ struct site {
     str_id shape;    /* a variable's own shape, as "3x3x16" */
     str_id inputs;   /* input shapes, as "0:8x16|1:unknown" */
     str_id kernel;   /* the kernel whose time this site holds */
-    uint32_t device; /* where it ran */
+    uint32_t device; /* where it ran; of ranks' devices with one name and model, the first */
     uint32_t parent; /* the op that it ran inside; always a lower id */
     /* Its place in profile.scopes, profile.stacks and profile.nodes. */
     uint32_t place[VIEW_OP];
-    uint16_t rank;
-    uint16_t flags;
+    uint32_t flags;
 };
 
 /* Part of a site's figure for one metric in one step. Several may name the same site. It counts
@@ -47,11 +47,19 @@ struct __attribute__((packed, aligned(4))) sample {
 
 typedef VEC(struct sample) sample_vec;
 
+/* In place of a step: figures that count the same in every step, such as parameters. */
+#define STEP_FIXED UINT32_MAX
+
+/* The samples of one rank in one step. */
+struct sample_set {
+    uint32_t rank, step;
+    sample_vec samples[METRIC_COUNT];
+};
+
 /* Steps are in order of number. Step 0 holds what happened outside every step. */
 struct step {
     int64_t number;
     picos wall; /* its longest window */
-    sample_vec samples[METRIC_COUNT];
 };
 
 /* When a step ran on one rank. */
@@ -64,6 +72,7 @@ struct window {
 struct rank {
     str_id name;           /* "rank3", a host name or "file1" */
     int64_t number;        /* what --rank selects */
+    bool is_numbered;      /* by its file, and not merely by its place among the files */
     int64_t origin_micros; /* the file's own time at which this rank's picoseconds are 0 */
     picos start, end;      /* the extent of its events */
 };
@@ -181,11 +190,11 @@ struct profile {
 
     VEC(struct site) sites;
     VEC(struct step) steps;
-    sample_vec fixed[METRIC_COUNT]; /* figures that no step changes: parameters, static flops */
-    unsigned metrics;               /* a bit for each metric that has a figure other than 0 */
-    unsigned views;                 /* a bit for each view in which a site has a place */
-    VEC(struct window) windows;     /* by rank, then start */
-    bool has_markers;               /* false if the one step is merely the whole recording */
+    VEC(struct sample_set) sample_sets; /* by rank, then step */
+    unsigned metrics;                   /* a bit for each metric that has a figure other than 0 */
+    unsigned views;                     /* a bit for each view in which a site has a place */
+    VEC(struct window) windows;         /* by rank, then start */
+    bool has_markers;                   /* false if the one step is merely the whole recording */
     VEC(struct rank) ranks;
     VEC(struct device) devices;
 

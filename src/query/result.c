@@ -155,14 +155,17 @@ void result_caveats(const struct result *result, struct buf *out)
         const char *noun, *unknown;
     } gaps[] = {{METRIC_FLOAT_OPS, SITE_FLOPS_UNKNOWN, "op", "arithmetic is not recorded"},
                 {METRIC_PARAMS, SITE_PARAMS_UNKNOWN, "variable", "shape is not known"}};
-    const struct profile *p = result->slices[SIDE_MAIN].profile;
+    const struct slice *slice = &result->slices[SIDE_MAIN];
+    const struct profile *p = slice->profile;
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         int64_t count = 0;
         if (!query_selects(&result->query, gaps[i].metric))
             continue;
+        int64_t *counts = slice_site_values(slice, METRIC_OCCURRENCE, result->query.view);
         for (size_t site = 1; site < p->sites.n; site++)
-            count += result->accounted[SIDE_MAIN][site] &&
-                     (p->sites.v[site].flags & (gaps[i].flag | SITE_PART)) == gaps[i].flag;
+            if (result->accounted[SIDE_MAIN][site] && p->sites.v[site].flags & gaps[i].flag)
+                count += counts[site] / slice_divisor(slice);
+        free(counts);
         if (count)
             buf_printf(out, "%s%s leaves out %s %s%s whose %s", out->n ? "; " : "",
                        columns[gaps[i].metric].name, units_grouped(count).text, gaps[i].noun,

@@ -130,44 +130,56 @@ static void round_means_down(const struct slice *slice, enum metric metric, int6
             values[site] = (values[site] / divisor - (values[site] % divisor < 0)) * unit;
 }
 
+static void add_sets(int64_t *values, const struct slice *slice, enum metric metric, enum view view,
+                     bool fixed)
+{
+    vec_each(set, &slice->profile->sample_sets)
+        if (slice_has_set(slice, set) && (set->step == STEP_FIXED) == fixed)
+            add_samples(values, &set->samples[metric], view, fixed ? slice_divisor(slice) : 1);
+}
+
+/* A site occurs once on each rank that has it. */
+static void count_sites(int64_t *values, const struct slice *slice, enum view view)
+{
+    const struct profile *p = slice->profile;
+    uint16_t *ranks = p->ranks.n > 1 ? slice_site_presence(slice, view) : NULL;
+    for (size_t site = 1; site < p->sites.n; site++)
+        if (!(p->sites.v[site].flags & SITE_PART))
+            values[site] = slice_divisor(slice) * (ranks ? ranks[site] : 1);
+    free(ranks);
+}
+
 int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view)
 {
     const struct profile *p = slice->profile;
     int64_t *values = xcalloc(p->sites.n, sizeof *values);
-    for (uint32_t step = slice->first_step; step < slice->end_step; step++) {
-        const sample_vec *samples = p->steps.v[step].samples;
-        if (!slice_has_step(slice, step))
-            continue;
-        if (metric == METRIC_MICROS)
-            add_samples(values, &samples[METRIC_ACCELERATOR_MICROS], view, 1);
-        add_samples(values, &samples[metric == METRIC_MICROS ? METRIC_CPU_MICROS : metric], view,
-                    1);
-    }
+    if (metric == METRIC_MICROS)
+        add_sets(values, slice, METRIC_ACCELERATOR_MICROS, view, false);
+    add_sets(values, slice, metric == METRIC_MICROS ? METRIC_CPU_MICROS : metric, view, false);
     if (slice->mean && p->conventions.whole_figures && slice->steps > 1)
         round_means_down(slice, metric, values);
-    add_samples(values, &p->fixed[metric], view, slice_divisor(slice));
+    add_sets(values, slice, metric, view, true);
     if (metric == METRIC_OCCURRENCE)
-        for (size_t site = 1; site < p->sites.n; site++)
-            values[site] = p->sites.v[site].flags & SITE_PART ? 0 : slice_divisor(slice);
+        count_sites(values, slice, view);
     return values;
 }
 
-static void mark_sites(bool *present, const sample_vec *samples, enum view view)
-{
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        vec_each(sample, &samples[metric])
-            present[sample->site] |= sample->views >> view & 1;
-}
-
-bool *slice_site_presence(const struct slice *slice, enum view view)
+uint16_t *slice_site_presence(const struct slice *slice, enum view view)
 {
     const struct profile *p = slice->profile;
-    bool *present = xcalloc(p->sites.n, sizeof *present);
-    mark_sites(present, p->fixed, view);
-    for (uint32_t step = slice->first_step; step < slice->end_step; step++)
-        if (slice_has_step(slice, step))
-            mark_sites(present, p->steps.v[step].samples, view);
-    return present;
+    uint16_t *ranks = xcalloc(p->sites.n, sizeof *ranks), *last = xcalloc(p->sites.n, sizeof *last);
+    vec_each(set, &p->sample_sets) {
+        for (int metric = 0; metric < METRIC_COUNT && slice_has_set(slice, set); metric++) {
+            vec_each(sample, &set->samples[metric]) {
+                if (last[sample->site] != set->rank + 1 && sample->views & BIT(view)) {
+                    last[sample->site] = set->rank + 1;
+                    ranks[sample->site]++;
+                }
+            }
+        }
+    }
+    free(last);
+    return ranks;
 }
 
 picos *slice_walls(const struct slice *slice, size_t *count)

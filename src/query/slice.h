@@ -34,6 +34,12 @@ static inline bool slice_has_rank(const struct slice *slice, uint32_t rank)
     return slice->rank == RANK_ALL || ranks[slice->rank].number == ranks[rank].number;
 }
 
+static inline bool slice_has_set(const struct slice *slice, const struct sample_set *set)
+{
+    return (set->step == STEP_FIXED || slice_has_step(slice, set->step)) &&
+           slice_has_rank(slice, set->rank);
+}
+
 /* How many different ranks it adds up. */
 size_t slice_rank_count(const struct slice *slice);
 
@@ -43,11 +49,10 @@ static inline int64_t slice_divisor(const struct slice *slice)
     return slice->mean && !slice->profile->conventions.whole_figures ? slice->steps : 1;
 }
 
-/* Each site's figure as `view` counts it, yet to be divided, whatever its rank. The caller frees
- * the array. */
+/* Each site's figure as `view` counts it, yet to be divided. The caller frees the array. */
 int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view);
-/* Which sites did anything in the slice's steps. The caller frees the array. */
-bool *slice_site_presence(const struct slice *slice, enum view view);
+/* On how many of the slice's ranks each site did anything. The caller frees the array. */
+uint16_t *slice_site_presence(const struct slice *slice, enum view view);
 
 /* Every step's wall time on the slice's rank, by id; -1 for a step that the rank did not take. The
  * caller frees the array. */

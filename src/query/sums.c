@@ -34,7 +34,7 @@ static void account_sites(struct figures *f, enum side side, struct pattern *pat
     const struct profile *p = slice->profile;
     enum view view = f->tree->key.view;
     const uint32_t *site_row = tree_side(f->tree, side)->site_row;
-    bool *present =
+    uint16_t *present =
         !p->conventions.declared_nodes || f->sides > 1 ? slice_site_presence(slice, view) : NULL;
     struct type_filter filter = {
         pattern, p, xcalloc(pattern ? strtab_count(&p->strings) : 0, 1), {0}};
@@ -44,8 +44,8 @@ static void account_sites(struct figures *f, enum side side, struct pattern *pat
         if (site_row[id] == NO_ROW || (site->flags & SITE_HOST_SPAN && !f->host_spans) ||
             !has_matching_type(&filter, site))
             continue;
-        bool here = slice_has_rank(slice, site->rank), ran = here && (!present || present[id]);
-        f->accounted[side][id] = ran || (here && p->conventions.declared_nodes);
+        bool ran = !present || present[id];
+        f->accounted[side][id] = ran || p->conventions.declared_nodes;
         /* A graph keeps its shape whichever of its nodes ran. */
         if (f->accounted[side][id] || view == VIEW_GRAPH)
             f->flags[site_row[id]] |= ROW_ACCOUNTED | ROW_KEPT;

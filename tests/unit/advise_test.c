@@ -9,8 +9,7 @@ static void add_event(struct builder *b, uint32_t track, enum event_kind kind, c
                       picos start, picos length)
 {
     struct track *t = &b->profile->tracks.v[track];
-    struct site site = {
-        .type = builder_text(b, type), .device = t->device, .rank = t->rank, .flags = SITE_OP};
+    struct site site = {.type = builder_text(b, type), .device = t->device, .flags = SITE_OP};
     vec_push(&t->events, (struct event){.start = start,
                                         .length = length,
                                         .name = site.type,

@@ -225,14 +225,18 @@ static void describe_runs(const struct row_facts *f)
     }
 }
 
-static double time_in_step(const struct row_facts *f, const struct step *step)
+static double *times_by_step(const struct row_facts *f)
 {
-    double sum = 0;
-    for (int metric = METRIC_ACCELERATOR_MICROS; metric <= METRIC_CPU_MICROS; metric++)
-        vec_each(sample, &step->samples[metric])
-            if (f->where[sample->site] && sample->views & BIT(f->result->query.view))
-                sum += (double)sample->value;
-    return sum;
+    double *times = xcalloc(f->profile->steps.n, sizeof *times);
+    vec_each(set, &f->profile->sample_sets) {
+        if (set->step == STEP_FIXED || !slice_has_rank(f->slice, set->rank) || *f->cancel)
+            continue;
+        for (int metric = METRIC_ACCELERATOR_MICROS; metric <= METRIC_CPU_MICROS; metric++)
+            vec_each(sample, &set->samples[metric])
+                if (f->where[sample->site] && sample->views & BIT(f->result->query.view))
+                    times[set->step] += (double)sample->value;
+    }
+    return times;
 }
 
 /* With more steps than cells, a cell shows the slowest of its steps. */
@@ -240,14 +244,15 @@ static void describe_steps(const struct row_facts *f)
 {
     static const char *const levels[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t steps = profile_step_count(f->profile), width = MIN(steps, SPARKLINE_WIDTH), slowest = 0;
-    double cells[SPARKLINE_WIDTH] = {0}, least = INFINITY, most = 0;
-    for (size_t i = 0; i < steps && !*f->cancel; i++) {
-        double time = time_in_step(f, &f->profile->steps.v[i + 1]);
+    double cells[SPARKLINE_WIDTH] = {0}, least = INFINITY, most = 0, *times = times_by_step(f);
+    for (size_t i = 0; i < steps; i++) {
+        double time = times[i + 1];
         cells[i * width / steps] = fmax(cells[i * width / steps], time);
         slowest = time > most ? i + 1 : slowest;
         least = fmin(least, time);
         most = fmax(most, time);
     }
+    free(times);
     if (steps < 2 || most <= 0)
         return;
     struct buf text = {0};

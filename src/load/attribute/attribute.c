@@ -126,7 +126,7 @@ static void reserve_samples(struct recording *r, enum metric metric, size_t runs
 {
     struct profile *p = r->b->profile;
     for (size_t i = r->first_window; runs && i < p->windows.n; i++) {
-        sample_vec *samples = &p->steps.v[p->windows.v[i].step].samples[metric];
+        sample_vec *samples = builder_samples(r->b, p->windows.v[i].step, metric);
         size_t expected = MIN(runs / (p->windows.n - r->first_window), r->meanings.n);
         vec_reserve(samples, samples->n + expected + expected / 32);
     }

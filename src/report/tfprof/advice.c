@@ -26,10 +26,11 @@ static void check_utilization(const struct profile *p, FILE *out)
 {
     fputs("\nAcceleratorUtilizationChecker:\n", out);
     picos *busy = xcalloc(p->devices.n, sizeof *busy);
-    vec_each(sample, &vec_last(&p->steps).samples[METRIC_ACCELERATOR_MICROS]) {
-        picos *sum = &busy[p->sites.v[sample->site].device];
-        *sum = sat_add(*sum, sample->value);
-    }
+    struct slice last = {p, p->steps.n - 1, p->steps.n, .rank = RANK_ALL, .steps = 1};
+    int64_t *times = slice_site_values(&last, METRIC_ACCELERATOR_MICROS, VIEW_SCOPE);
+    vec_each(site, &p->sites)
+        busy[site->device] = sat_add(busy[site->device], times[site - p->sites.v]);
+    free(times);
     id_vec gpus = {0};
     for (uint32_t device = 1; device < p->devices.n; device++)
         if (is_gpu(p, device) && p->devices.v[device].last_step_span > 0)

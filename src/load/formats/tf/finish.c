@@ -170,9 +170,9 @@ static void add_run_flops(struct tf_graph *tf)
     int64_t *flops = xcalloc(p->sites.n, sizeof *flops);
     vec_each(node, &tf->nodes)
         flops[node->site] = node->flops;
-    for (uint32_t step = 1; step < p->steps.n; step++)
-        vec_each(runs, &p->steps.v[step].samples[METRIC_RUN_COUNT])
-            builder_add(tf->builder, runs->site, step, METRIC_FLOAT_OPS,
+    vec_each(set, &p->sample_sets)
+        vec_each(runs, &set->samples[METRIC_RUN_COUNT])
+            builder_add(tf->builder, runs->site, set->step, METRIC_FLOAT_OPS,
                         sat_mul(flops[runs->site], runs->value));
     free(flops);
 }

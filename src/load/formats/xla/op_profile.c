@@ -202,7 +202,7 @@ size_t op_profile_apply(struct op_profile *profile, struct recording *r,
                         sat_round(shares[i].own[figure]));
         /* A group is a row of the op view even if its children leave it no time of its own. */
         if (shares[i].has_children && i)
-            vec_push(&p->steps.v[step].samples[METRIC_ACCELERATOR_MICROS],
+            vec_push(builder_samples(r->b, step, METRIC_ACCELERATOR_MICROS),
                      (struct sample){shares[i].site, ALL_VIEWS, 0});
         if (!shares[i].has_children)
             builder_add(r->b, shares[i].site, step, METRIC_RUN_COUNT,

@@ -1,0 +1,19 @@
+/* Work on all cores, with its results taken in a fixed order. */
+#pragma once
+
+#include "base/util.h"
+
+struct parallel_job {
+    size_t count;
+    /* Does an item, on any thread and beside others. */
+    void (*work)(void *context, size_t index);
+    /* Takes each item that was done: in order, and one at a time. Once it returns false no further
+     * item is begun, but it still gets those that were. May be NULL. */
+    bool (*take)(void *context, size_t index);
+    void *context;
+};
+
+/* $OPSCOPE_THREADS, or else the number of cores that this process may use. */
+size_t parallel_threads(void);
+/* At most two items for each thread are begun and not yet taken, which bounds their memory. */
+void parallel_run(const struct parallel_job *job);

@@ -1,0 +1,194 @@
+/* Joins the profiles of several recordings into one.
+ *
+ * Names, places and sites are shared; ranks, and whatever belongs to one, are appended. To merge a
+ * further table, put each of its ids through the array of that kind below, and append its rows. */
+#include "model/builder.h"
+
+/* Each array gives, for an id of `from`, the id of the same thing in `to`. */
+struct merge {
+    struct builder *b;
+    struct profile *to, *from;
+    uint32_t *texts, *scopes, *stacks, *lists, *nodes, *steps, *ranks, *devices, *sites;
+    uint32_t *site_devices; /* the first device of the same name and model */
+    uint32_t events_before;
+};
+
+static uint32_t *new_ids(size_t count)
+{
+    return xcalloc(count, sizeof(uint32_t));
+}
+
+static void merge_notes(struct merge *m)
+{
+    struct profile *to = m->to, *from = m->from;
+    m->texts = new_ids(strtab_count(&from->strings));
+    for (str_id id = 1; id < strtab_count(&from->strings); id++)
+        m->texts[id] =
+            builder_bytes(m->b, profile_text(from, id), strtab_length(&from->strings, id));
+    vec_each(warning, &from->warnings)
+        builder_warn(m->b, "%s", profile_text(from, *warning));
+    vec_each(lack, &from->lacks)
+        builder_lacks(m->b, profile_text(from, *lack));
+    for (int view = 0; view < VIEW_COUNT; view++)
+        if (from->view_hints[view])
+            to->view_hints[view] = m->texts[from->view_hints[view]];
+    if (from->sites.n > 1) {
+        to->format = from->format;
+        to->conventions = from->conventions;
+    }
+    to->event_count += from->event_count;
+    to->metrics |= from->metrics;
+    to->views |= from->views;
+    to->has_markers |= from->has_markers;
+}
+
+static uint32_t *merge_trie(const struct merge *m, struct trie *to, const struct trie *from)
+{
+    uint32_t *ids = new_ids(trie_count(from));
+    for (size_t id = 1; id < trie_count(from); id++)
+        ids[id] = trie_child(to, ids[from->nodes.v[id].parent], m->texts[from->nodes.v[id].label]);
+    return ids;
+}
+
+/* A place keeps the frame, and a node the inputs, that the first recording to name it gives. */
+static void merge_places(struct merge *m)
+{
+    struct profile *to = m->to, *from = m->from;
+    m->scopes = merge_trie(m, &to->scopes, &from->scopes);
+    m->lists = merge_trie(m, &to->lists, &from->lists);
+    m->stacks = merge_trie(m, &to->stacks, &from->stacks);
+    vec_each(frame, &from->frames) {
+        frame->file = m->texts[frame->file];
+        frame->function = m->texts[frame->function];
+        if (m->stacks[frame - from->frames.v] == to->frames.n)
+            vec_push(&to->frames, *frame);
+    }
+    size_t known_nodes = to->nodes.n;
+    m->nodes = new_ids(from->nodes.n);
+    for (size_t id = 1; id < from->nodes.n; id++)
+        m->nodes[id] = builder_node(m->b, m->texts[from->nodes.v[id]]);
+    vec_each(edge, &from->edges)
+        if (m->nodes[edge->consumer] >= known_nodes)
+            vec_push(&to->edges,
+                     (struct edge){m->nodes[edge->consumer], m->nodes[edge->source], edge->slot});
+}
+
+static void merge_ranks(struct merge *m)
+{
+    struct profile *to = m->to, *from = m->from;
+    m->ranks = new_ids(from->ranks.n);
+    vec_each(rank, &from->ranks) {
+        uint32_t id = m->ranks[rank - from->ranks.v] = builder_rank(m->b, "");
+        rank->name = m->texts[rank->name];
+        rank->number = rank->is_numbered ? rank->number : id;
+        to->ranks.v[id] = *rank;
+    }
+    m->devices = new_ids(from->devices.n);
+    m->site_devices = new_ids(from->devices.n);
+    for (size_t id = 1; id < from->devices.n; id++) {
+        struct device *device = &from->devices.v[id];
+        device->name = m->texts[device->name];
+        device->model = m->texts[device->model];
+        device->rank = m->ranks[device->rank];
+        uint32_t *first = map_at(&m->b->device_models, map_pair(device->name, device->model));
+        m->devices[id] = to->devices.n;
+        m->site_devices[id] = *first = *first ? *first : to->devices.n;
+        vec_push(&to->devices, *device);
+    }
+}
+
+static void merge_sites(struct merge *m)
+{
+    m->sites = new_ids(m->from->sites.n);
+    for (size_t id = 1; id < m->from->sites.n; id++) {
+        struct site *site = &m->from->sites.v[id];
+        site->name = m->texts[site->name];
+        site->type = m->texts[site->type];
+        site->tags = m->lists[site->tags];
+        site->attrs = m->lists[site->attrs];
+        site->shape = m->texts[site->shape];
+        site->inputs = m->texts[site->inputs];
+        site->kernel = m->texts[site->kernel];
+        site->device = m->site_devices[site->device];
+        site->parent = m->sites[site->parent];
+        site->place[VIEW_SCOPE] = m->scopes[site->place[VIEW_SCOPE]];
+        site->place[VIEW_CODE] = m->stacks[site->place[VIEW_CODE]];
+        site->place[VIEW_GRAPH] = m->nodes[site->place[VIEW_GRAPH]];
+        m->sites[id] = builder_site(m->b, site);
+    }
+}
+
+static void merge_steps(struct merge *m)
+{
+    struct profile *to = m->to, *from = m->from;
+    m->steps = new_ids(from->steps.n);
+    for (size_t id = 1; id < from->steps.n; id++) {
+        m->steps[id] = builder_step(m->b, from->steps.v[id].number);
+        struct step *step = &to->steps.v[m->steps[id]];
+        step->wall = MAX(step->wall, from->steps.v[id].wall);
+    }
+    vec_each(window, &from->windows) {
+        window->step = m->steps[window->step];
+        window->rank = m->ranks[window->rank];
+        vec_push(&to->windows, *window);
+    }
+    vec_each(set, &from->sample_sets) {
+        set->step = set->step == STEP_FIXED ? STEP_FIXED : m->steps[set->step];
+        set->rank = m->ranks[set->rank];
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            vec_each(sample, &set->samples[metric])
+                sample->site = m->sites[sample->site];
+        vec_push(&to->sample_sets, *set);
+    }
+    from->sample_sets.n = 0; /* their samples have moved */
+}
+
+static void merge_events(struct merge *m)
+{
+    vec_each(track, &m->from->tracks) {
+        vec_each(event, &track->events) {
+            event->name = m->texts[event->name];
+            event->site = m->sites[event->site];
+            event->step = m->steps[event->step];
+            event->link += event->link ? m->events_before : 0;
+        }
+        builder_track(m->b, m->ranks[track->rank], m->devices[track->device],
+                      m->texts[track->name]);
+        if (m->b->over_limit)
+            break;
+        vec_last(&m->to->tracks).events = track->events;
+        track->events = (event_vec){0};
+    }
+    builder_seal_tracks(m->b);
+}
+
+static void merge_memory(struct merge *m)
+{
+    vec_each(pool, &m->from->pools) {
+        pool->device = m->devices[pool->device];
+        vec_each(allocation, &pool->allocations) {
+            allocation->site = m->sites[allocation->site];
+            allocation->step = m->steps[allocation->step];
+        }
+        vec_push(&m->to->pools, *pool);
+    }
+    m->from->pools.n = 0;
+}
+
+void profile_merge(struct builder *b, struct profile *from)
+{
+    struct merge m = {b, b->profile, from, .events_before = b->sealed_events};
+    b->is_measured = true;
+    merge_notes(&m);
+    merge_places(&m);
+    merge_ranks(&m);
+    merge_sites(&m);
+    merge_steps(&m);
+    merge_events(&m);
+    merge_memory(&m);
+    void *ids[] = {m.texts, m.scopes, m.stacks,  m.lists, m.nodes,
+                   m.steps, m.ranks,  m.devices, m.sites, m.site_devices};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        free(ids[i]);
+    profile_free(from);
+}
