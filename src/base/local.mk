@@ -19,8 +19,6 @@ libopscope_a_SOURCES += \
 	src/base/input.h \
 	src/base/map.c \
 	src/base/map.h \
-	src/base/memo.c \
-	src/base/memo.h \
 	src/base/outfile.c \
 	src/base/outfile.h \
 	src/base/parallel.c \

@@ -51,3 +51,14 @@ void strtab_free(struct strtab *table)
     hash_free(&table->index);
     arena_free(&table->arena);
 }
+
+uint32_t memo_find(const struct memo *memo, const void *data, size_t size)
+{
+    return find(&memo->raw, data, size, hash_bytes(data, size));
+}
+
+uint32_t memo_add(struct memo *memo, const void *data, size_t size)
+{
+    uint32_t hash = hash_bytes(data, size), number = find(&memo->raw, data, size, hash);
+    return number ? number : insert(&memo->raw, data, size, hash);
+}

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "base/text_span.h"
 
 typedef uint32_t str_id;
 
@@ -36,4 +37,22 @@ static inline size_t strtab_length(const struct strtab *table, str_id id)
 static inline size_t strtab_count(const struct strtab *table)
 {
     return table->texts.n + 1;
+}
+
+/* Numbers each distinct string of bytes, from 1, so that what repeats is worked out once. Unlike a
+ * strtab it keeps the bytes as they are. A zeroed memo is empty. */
+struct memo {
+    struct strtab raw;
+};
+
+uint32_t memo_add(struct memo *memo, const void *data, size_t size);
+/* 0 if the bytes were never added. */
+uint32_t memo_find(const struct memo *memo, const void *data, size_t size);
+#define memo_count(memo) ((memo)->raw.texts.n)
+#define memo_free(memo) strtab_free(&(memo)->raw)
+
+/* A NUL follows the bytes. */
+static inline struct text_span memo_item(const struct memo *memo, uint32_t number)
+{
+    return (struct text_span){strtab_text(&memo->raw, number), strtab_length(&memo->raw, number)};
 }

@@ -8,7 +8,6 @@
 #include "report/advice.h"
 #include "report/info.h"
 #include "report/report.h"
-#include "report/tfprof/advice.h"
 #include "report/tfprof/dialect.h"
 
 enum { BRIEF_ROWS = 16, BRIEF_WIDTH = 120, LINES_AROUND_TABLE = 5 };

@@ -1,7 +1,7 @@
 /* Any view as a pprof profile: each row is a frame, and holds what its written children do not. */
-#include "report/tfprof/pprof.h"
 #include "query/columns.h"
 #include "report/pprof_file.h"
+#include "report/tfprof/dialect.h"
 #include "report/writers.h"
 
 /* Deeper stacks lose their outer frames, or a long chain's file would grow with its square. */

@@ -5,7 +5,7 @@
 #include "query/language.h"
 #include "report/advice.h"
 #include "report/info.h"
-#include "report/tfprof/advice.h"
+#include "report/tfprof/dialect.h"
 #include "report/writers.h"
 
 #define ALL_COLUMNS                                                                                \

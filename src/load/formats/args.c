@@ -137,9 +137,9 @@ uint32_t details_save(struct details *details, const struct args *args)
 
 void details_load(const struct details *details, uint32_t detail, struct args *args)
 {
-    const struct memo_item *run = &details->memo.items.v[detail - 1];
+    struct text_span run = memo_item(&details->memo, detail);
     args->present = 0;
-    for (const char *at = (const char *)run->data, *end = at + run->size; at < end;) {
+    for (const char *at = run.text, *end = at + run.size; at < end;) {
         struct header header;
         memcpy(&header, at, sizeof header);
         args_set(args, header.arg, (struct text_span){at + sizeof header, header.size});

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/memo.h"
+#include "base/strtab.h"
 #include "load/attribute/recording.h"
 
 enum arg {
@@ -128,7 +128,7 @@ void details_free(struct details *details);
 /* Every number is below this. */
 static inline size_t details_count(const struct details *details)
 {
-    return details->memo.items.n + 1;
+    return memo_count(&details->memo) + 1;
 }
 
 /* Whether an event of this name is an allocation or a release, of PyTorch or of TensorFlow. */

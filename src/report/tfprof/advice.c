@@ -1,9 +1,9 @@
-#include "report/tfprof/advice.h"
+/* tfprof's own advice, from its three checkers, in its own words and order. */
+#include "report/tfprof/dialect.h"
 
 #include "base/sort.h"
 #include "base/text.h"
 #include "query/options.h"
-#include "report/tfprof/notation.h"
 
 enum { TOP = 3, LEAST_NODE_MICROS = 100, LEAST_LINE_MICROS = 1000, DEEPEST_LEVEL = 3 };
 

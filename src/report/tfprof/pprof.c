@@ -1,10 +1,10 @@
-#include "report/tfprof/pprof.h"
+/* tfprof's pprof profile: the code view, with a sample for each graph node. */
+#include "report/tfprof/dialect.h"
 
 #include "base/map.h"
 #include "base/text.h"
 #include "query/columns.h"
 #include "report/pprof_file.h"
-#include "report/tfprof/notation.h"
 
 struct calls {
     const struct result *result;

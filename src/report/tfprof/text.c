@@ -6,7 +6,7 @@
 #include "load/formats/tf/checkpoint.h"
 #include "query/columns.h"
 #include "query/filter.h"
-#include "report/tfprof/notation.h"
+#include "report/tfprof/dialect.h"
 #include "report/writers.h"
 
 struct text_report {

@@ -205,12 +205,12 @@ static void tensor_names_assign(struct checkpoint *checkpoint)
     struct buf bytes = {0};
     struct wire_field *own_names = read_own_names(checkpoint, &bytes);
     for (uint32_t i = 0; i < checkpoint->tensors.n; i++) {
-        const struct memo_item *item = &checkpoint->keys.items.v[i];
-        const char *key = (const char *)item->data;
+        struct text_span item = memo_item(&checkpoint->keys, i + 1);
+        const char *key = item.text;
         if (!*key || !strcmp(key, OBJECTS_KEY)) /* a slice's key starts with a zero byte */
             continue;
         if (!text_ends(key, VALUE_PART) || !name_by_path(checkpoint, i, key, &own_names[i]))
-            give_name(checkpoint, i, key, item->size);
+            give_name(checkpoint, i, key, item.size);
     }
     free(own_names);
     buf_free(&bytes);

@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
-#include "base/memo.h"
 #include "base/strtab.h"
 #include "load/formats/tf/dtype.h"
 

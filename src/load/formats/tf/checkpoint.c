@@ -39,11 +39,11 @@ static void put_ordered(struct buf *key, int64_t value)
 static const struct tensor *bundle_slice(const struct checkpoint *checkpoint,
                                          const struct tensor *whole, uint32_t slice)
 {
-    const struct memo_item *name = &checkpoint->keys.items.v[whole - checkpoint->tensors.v];
+    struct text_span name = memo_item(&checkpoint->keys, whole - checkpoint->tensors.v + 1);
     const int64_t *extents = bundle_extents(checkpoint, whole, slice);
     struct buf key = {0};
     buf_putc(&key, 0);
-    buf_add(&key, name->data, name->size);
+    buf_add(&key, name.text, name.size);
     buf_add(&key, (char[]){0, 1, (char)(whole->rank != 0), (char)whole->rank}, whole->rank ? 4 : 3);
     for (uint32_t i = 0; i < 2 * whole->rank; i++)
         put_ordered(&key, extents[i]);

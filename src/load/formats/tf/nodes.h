@@ -1,7 +1,7 @@
 /* The nodes that tfprof's inputs describe between them, until tf_finish completes their sites. */
 #pragma once
 
-#include "base/memo.h"
+#include "base/strtab.h"
 #include "load/formats/tf/walk.h"
 #include "load/reader.h"
 

@@ -34,9 +34,10 @@ static struct frame read_frame(struct tf_graph *tf, const struct map *strings,
 bool traces_close(struct tf_graph *tf, struct trace_file *file, const char *path, bool ok,
                   struct error *error)
 {
-    vec_each(stack, &file->stacks.items) {
+    for (size_t number = 1; number <= memo_count(&file->stacks); number++) {
+        struct text_span stack = memo_item(&file->stacks, number);
         size_t first = tf->frames.n;
-        struct wire_field code = {.data = stack->data, .size = stack->size};
+        struct wire_field code = {.data = (const uint8_t *)stack.text, .size = stack.size};
         field_each(field, code, F_CodeDef_traces, &tf->damaged)
             vec_push(&tf->frames, read_frame(tf, &file->strings, &field));
         vec_push(&tf->traces, (struct tf_trace){first, tf->frames.n - first});

@@ -67,8 +67,8 @@ static inline void add_to_key(struct plane_reader *reader, const void *bytes, si
 
 static inline bool key_is(const struct plane_reader *reader, uint32_t seen)
 {
-    return seen - 1 < reader->kinds.n && reader->seen.items.v[seen - 1].size == reader->key.n &&
-           !memcmp(reader->seen.items.v[seen - 1].data, reader->key.v, reader->key.n);
+    return seen - 1 < reader->kinds.n && memo_item(&reader->seen, seen).size == reader->key.n &&
+           !memcmp(memo_item(&reader->seen, seen).text, reader->key.v, reader->key.n);
 }
 
 static struct plane_kind learn_kind(struct plane_reader *reader, uint64_t id,
