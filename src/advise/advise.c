@@ -11,34 +11,34 @@ static const struct checker {
     unsigned needs;
 } checkers[] = {CHECKERS(CHECKER_ROW)};
 
-/* What to record, in any format and then where it differs. */
+/* What to record, with any framework and then where it differs. */
 static const struct remedy {
     enum need need;
-    const char *any, *kineto, *tfprof;
+    const char *any, *torch, *tf1;
 } remedies[] = {
     {NEED_TIMES, "No times: record a step.",
-     .tfprof = "No times: run a step with RunOptions(trace_level=FULL_TRACE), and open its "
-               "RunMetadata with the graph."},
+     .tf1 = "No times: run a step with RunOptions(trace_level=FULL_TRACE), and open its "
+            "RunMetadata with the graph."},
     {NEED_ACCELERATOR, "No accelerator work: if the job has a GPU or TPU, turn device tracing on.",
-     .kineto = "No GPU work: if the job has a GPU, record with ProfilerActivity.CUDA."},
+     .torch = "No GPU work: if the job has a GPU, record with ProfilerActivity.CUDA."},
     {NEED_STEPS,
      "Under 3 steps: record more, each inside a StepTraceAnnotation or a Trace with "
      "step_num.",
-     .kineto = "Under 3 steps: give the profiler a schedule with active=3 or more, and call its "
-               "step().",
-     .tfprof = "Under 3 steps: save the RunMetadata of more steps, and open them together."},
+     .torch = "Under 3 steps: give the profiler a schedule with active=3 or more, and call its "
+              "step().",
+     .tf1 = "Under 3 steps: save the RunMetadata of more steps, and open them together."},
     {NEED_STACKS, "No Python stacks: record with python_tracer_level=1.",
-     .kineto = "No Python stacks: record with with_stack=True.",
-     .tfprof = "No Python stacks: write an op log, and open it with the graph."},
+     .torch = "No Python stacks: record with with_stack=True.",
+     .tf1 = "No Python stacks: write an op log, and open it with the graph."},
     {NEED_SHAPES, .any = "No shapes or types: record with record_shapes=True."},
     {NEED_MEMORY,
      "No allocations: TensorFlow records them at host_tracer_level=2, and JAX does not.",
-     .kineto = "No allocations: record with profile_memory=True.",
-     .tfprof = "No allocations: record RunMetadata with RunOptions(trace_level=FULL_TRACE)."},
+     .torch = "No allocations: record with profile_memory=True.",
+     .tf1 = "No allocations: record RunMetadata with RunOptions(trace_level=FULL_TRACE)."},
     {NEED_GRAPH,
      "No dataflow graph: open a GraphDef with its RunMetadata, or the xplane.pb of an "
      "XLA program.",
-     .kineto = "No dataflow graph: a PyTorch trace cannot hold one."},
+     .torch = "No dataflow graph: a PyTorch trace cannot hold one."},
     {NEED_PEAKS, .any = "No peak FLOP rate and bandwidth: only a TPU's xplane.pb holds them."},
 };
 
@@ -47,18 +47,13 @@ const char *advise_checker_name(size_t index)
     return index < COUNT_OF(checkers) ? checkers[index].name : NULL;
 }
 
-static bool is_format(const struct profile *p, const char *format)
-{
-    return p->format && !strcmp(p->format, format);
-}
-
 static unsigned find_evidence(const struct advisor *a)
 {
     const struct profile *p = a->profile;
     unsigned has = (a->slices[SIDE_BASE].profile ? FOR_COMPARISON : 0) |
-                   (is_format(p, "kineto") ? FOR_TORCH : 0) |
-                   (p->is_static_graph ? FOR_GRAPH_DEF : 0) | (a->wall > 0 ? NEED_TIMES : 0) |
-                   (a->accelerators.n ? NEED_ACCELERATOR : 0) |
+                   (p->conventions.framework == FRAMEWORK_TORCH ? FOR_TORCH : 0) |
+                   (p->conventions.declared_nodes ? FOR_GRAPH_DEF : 0) |
+                   (a->wall > 0 ? NEED_TIMES : 0) | (a->accelerators.n ? NEED_ACCELERATOR : 0) |
                    (profile_step_count(p) >= 3 ? NEED_STEPS : 0) | (p->edges.n ? NEED_GRAPH : 0);
     vec_each(frame, &p->frames)
         has |= frame->file ? NEED_STACKS : 0;
@@ -79,9 +74,10 @@ static void skip(struct advisor *a, unsigned missing)
     const struct remedy *remedy = remedies;
     while (!(missing & remedy->need))
         remedy++;
-    const char *own = is_format(a->profile, "kineto") ? remedy->kineto
-                      : a->profile->is_static_graph   ? remedy->tfprof
-                                                      : NULL;
+    enum framework framework = a->profile->conventions.framework;
+    const char *own = framework == FRAMEWORK_TORCH ? remedy->torch
+                      : framework == FRAMEWORK_TF1 ? remedy->tf1
+                                                   : NULL;
     advisor_lack(a, own ? own : remedy->any);
 }
 

@@ -128,7 +128,7 @@ static bool is_host_thread(const struct advisor *a, uint32_t index)
     const struct profile *p = a->profile;
     if (a->classes->tracks[index] & CLASS(ON_DEVICE))
         return false;
-    return p->is_static_graph || p->devices.v[p->tracks.v[index].device].kind == DEVICE_CPU;
+    return p->conventions.flat_ops || p->devices.v[p->tracks.v[index].device].kind == DEVICE_CPU;
 }
 
 struct gap_cause *gap_cause_find(const struct advisor *a, uint32_t rank, const gap_vec *gaps)

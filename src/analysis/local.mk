@@ -5,5 +5,7 @@ libopscope_a_SOURCES += \
 	src/analysis/cache.h \
 	src/analysis/coverage.c \
 	src/analysis/coverage.h \
+	src/analysis/memory.c \
+	src/analysis/memory.h \
 	src/analysis/op_class.c \
 	src/analysis/op_class.h

@@ -70,21 +70,6 @@ static struct ranked_track rank_track(const struct profile *p, const struct trac
     return ranked;
 }
 
-static struct gauge make_gauge(const struct pool *pool)
-{
-    size_t count = pool->allocations.n;
-    int64_t *peaks = xcalloc(2 * count, sizeof *peaks), level = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct allocation *allocation = &pool->allocations.v[i];
-        level =
-            allocation->level >= 0 ? allocation->level : MAX(sat_add(level, allocation->bytes), 0);
-        peaks[count + i] = level;
-    }
-    for (size_t node = count - 1; node; node--)
-        peaks[node] = MAX(peaks[2 * node], peaks[2 * node + 1]);
-    return (struct gauge){pool, peaks};
-}
-
 struct lanes *lanes_build(const struct profile *p, const atomic_bool *cancel)
 {
     struct lanes *lanes = xcalloc(1, sizeof *lanes);
@@ -96,13 +81,9 @@ struct lanes *lanes_build(const struct profile *p, const atomic_bool *cancel)
         for (int python = 0; python < 2; python++)
             add_lane(lanes, ranked->track, python, !p->conventions.flat_ops, cancel);
     vec_free(&tracks);
-    vec_each(pool, &p->pools) {
-        struct gauge gauge = pool->allocations.n ? make_gauge(pool) : (struct gauge){0};
-        if (gauge.peaks && gauge.peaks[1] > 0)
-            vec_push(&lanes->gauges, gauge);
-        else
-            free(gauge.peaks);
-    }
+    vec_each(pool, &p->pools)
+        if (gauge_of(p, pool)->peaks[1] > 0)
+            vec_push(&lanes->gauges, *gauge_of(p, pool));
     return lanes;
 }
 
@@ -115,8 +96,6 @@ void lanes_free(struct lanes *lanes)
             vec_free(level);
         vec_free(&lane->levels);
     }
-    vec_each(gauge, &lanes->gauges)
-        free(gauge->peaks);
     vec_free(&lanes->lanes);
     vec_free(&lanes->gauges);
     free(lanes);
@@ -134,31 +113,4 @@ size_t lane_find(const struct lane *lane, size_t level, picos time)
             high = middle;
     }
     return low;
-}
-
-static size_t allocations_before(const struct pool *pool, picos time)
-{
-    size_t low = 0;
-    for (size_t high = pool->allocations.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (pool->allocations.v[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-int64_t gauge_peak(const struct gauge *gauge, struct interval stretch)
-{
-    size_t count = gauge->pool->allocations.n,
-           first = allocations_before(gauge->pool, stretch.start);
-    size_t low = count + first - (first > 0); /* the level that the stretch begins with counts */
-    size_t high = count + allocations_before(gauge->pool, stretch.end);
-    int64_t peak = 0;
-    for (; low < high; low = (low + 1) / 2, high /= 2) {
-        peak = low % 2 ? MAX(peak, gauge->peaks[low]) : peak;
-        peak = high % 2 ? MAX(peak, gauge->peaks[high - 1]) : peak;
-    }
-    return peak;
 }

@@ -1,22 +1,16 @@
-/* The timeline's index: events laid out in rows where none overlap, and memory levels that can be
- * summed up over any stretch. Each lookup is a binary search, whatever the number of events. */
+/* The timeline's index: events laid out in rows where none overlap. Each lookup is a binary search,
+ * whatever the number of events. */
 #pragma once
 
 #include <stdatomic.h>
 
-#include "model/events.h"
+#include "analysis/memory.h"
 
 /* A track's events, or its Python frames, which would otherwise push its ops out of sight. */
 struct lane {
     const struct track *track;
     bool python;
     VEC(id_vec) levels; /* indexes into the track's events, in order of time */
-};
-
-/* The memory in use on one device. */
-struct gauge {
-    const struct pool *pool;
-    int64_t *peaks; /* a tree of maxima, whose leaves are the levels after each allocation */
 };
 
 struct lanes {
@@ -34,5 +28,3 @@ static inline const struct event *lane_event(const struct lane *lane, size_t lev
 
 /* The index in the level of the first event that ends after `time` or starts at it. */
 size_t lane_find(const struct lane *lane, size_t level, picos time);
-/* The most memory in use at any moment of the stretch. */
-int64_t gauge_peak(const struct gauge *gauge, struct interval stretch);

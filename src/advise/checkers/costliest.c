@@ -7,7 +7,7 @@ static const double LEAST_NEXT = 0.01;
 /* In a trace, the host's side of an op that runs on an accelerator is only its dispatch. */
 static bool counts_host(const struct advisor *a)
 {
-    return !a->accelerators.n || a->profile->is_static_graph;
+    return !a->accelerators.n || a->profile->conventions.flat_ops;
 }
 
 static double cost(const struct advisor *a, uint32_t site)

@@ -19,7 +19,7 @@ static struct link *weigh_nodes(const struct advisor *a)
 {
     const struct profile *p = a->profile;
     struct link *links = xcalloc(p->nodes.n, sizeof *links);
-    double copies = p->is_static_graph ? 1 : a->accelerators_per_rank;
+    double copies = p->conventions.flat_ops ? 1 : a->accelerators_per_rank;
     for (uint32_t site = 1; site < p->sites.n; site++) {
         struct link *link = &links[p->sites.v[site].place[VIEW_GRAPH]];
         if (link == links || a->host_time[site] + a->device_time[site] <= 0)

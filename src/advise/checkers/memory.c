@@ -1,4 +1,5 @@
 /* The peak of a device's memory, and the ops that hold it. */
+#include "analysis/memory.h"
 #include "advise/checkers.h"
 
 static const double NEARLY_FULL = 0.9, WORTH_LISTING = 0.01;
@@ -12,13 +13,9 @@ struct peak {
 static struct peak find_peak(const struct advisor *a, const struct pool *pool)
 {
     struct peak peak = {.pool = pool};
-    int64_t level = 0;
-    uint32_t step = 0;
+    const struct gauge *gauge = gauge_of(a->profile, pool);
     vec_each(allocation, &pool->allocations) {
-        if (a->profile->is_static_graph && allocation->step != step)
-            level = 0; /* each RunMetadata starts afresh */
-        step = allocation->step;
-        level = allocation->level >= 0 ? allocation->level : sat_add(level, allocation->bytes);
+        int64_t level = gauge_level(gauge, allocation - pool->allocations.v);
         if ((double)level > peak.bytes && slice_has_step(&a->slices[SIDE_MAIN], allocation->step)) {
             peak.bytes = (double)level;
             peak.at = allocation;
@@ -60,7 +57,7 @@ static double *replay(const struct advisor *a, const struct peak *peak)
     uint32_t *earlier = xcalloc(count + 1, sizeof *earlier); /* allocations count from 1 */
     struct map latest = {0};
     for (size_t i = 0; i < count && !advisor_cancelled(a); i++) {
-        if (!all[i].bytes || (a->profile->is_static_graph && all[i].step != peak->at->step))
+        if (!all[i].bytes || (peak->pool->restarts && all[i].step != peak->at->step))
             continue;
         uint32_t site = all[i].site;
         uint32_t *last =

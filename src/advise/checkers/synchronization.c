@@ -137,8 +137,9 @@ static struct copies count_copies(const struct advisor *a)
 static const char *remedy(const struct advisor *a, const struct copies *copies)
 {
     if (copies->to_host > copies->to_device)
-        return strcmp(a->profile->format, "kineto") ? "Fetch fewer values from the device."
-                                                    : "Call .item() and .cpu() less often.";
+        return a->profile->conventions.framework != FRAMEWORK_TORCH
+                   ? "Fetch fewer values from the device."
+                   : "Call .item() and .cpu() less often.";
     return copies->pageable ? "Pin the host's memory, and copy with non_blocking=True."
                             : "Copy less, in fewer pieces, on a stream of its own.";
 }
