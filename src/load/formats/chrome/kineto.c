@@ -97,9 +97,9 @@ static void describe(struct kineto *k, const struct args *args, uint32_t detail)
     m->name = m->name ? m->name : builder_text(r->b, "(unnamed)");
     if (m->kind == EVENT_FRAME) {
         frames_describe(r, m);
-        const char *name = profile_text(r->b->profile, m->name);
+        const char *name = args_get(args, ARG_NAME).text;
         if (text_starts(name, MODULE_PREFIX))
-            m->site = (struct site){.name = builder_text(r->b, name + strlen(MODULE_PREFIX)),
+            m->site = (struct site){.name = builder_text(r->b, strchr(name, ' ') + 1),
                                     .type = builder_text(r->b, "module")};
     } else if (m->kind != EVENT_SPAN) {
         m->site = (struct site){.type = m->name, .flags = SITE_OP};
