@@ -23,41 +23,23 @@ void explorer_unload(struct explorer *x)
     x->profile = NULL;
 }
 
-static void format_clean(struct buf *out, const char *format, va_list arguments)
+void explorer_tell(struct explorer *x, enum telling telling, const char *format, ...)
 {
     char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    out->n = 0;
-    text_clean(out, text, strlen(text));
-}
-
-void explorer_say(struct explorer *x, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    format_clean(&x->notice, format, arguments);
     va_end(arguments);
-    x->notice_is_error = false;
-}
-
-void explorer_complain(struct explorer *x, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    format_clean(&x->notice, format, arguments);
-    va_end(arguments);
-    x->notice_is_error = true;
-}
-
-void explorer_warn(struct explorer *x, const char *format, ...)
-{
-    struct buf text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    format_clean(&text, format, arguments);
-    va_end(arguments);
-    vec_push(&x->messages, buf_take(&text));
-    x->warnings++;
+    struct buf clean = {0};
+    text_clean(&clean, text, strlen(text));
+    if (telling == TELL_WARNING) {
+        vec_push(&x->messages, buf_take(&clean));
+        x->warnings++;
+        return;
+    }
+    buf_free(&x->notice);
+    x->notice = clean;
+    x->notice_is_error = telling == TELL_ERROR;
 }
 
 struct binding *explorer_binding(const struct explorer *x, const char *key)

@@ -118,10 +118,12 @@ void explorer_free(struct explorer *x);
 /* Frees the profile and all that depends on it. */
 void explorer_unload(struct explorer *x);
 
-PRINTF(2) void explorer_say(struct explorer *x, const char *format, ...);
-PRINTF(2) void explorer_complain(struct explorer *x, const char *format, ...);
-/* Keeps a warning for :messages. */
-PRINTF(2) void explorer_warn(struct explorer *x, const char *format, ...);
+/* A notice or an error is shown until the next key, and a warning is kept for :messages. */
+enum telling { TELL_NOTICE, TELL_ERROR, TELL_WARNING };
+PRINTF(3) void explorer_tell(struct explorer *x, enum telling telling, const char *format, ...);
+#define explorer_say(x, ...) explorer_tell(x, TELL_NOTICE, __VA_ARGS__)
+#define explorer_complain(x, ...) explorer_tell(x, TELL_ERROR, __VA_ARGS__)
+#define explorer_warn(x, ...) explorer_tell(x, TELL_WARNING, __VA_ARGS__)
 
 /* The first key that is bound to the command, or NULL. */
 const char *explorer_key_for(const struct explorer *x, const char *command);

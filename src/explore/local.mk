@@ -29,6 +29,7 @@ libopscope_a_SOURCES += \
 	src/explore/panes/steps.c \
 	src/explore/panes/steps.h \
 	src/explore/panes/timeline.c \
+	src/explore/panes/timeline.h \
 	src/explore/panes/tree.c \
 	src/explore/search.c \
 	src/explore/search.h \
@@ -37,8 +38,6 @@ libopscope_a_SOURCES += \
 	src/explore/source.h \
 	src/explore/startup.c \
 	src/explore/themes.h \
-	src/explore/timeline.c \
-	src/explore/timeline.h \
 	src/explore/tree_pane.c \
 	src/explore/tree_pane.h
 

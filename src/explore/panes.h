@@ -115,7 +115,7 @@ struct pane_type {
     bool (*go)(struct explorer *x, struct pane *pane, const struct destination *to);
     /* For a pane that is no list: puts the cursor on an item's id; notes the cursor and the folds
      * in one block of memory; and puts them back. */
-    void (*select)(struct explorer *x, uint32_t id);
-    void *(*bookmark)(struct explorer *x);
-    void (*recall)(struct explorer *x, const void *bookmark);
+    void (*select)(struct pane *pane, uint32_t id);
+    void *(*bookmark)(struct pane *pane);
+    void (*recall)(struct pane *pane, const void *bookmark);
 };

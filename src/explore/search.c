@@ -21,7 +21,7 @@ static void begin(struct explorer *x)
     x->search.tab = x->tab;
     free(x->search.bookmark);
     x->search.bookmark = tree             ? tree_pane_bookmark(tree)
-                         : type->bookmark ? type->bookmark(x)
+                         : type->bookmark ? type->bookmark(&x->panes[x->tab])
                                           : NULL;
 }
 
@@ -32,7 +32,7 @@ static void go_to(struct explorer *x, uint32_t id)
     if (tree)
         tree_pane_go(tree, id);
     else if (pane->type->select)
-        pane->type->select(x, id);
+        pane->type->select(pane, id);
     else
         pane->list.cursor = id;
 }
@@ -45,7 +45,7 @@ static void go_back(struct explorer *x)
     if (x->search.bookmark && pane->type->shows_tree)
         tree_pane_recall(explorer_tree(x), x->search.bookmark);
     else if (x->search.bookmark)
-        pane->type->recall(x, x->search.bookmark);
+        pane->type->recall(pane, x->search.bookmark);
     else if (x->search.from < pane->list.count)
         pane->list.cursor = x->search.from;
 }

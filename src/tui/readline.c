@@ -65,16 +65,13 @@ static void show(struct editor *editor, const char *prompt)
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     int cursor, room = MAX((size.ws_col ? size.ws_col : 80) - text_width(prompt) - 1, 1);
-    struct buf fitted = {0};
     const char *text = editor_window(editor, room, &cursor), *end = text + strlen(text),
                *cut = text;
     for (const char *next = text;
          next < end && (room -= text_char_width(text_decode(&next, end))) >= 0;)
         cut = next;
-    buf_add(&fitted, text, cut - text);
-    fprintf(stderr, "\r%s%s\033[K\r\033[%dC", prompt, buf_text(&fitted),
+    fprintf(stderr, "\r%s%.*s\033[K\r\033[%dC", prompt, (int)(cut - text), text,
             text_width(prompt) + cursor);
-    buf_free(&fitted);
 }
 
 static bool next_key(struct keyboard *keyboard, struct key *key)

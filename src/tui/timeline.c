@@ -1,6 +1,6 @@
 /* The timeline view. Each cell is found by binary search, so a frame's cost follows the size of
  * the screen and not the number of events. */
-#include "explore/timeline.h"
+#include "explore/panes/timeline.h"
 
 #include <math.h>
 

@@ -1,31 +1,254 @@
-/* The Timeline tab. */
-#include "explore/timeline.h"
+#include "explore/panes/timeline.h"
 
 #include "explore/actions.h"
 #include "explore/jobs.h"
+
+enum { NARROWEST_WINDOW = 10 * PICOS_PER_NANO, LEAST_COLUMNS_SEEN = 2, CONTEXT = 6 };
 
 /* A recording whose steps fill less of it than this, or that has more of them, opens on one. */
 enum { MOST_STEPS_AT_A_GLANCE = 4 };
 static const double LEAST_FILLED = 0.3;
 
-/* Where to go as soon as the lanes are built. */
-struct timeline_target {
-    enum { TO_STEP, TO_EVENT, TO_MOMENT } kind;
-    uint32_t event;
-    struct destination moment;
-};
-
-struct timeline_tab {
-    struct timeline timeline; /* first, for those who draw it */
-    struct timeline_target target;
-};
-
-static struct timeline *timeline_of(const struct explorer *x)
+static const struct lane *lane_of(const struct timeline *t, size_t strip)
 {
-    return x->panes[PANE_TIMELINE].state;
+    return &t->lanes->lanes.v[t->strips.v[strip].lane];
 }
 
-static void arrive_at_step(struct explorer *x)
+const struct event *timeline_event(const struct timeline *t)
+{
+    return t->strips.n ? lane_event(lane_of(t, t->cursor), t->strips.v[t->cursor].level, t->index)
+                       : NULL;
+}
+
+uint32_t timeline_event_id(const struct timeline *t)
+{
+    const struct track *track = t->strips.n ? lane_of(t, t->cursor)->track : NULL;
+    return track ? track->first_id + (timeline_event(t) - track->events.v) : 0;
+}
+
+void timeline_select(struct timeline *t, size_t strip, picos time)
+{
+    if (!t->strips.n)
+        return;
+    t->cursor = MIN(strip, t->strips.n - 1);
+    t->at = time;
+    const struct lane *lane = lane_of(t, t->cursor);
+    size_t level = t->strips.v[t->cursor].level, next = lane_find(lane, level, time);
+    if (next == lane->levels.v[level].n ||
+        (next && sat_sub(time, event_end(lane_event(lane, level, next - 1))) <
+                     sat_sub(lane_event(lane, level, next)->start, time)))
+        next--;
+    t->index = next;
+}
+
+/* Lists the strips again, and puts the cursor on the given one, or else on its lane. */
+static void list_strips(struct timeline *t, struct strip wanted)
+{
+    size_t cursor = 0;
+    t->strips.n = 0;
+    for (uint32_t id = 0; id < t->lanes->lanes.n; id++) {
+        const struct lane *lane = &t->lanes->lanes.v[id];
+        size_t levels = lane->track->rank != t->rank ? 0 : t->folded[id] ? 1 : lane->levels.n;
+        for (uint32_t level = 0; level < levels; level++) {
+            cursor = id == wanted.lane && level <= wanted.level ? t->strips.n : cursor;
+            vec_push(&t->strips, (struct strip){id, level});
+        }
+    }
+    timeline_select(t, cursor, t->at);
+}
+
+static struct interval whole(const struct timeline *t)
+{
+    const struct rank *rank = &t->profile->ranks.v[t->rank];
+    return (struct interval){rank->start, MAX(rank->end, sat_add(rank->start, NARROWEST_WINDOW))};
+}
+
+static void set_window(struct timeline *t, picos start, picos width)
+{
+    struct interval all = whole(t);
+    width = MIN(MAX(width, NARROWEST_WINDOW), sat_sub(all.end, all.start));
+    t->window.start = CLAMP(start, all.start, sat_sub(all.end, width));
+    t->window.end = sat_add(t->window.start, width);
+}
+
+static picos middle_of(struct interval stretch)
+{
+    return stretch.start / 2 + stretch.end / 2;
+}
+
+static void frame(struct timeline *t, struct interval stretch, double widths)
+{
+    picos width =
+        MAX(sat_round((double)sat_sub(stretch.end, stretch.start) * widths), NARROWEST_WINDOW);
+    set_window(t, sat_sub(middle_of(stretch), width / 2), width);
+}
+
+static void choose_rank(struct timeline *t, uint32_t rank)
+{
+    if (rank == t->rank && t->strips.n)
+        return;
+    t->rank = rank;
+    t->window = whole(t);
+    t->zooms.n = 0;
+    t->moment = (struct interval){0};
+    list_strips(t, (struct strip){0});
+}
+
+/* From `first` on, finds a strip that has something in the window. */
+static void select_in_sight(struct timeline *t, size_t first)
+{
+    for (size_t i = 0; i < t->strips.n; i++) {
+        timeline_select(t, (first + i) % t->strips.n, middle_of(t->window));
+        if (timeline_shows(t, timeline_event(t)))
+            return;
+    }
+}
+
+static void timeline_show_step(struct timeline *t, uint32_t rank, uint32_t step)
+{
+    choose_rank(t, rank);
+    t->window = whole(t);
+    t->zooms.n = 0;
+    vec_each(window, &t->profile->windows)
+        if (window->step == step && window->rank == rank)
+            frame(t, (struct interval){window->start, window->end}, 1.02);
+    select_in_sight(t, t->cursor);
+}
+
+static struct interval extent(const struct event *event)
+{
+    return (struct interval){event->start, event_end(event)};
+}
+
+/* Puts the cursor's time on the selected event, and pans if that is out of sight. */
+static void keep_in_sight(struct timeline *t)
+{
+    struct interval seen = extent(timeline_event(t));
+    if (!timeline_shows(t, timeline_event(t)))
+        set_window(t, sat_sub(seen.start, timeline_width(t) / 2), timeline_width(t));
+    t->at = middle_of(
+        (struct interval){MAX(seen.start, t->window.start), MIN(seen.end, t->window.end)});
+}
+
+static bool select_event(struct timeline *t, uint32_t id, const struct event *event)
+{
+    const struct lane *lane = &t->lanes->lanes.v[id];
+    for (uint32_t level = 0; level < lane->levels.n; level++) {
+        size_t index = lane_find(lane, level, event->start);
+        for (; index < lane->levels.v[level].n && lane_event(lane, level, index) <= event;
+             index++) {
+            if (lane_event(lane, level, index) != event)
+                continue;
+            t->folded[id] &= !level;
+            list_strips(t, (struct strip){id, level});
+            t->index = index;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void timeline_show_event(struct timeline *t, uint32_t id)
+{
+    const struct track *track;
+    const struct event *event = profile_event(t->profile, id, &track);
+    choose_rank(t, track->rank);
+    bool found = false;
+    for (uint32_t lane = 0; lane < t->lanes->lanes.n && !found; lane++)
+        found = t->lanes->lanes.v[lane].track == track && select_event(t, lane, event);
+    bool too_long = event->length > timeline_width(t);
+    if (too_long ||
+        (event->length && event->length < timeline_width(t) / t->columns * LEAST_COLUMNS_SEEN)) {
+        vec_push(&t->zooms, t->window);
+        frame(t, extent(event), too_long ? 2 : CONTEXT);
+    }
+    if (found)
+        keep_in_sight(t);
+}
+
+static void timeline_show_moment(struct timeline *t, const struct track *track,
+                                 struct interval moment)
+{
+    choose_rank(t, track->rank);
+    vec_push(&t->zooms, t->window);
+    frame(t, moment, 2);
+    t->moment = moment;
+    size_t strip = 0;
+    while (strip < t->strips.n && lane_of(t, strip)->track != track)
+        strip++;
+    select_in_sight(t, strip);
+}
+
+struct timeline_bookmark {
+    uint32_t rank;
+    struct strip strip;
+    size_t index, zooms;
+    picos at;
+    struct interval window;
+    bool folded[];
+};
+
+static void *bookmark(struct pane *pane)
+{
+    const struct timeline *t = pane->state;
+    if (!t->strips.n)
+        return NULL;
+    struct timeline_bookmark *b = xmalloc(1, sizeof *b + t->lanes->lanes.n);
+    *b = (struct timeline_bookmark){t->rank,  t->strips.v[t->cursor], t->index, t->zooms.n, t->at,
+                                    t->window};
+    memcpy(b->folded, t->folded, t->lanes->lanes.n);
+    return b;
+}
+
+static void recall(struct pane *pane, const void *mark)
+{
+    struct timeline *t = pane->state;
+    const struct timeline_bookmark *b = mark;
+    t->rank = b->rank;
+    memcpy(t->folded, b->folded, t->lanes->lanes.n);
+    t->at = b->at;
+    list_strips(t, b->strip);
+    t->index = b->index;
+    t->window = b->window;
+    t->zooms.n = MIN(t->zooms.n, b->zooms);
+}
+
+static void timeline_step(struct timeline *t, bool forward)
+{
+    const struct lane *lane = lane_of(t, t->cursor);
+    size_t level = t->strips.v[t->cursor].level, last = lane->levels.v[level].n - 1;
+    picos column = timeline_width(t) / t->columns, start = timeline_event(t)->start;
+    size_t far = lane_find(lane, level, sat_add(start, forward ? column : -column));
+    t->index = forward ? MIN(MAX(far, t->index + 1), last) : MIN(far, t->index - (t->index > 0));
+    keep_in_sight(t);
+}
+
+void timeline_toggle_lane(struct timeline *t)
+{
+    t->folded[t->strips.v[t->cursor].lane] ^= true;
+    list_strips(t, t->strips.v[t->cursor]);
+}
+
+void timeline_scale(struct timeline *t, double factor)
+{
+    const struct event *event = timeline_event(t);
+    if (event && timeline_shows(t, event))
+        t->at = CLAMP(t->at, event->start, event_end(event));
+    t->at = CLAMP(t->at, t->window.start, t->window.end);
+    if (factor < 1 && timeline_width(t) <= NARROWEST_WINDOW)
+        return;
+    set_window(t, sat_sub(t->at, sat_round((double)sat_sub(t->at, t->window.start) * factor)),
+               sat_round((double)timeline_width(t) * factor));
+}
+
+void timeline_zoom_in(struct timeline *t)
+{
+    vec_push(&t->zooms, t->window);
+    frame(t, extent(timeline_event(t)), 1.1);
+    keep_in_sight(t);
+}
+
+static void arrive_at_step(const struct explorer *x, struct timeline *t)
 {
     const struct profile *p = x->profile;
     struct slice slice;
@@ -41,20 +264,20 @@ static void arrive_at_step(struct explorer *x)
     for (size_t i = p->windows.n; i--;) /* of a rank's recordings, the one that holds the step */
         if (p->windows.v[i].step == step && slice_has_rank(&slice, p->windows.v[i].rank))
             rank = p->windows.v[i].rank;
-    timeline_show_step(timeline_of(x), rank, step);
+    timeline_show_step(t, rank, step);
 }
 
-static void aim(struct explorer *x, struct timeline_tab *tab, struct timeline_target target)
+static void aim(struct explorer *x, struct timeline *t, struct timeline_target target)
 {
-    tab->target = target;
-    if (!tab->timeline.lanes)
+    t->target = target;
+    if (!t->lanes)
         return;
     if (target.kind == TO_STEP)
-        arrive_at_step(x);
+        arrive_at_step(x, t);
     else if (target.kind == TO_EVENT)
-        timeline_show_event(&tab->timeline, target.event);
+        timeline_show_event(t, target.event);
     else
-        timeline_show_moment(&tab->timeline, target.moment.track, target.moment.moment);
+        timeline_show_moment(t, target.track, target.moment);
 }
 
 static void follow_step(struct explorer *x, struct pane *pane)
@@ -87,7 +310,8 @@ static bool go(struct explorer *x, struct pane *pane, const struct destination *
     if (!event && !to->track)
         return false;
     explorer_show_tab(x, pane->id);
-    aim(x, pane->state, (struct timeline_target){event ? TO_EVENT : TO_MOMENT, event, *to});
+    aim(x, pane->state,
+        (struct timeline_target){event ? TO_EVENT : TO_MOMENT, event, to->track, to->moment});
     return true;
 }
 
@@ -99,10 +323,16 @@ static bool run_lanes(struct job *job)
 
 static void finish_lanes(struct explorer *x, struct job *job)
 {
-    struct timeline_tab *tab = job->pane->state;
-    timeline_free(&tab->timeline);
-    timeline_start(&tab->timeline, x->profile, job_take(job, NULL));
-    aim(x, tab, tab->target);
+    enum { TALLEST_UNFOLDED = 4 }; /* of Python lanes */
+    struct timeline *t = job->pane->state;
+    t->profile = x->profile;
+    t->lanes = job_take(job, NULL);
+    t->folded = xmalloc(t->lanes->lanes.n, sizeof *t->folded);
+    t->columns = 64;
+    vec_each(lane, &t->lanes->lanes)
+        t->folded[lane - t->lanes->lanes.v] = lane->python && lane->levels.n > TALLEST_UNFOLDED;
+    choose_rank(t, 0);
+    aim(x, t, t->target);
 }
 
 static void discard_lanes(void *lanes)
@@ -113,27 +343,37 @@ static void discard_lanes(void *lanes)
 static const struct job_type lanes_job = {QUEUE_OTHER, .run = run_lanes, .finish = finish_lanes,
                                           .discard = discard_lanes};
 
+static void pan(struct timeline *t, double widths)
+{
+    picos before = t->window.start;
+    set_window(t, sat_add(before, sat_round((double)timeline_width(t) * widths)),
+               timeline_width(t));
+    timeline_select(t, t->cursor, sat_add(t->at, sat_sub(t->window.start, before)));
+}
+
 static void move(struct explorer *x, struct pane *pane, enum motion motion)
 {
     struct timeline *t = pane->state;
     if (!t->strips.n)
         return;
+    if (motion == MOTION_UNFOLD_ALL || motion == MOTION_FOLD_ALL) {
+        memset(t->folded, motion == MOTION_FOLD_ALL, t->lanes->lanes.n);
+        list_strips(t, t->strips.v[t->cursor]);
+    }
     if (motion <= MOTION_LAST)
         timeline_select(t, motion_in_list(x, motion, t->cursor, t->strips.n), t->at);
     else if (motion == MOTION_LEFT || motion == MOTION_RIGHT)
         timeline_step(t, motion == MOTION_RIGHT);
     else if (motion == MOTION_TOGGLE)
         timeline_toggle_lane(t);
-    else if (motion == MOTION_UNFOLD_ALL || motion == MOTION_FOLD_ALL)
-        timeline_fold_lanes(t, motion == MOTION_FOLD_ALL);
     else if (motion == MOTION_ENTER)
         timeline_zoom_in(t);
     else if (motion == MOTION_BACK)
-        timeline_zoom_out(t);
+        t->window = t->zooms.n ? vec_pop(&t->zooms) : whole(t);
     else if (motion == MOTION_CLOSER || motion == MOTION_FARTHER)
         timeline_scale(t, motion == MOTION_CLOSER ? 0.5 : 2);
     else if (motion == MOTION_PAN_LEFT || motion == MOTION_PAN_RIGHT)
-        timeline_pan(t, motion == MOTION_PAN_LEFT ? -0.25 : 0.25);
+        pan(t, motion == MOTION_PAN_LEFT ? -0.25 : 0.25);
 }
 
 static struct item item(struct explorer *x, struct pane *pane)
@@ -147,27 +387,21 @@ static struct item item(struct explorer *x, struct pane *pane)
                          .event = id, .rank = t->rank};
 }
 
-static void select_event(struct explorer *x, uint32_t id)
+static void select_id(struct pane *pane, uint32_t id)
 {
-    timeline_show_event(timeline_of(x), id);
-}
-
-static void *bookmark(struct explorer *x)
-{
-    return timeline_bookmark(timeline_of(x));
-}
-
-static void recall(struct explorer *x, const void *mark)
-{
-    timeline_recall(timeline_of(x), mark);
+    timeline_show_event(pane->state, id);
 }
 
 static void release(struct pane *pane)
 {
-    timeline_free(pane->state);
+    struct timeline *t = pane->state;
+    lanes_free(t->lanes);
+    free(t->folded);
+    vec_free(&t->strips);
+    vec_free(&t->zooms);
 }
 
-const struct pane_type timeline_pane_type = {.size = sizeof(struct timeline_tab),
+const struct pane_type timeline_pane_type = {.size = sizeof(struct timeline),
                                              .release = release,
                                              .job = &lanes_job,
                                              .shows_one_rank = true,
@@ -176,7 +410,7 @@ const struct pane_type timeline_pane_type = {.size = sizeof(struct timeline_tab)
                                              .move = move,
                                              .item = item,
                                              .go = go,
-                                             .select = select_event,
+                                             .select = select_id,
                                              .bookmark = bookmark,
                                              .recall = recall};
 
@@ -194,7 +428,7 @@ void act_jump_link(struct explorer *x)
     while (linked < end && !linked->link && linked->start <= event_end(event))
         linked++;
     if (linked < end && linked->link && (linked == event || event_holds(event, linked)))
-        timeline_show_event(timeline_of(x), linked->link);
+        timeline_show_event(x->panes[PANE_TIMELINE].state, linked->link);
     else
         explorer_say(x, event_on_device(event) ? "its launch was not recorded"
                                                : "it launched nothing");
