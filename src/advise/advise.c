@@ -2,6 +2,7 @@
 
 #include "advise/checkers.h"
 #include "base/sort.h"
+#include "model/shapes.h"
 
 #define CHECKER_ROW(name, needs) {#name, check_##name, needs},
 
@@ -58,7 +59,7 @@ static unsigned find_evidence(const struct advisor *a)
     vec_each(frame, &p->frames)
         has |= frame->file ? NEED_STACKS : 0;
     vec_each(site, &p->sites)
-        has |= site->inputs ? NEED_SHAPES : 0;
+        has |= shapes_any(p, site->inputs) ? NEED_SHAPES : 0;
     vec_each(pool, &p->pools)
         has |= pool->allocations.n ? NEED_MEMORY : 0;
     bool counts_work = p->metrics & (BIT(METRIC_UTILIZATION) | BIT(METRIC_ACCESSED_BYTES));

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "explore/actions.h"
 #include "explore/jobs.h"
+#include "model/shapes.h"
 #include "query/options.h"
 
 static void prepare_load(struct explorer *x, struct job *job)
@@ -34,9 +35,9 @@ static enum op_detail richest_detail(const struct profile *p)
     vec_each(site, &p->sites) {
         if (site->flags & SITE_OP && site->name && site->name != site->type)
             return DETAIL_NODES;
-        detail = site->kernel                             ? DETAIL_KERNELS
-                 : site->inputs && detail == DETAIL_NODES ? DETAIL_SHAPES
-                                                          : detail;
+        detail = site->kernel                                            ? DETAIL_KERNELS
+                 : detail == DETAIL_NODES && shapes_any(p, site->inputs) ? DETAIL_SHAPES
+                                                                         : detail;
     }
     return detail;
 }

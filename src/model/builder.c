@@ -32,6 +32,7 @@ void builder_discard(struct builder *b)
     map_free(&b->pools);
     map_free(&b->notes);
     vec_free(&b->node_of_name);
+    buf_free(&b->operands);
     free(b->recent);
     *b = (struct builder){0};
 }

@@ -1,6 +1,7 @@
 /* Makes a profile. Readers call these, and may fill in plain fields and tables of b->profile. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/map.h"
 #include "model/profile.h"
@@ -16,6 +17,8 @@ struct builder {
     uint32_t last_set;
     bool is_measured;
     id_vec node_of_name;
+    struct buf operands; /* the list of shapes that is being put together */
+    size_t last_operand;
     uint32_t *recent; /* where a sample of the same key may lie, to add to it */
     size_t sealed_tracks;
     uint64_t sealed_events;

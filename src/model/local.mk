@@ -7,4 +7,6 @@ libopscope_a_SOURCES += \
 	src/model/merge.c \
 	src/model/metrics.h \
 	src/model/profile.c \
-	src/model/profile.h
+	src/model/profile.h \
+	src/model/shapes.c \
+	src/model/shapes.h

@@ -2,7 +2,7 @@
  *
  * Names, places and sites are shared; ranks, and whatever belongs to one, are appended. To merge a
  * further table, put each of its ids through the array of that kind below, and append its rows. */
-#include "model/builder.h"
+#include "model/shapes.h"
 
 /* Each array gives, for an id of `from`, the id of the same thing in `to`. */
 struct merge {
@@ -97,8 +97,20 @@ static void merge_ranks(struct merge *m)
     }
 }
 
+static uint32_t *merge_shapes(const struct merge *m)
+{
+    uint32_t *ids = new_ids(memo_count(&m->from->shapes) + 1);
+    for (size_t id = 1; id <= memo_count(&m->from->shapes); id++) {
+        for (const struct operand *o = NULL; (o = shapes_next(m->from, id, o));)
+            shapes_add_copy(m->b, o)->type = m->texts[o->type];
+        ids[id] = shapes_finish(m->b);
+    }
+    return ids;
+}
+
 static void merge_sites(struct merge *m)
 {
+    uint32_t *shapes = merge_shapes(m);
     m->sites = new_ids(m->from->sites.n);
     for (size_t id = 1; id < m->from->sites.n; id++) {
         struct site *site = &m->from->sites.v[id];
@@ -106,8 +118,8 @@ static void merge_sites(struct merge *m)
         site->type = m->texts[site->type];
         site->tags = m->lists[site->tags];
         site->attrs = m->lists[site->attrs];
-        site->shape = m->texts[site->shape];
-        site->inputs = m->texts[site->inputs];
+        site->shape = shapes[site->shape];
+        site->inputs = shapes[site->inputs];
         site->kernel = m->texts[site->kernel];
         site->device = m->site_devices[site->device];
         site->parent = m->sites[site->parent];
@@ -116,6 +128,7 @@ static void merge_sites(struct merge *m)
         site->place[VIEW_GRAPH] = m->nodes[site->place[VIEW_GRAPH]];
         m->sites[id] = builder_site(m->b, site);
     }
+    free(shapes);
 }
 
 static void merge_steps(struct merge *m)

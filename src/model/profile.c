@@ -28,6 +28,7 @@ void profile_free(struct profile *p)
     trie_free(&p->scopes);
     trie_free(&p->stacks);
     trie_free(&p->lists);
+    memo_free(&p->shapes);
     groups_free(&p->inputs);
     strtab_free(&p->strings);
     free(p);

@@ -28,8 +28,8 @@ struct site {
     str_id type;     /* the op */
     uint32_t tags;   /* further types, as a path in profile.lists */
     uint32_t attrs;  /* "key=value" texts, as a path in profile.lists */
-    str_id shape;    /* a variable's own shape, as "3x3x16" */
-    str_id inputs;   /* input shapes, as "0:8x16|1:unknown" */
+    uint32_t shape;  /* a variable's own shape, and */
+    uint32_t inputs; /* an op's operands, as lists in profile.shapes */
     str_id kernel;   /* the kernel whose time this site holds */
     uint32_t device; /* where it ran; of ranks' devices with one name and model, the first */
     uint32_t parent; /* the op that it ran inside; always a lower id */
@@ -199,6 +199,7 @@ struct profile {
     VEC(struct device) devices;
 
     struct trie scopes, stacks, lists; /* labels are str_ids */
+    struct memo shapes;                /* see shapes.h */
     VEC(struct frame) frames;          /* for each node of `stacks` */
     VEC(str_id) nodes;                 /* the names of the graph's nodes */
     VEC(struct edge) edges;

@@ -1,9 +1,9 @@
 #include "query/engine.h"
 
 #include <glob.h>
-#include <pthread.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "query/columns.h"
 #include "query/filter.h"
 #include "query/noise.h"
@@ -82,37 +82,32 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
     return base;
 }
 
-struct base_load {
+struct opening {
     struct engine *engine;
+    const struct load_request *request;
     const struct query *query;
-    struct progress *progress;
-    struct error error;
-    bool ok;
+    struct error errors[SIDE_COUNT];
+    bool has_base;
 };
 
-static void *load_base(void *argument)
+static void open_side(void *context, size_t side)
 {
-    struct base_load *job = argument;
-    job->ok = engine_load_base(job->engine, job->query, job->progress, &job->error);
-    return NULL;
+    struct opening *o = context;
+    if (side == SIDE_MAIN)
+        o->engine->profile = o->engine->owned = load_profile(o->request, &o->errors[side]);
+    else
+        o->has_base = engine_load_base(o->engine, o->query, o->request->progress, &o->errors[side]);
 }
 
 struct engine *engine_open(const struct load_request *request, const struct query *query,
                            struct error *error)
 {
-    struct engine *engine = engine_new(NULL);
-    struct base_load job = {engine, query, request->progress, .ok = true};
-    pthread_t thread;
-    if (query->base[0] && pthread_create(&thread, NULL, load_base, &job))
-        alloc_failed();
-    engine->profile = engine->owned = load_profile(request, error);
-    if (query->base[0])
-        pthread_join(thread, NULL);
-    if (engine->profile && job.ok)
-        return engine;
-    if (engine->profile)
-        *error = job.error;
-    engine_free(engine);
+    struct opening o = {engine_new(NULL), request, query, .has_base = true};
+    parallel_run(&(struct parallel_job){query->base[0] ? SIDE_COUNT : 1, open_side, NULL, &o});
+    if (o.engine->profile && o.has_base)
+        return o.engine;
+    *error = o.errors[o.engine->profile ? SIDE_BASE : SIDE_MAIN];
+    engine_free(o.engine);
     return NULL;
 }
 
@@ -142,20 +137,12 @@ bool engine_slices(const struct engine *engine, const struct query *query,
     return true;
 }
 
-static bool same_key(const struct tree_key *a, const struct tree_key *b)
-{
-    return a->profiles[SIDE_MAIN] == b->profiles[SIDE_MAIN] &&
-           a->profiles[SIDE_BASE] == b->profiles[SIDE_BASE] && a->view == b->view &&
-           a->op_detail == b->op_detail && a->cut_functions == b->cut_functions &&
-           a->fold_library == b->fold_library && a->consumers == b->consumers &&
-           a->references == b->references;
-}
-
 static const struct tree *find_tree(struct engine *engine, const struct result *result)
 {
     const struct query *query = &result->query;
     const struct profile *base = result->slices[SIDE_BASE].profile;
-    struct tree_key key = {0};
+    struct tree_key key;
+    memset(&key, 0, sizeof key); /* it is compared whole */
     key.profiles[SIDE_MAIN] = result->slices[SIDE_MAIN].profile;
     key.profiles[SIDE_BASE] = base != key.profiles[SIDE_MAIN] ? base : NULL;
     key.view = query->view;
@@ -165,7 +152,7 @@ static const struct tree *find_tree(struct engine *engine, const struct result *
     key.consumers = key.view == VIEW_GRAPH && query->consumers;
     key.references = key.view == VIEW_GRAPH && query->references;
     vec_each(tree, &engine->trees)
-        if (same_key(&(*tree)->key, &key))
+        if (!memcmp(&(*tree)->key, &key, sizeof key))
             return *tree;
     vec_push(&engine->trees, tree_build(&key));
     return vec_last(&engine->trees);

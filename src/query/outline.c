@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/shapes.h"
 
 enum { LONGEST_FUNCTION = 19, CUT_FUNCTION = 17, CONTEXT_PARTS = 4 };
 
@@ -98,16 +99,17 @@ static const char *context_label(const struct profile *p, uint32_t place, struct
     return buf_text(text);
 }
 
-/* The label of a site's row below its type, or 0 if it has none. */
-static str_id detail_label(const struct profile *p, const struct site *site, enum op_detail detail,
-                           struct strtab *labels, struct buf *scratch)
+/* The label of a site's row below its type, or "" if it has none. */
+static const char *detail_label(const struct profile *p, const struct site *site,
+                                enum op_detail detail, struct shape_texts *shapes,
+                                struct buf *scratch)
 {
-    const str_id details[] = {0, site->name, site->inputs,
-                              site->kernel != site->type ? site->kernel : 0};
-    bool unnamed = detail == DETAIL_NODES && (!site->name || site->name == site->type);
-    const char *label = unnamed ? context_label(p, site->place[VIEW_SCOPE], scratch)
-                                : profile_text(p, details[detail]);
-    return *label ? strtab_add(labels, label, strlen(label)) : 0;
+    if (detail == DETAIL_SHAPES)
+        return strtab_text(&shapes->texts, shapes_text(shapes, p, site->inputs));
+    str_id name = detail == DETAIL_NODES ? site->name : detail == DETAIL_KERNELS ? site->kernel : 0;
+    if (name && name != site->type)
+        return profile_text(p, name);
+    return detail == DETAIL_NODES ? context_label(p, site->place[VIEW_SCOPE], scratch) : "";
 }
 
 static void outline_ops(struct outline *o, const struct profile *p, enum op_detail detail,
@@ -115,6 +117,7 @@ static void outline_ops(struct outline *o, const struct profile *p, enum op_deta
 {
     uint32_t *node_of_type = xcalloc(strtab_count(&p->strings), sizeof *node_of_type);
     struct map detail_nodes = {0};
+    struct shape_texts shapes = {.slots = true};
     struct buf scratch = {0};
     for (size_t id = 0; id < p->sites.n; id++) {
         const struct site *site = &p->sites.v[id];
@@ -124,7 +127,8 @@ static void outline_ops(struct outline *o, const struct profile *p, enum op_deta
         uint32_t *type = &node_of_type[site->type];
         if (!*type)
             *type = add_node(o, 0, profile_text(p, site->type), 0);
-        str_id label = detail_label(p, site, detail, labels, &scratch);
+        const char *text = detail_label(p, site, detail, &shapes, &scratch);
+        str_id label = *text ? strtab_add(labels, text, strlen(text)) : 0;
         uint32_t *node = label ? map_at(&detail_nodes, map_pair(*type, label)) : type;
         if (!*node)
             *node = add_node(o, *type, strtab_text(labels, label), 0);
@@ -132,6 +136,7 @@ static void outline_ops(struct outline *o, const struct profile *p, enum op_deta
     }
     buf_free(&scratch);
     map_free(&detail_nodes);
+    shape_texts_free(&shapes);
     free(node_of_type);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "model/shapes.h"
 #include "query/columns.h"
 #include "query/options.h"
 #include "query/pattern.h"
@@ -53,34 +54,38 @@ void result_sites(const struct result *result, enum side side, uint32_t row, id_
             vec_push(sites, of_row->items[i]);
 }
 
-static int by_string(const void *context, uint32_t a, uint32_t b)
+static int by_string(const void *strings, uint32_t a, uint32_t b)
 {
-    return a == b ? 0 : strcmp(profile_text(context, a), profile_text(context, b));
+    return strcmp(strtab_text(strings, a), strtab_text(strings, b));
 }
 
 void sites_text(const struct profile *p, enum column column, const uint32_t *sites, size_t count,
                 bool blanks, struct buf *out)
 {
+    bool of_shapes = column == COLUMN_SHAPE || column == COLUMN_INPUT_SHAPES;
+    struct shape_texts shapes = {.slots = column == COLUMN_INPUT_SHAPES};
+    const struct strtab *strings = of_shapes ? &shapes.texts : &p->strings;
     id_vec texts = {0};
     for (size_t i = 0; i < count; i++) {
         const struct site *site = &p->sites.v[sites[i]];
         if (column == COLUMN_OP_TYPES)
             profile_site_types(p, site, &texts);
+        else if (of_shapes)
+            vec_push(&texts, shapes_text(&shapes, p, shapes.slots ? site->inputs : site->shape));
         else
-            vec_push(&texts, column == COLUMN_DEVICE  ? p->devices.v[site->device].name
-                             : column == COLUMN_SHAPE ? site->shape
-                                                      : site->inputs);
+            vec_push(&texts, p->devices.v[site->device].name);
     }
-    sort_ids(texts.v, texts.n, by_string, p);
+    sort_ids(texts.v, texts.n, by_string, strings);
     const char *separator = "";
     vec_each(text, &texts) {
         if ((!*text && !blanks) || (text > texts.v && *text == text[-1]))
             continue;
         buf_puts(out, separator);
-        buf_puts(out, profile_text(p, *text));
-        separator = column == COLUMN_INPUT_SHAPES ? "; " : "|";
+        buf_puts(out, strtab_text(strings, *text));
+        separator = shapes.slots ? "; " : "|";
     }
     vec_free(&texts);
+    shape_texts_free(&shapes);
 }
 
 void result_text(const struct result *result, enum column column, uint32_t row, struct buf *out)

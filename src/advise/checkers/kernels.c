@@ -1,17 +1,15 @@
 /* Work that could be done with faster kernels, or with fewer. */
 #include "advise/checkers.h"
+#include "model/shapes.h"
 
-static class_set precision_of_types(const char *types)
+/* A bit for each element type among the site's operands, or in TensorFlow's attribute for them. */
+static unsigned elements_of(const struct profile *p, const struct site *site)
 {
-    static const char *const narrow[] = {"half", "float16", "f16", "float8", "f8e", "s8["};
-    static const char *const wide[] = {"float", "double", "f32", "f64"};
-    for (size_t i = 0; i < COUNT_OF(narrow); i++)
-        if (strcasestr(types, narrow[i]))
-            return CLASS(16_BIT);
-    for (size_t i = 0; i < COUNT_OF(wide); i++)
-        if (strcasestr(types, wide[i]))
-            return CLASS(32_BIT);
-    return 0;
+    const char *type = profile_attr(p, site, "T");
+    unsigned elements = type ? BIT(element_of(type)) : 0;
+    for (const struct operand *o = NULL; (o = shapes_next(p, site->inputs, o));)
+        elements |= BIT(o->element);
+    return elements;
 }
 
 /* CLASS(16_BIT), CLASS(32_BIT), or 0 if neither the kernel nor the types tell. */
@@ -22,9 +20,10 @@ static class_set precision_of(const struct advisor *a, uint32_t id)
     class_set classes = a->classes->sites[id];
     if (classes & (CLASS(16_BIT) | CLASS(32_BIT)))
         return classes & CLASS(16_BIT) ? CLASS(16_BIT) : CLASS(32_BIT);
-    const char *types = profile_attr(a->profile, site, "dtypes");
-    types = types ? types : profile_attr(a->profile, site, "T");
-    return types ? precision_of_types(types) : 0;
+    unsigned elements = elements_of(a->profile, site);
+    if (elements & (BIT(ELEMENT_FP16) | BIT(ELEMENT_BF16) | BIT(ELEMENT_FP8)))
+        return CLASS(16_BIT);
+    return elements & (BIT(ELEMENT_FP32) | BIT(ELEMENT_FP64)) ? CLASS(32_BIT) : 0;
 }
 
 /* Matrix maths that runs in 32 bits on a GPU that has faster units. */
@@ -58,8 +57,7 @@ void check_tf32_off(struct advisor *a)
             strstr(profile_text(a->profile, gpu->model), "AMD") ||
             precision_of(a, site) != CLASS(32_BIT))
             continue;
-        const char *types = profile_attr(a->profile, &a->profile->sites.v[site], "dtypes");
-        if (!types || !strstr(types, "double"))
+        if (!(elements_of(a->profile, &a->profile->sites.v[site]) & BIT(ELEMENT_FP64)))
             tally_add(&plain, 0, site, a->device_time[site] / a->accelerators_per_rank);
     }
     if (plain.entries.n) {
@@ -117,24 +115,8 @@ enum { ALIGNMENT = 8 };
 /* A classifier's last layer is often unaligned, and too small to matter. */
 static const double WORTH_LISTING = 0.005;
 
-/* In shapes such as "0:8|1:4x8x16", a matrix's sides are the last two of its sizes. A side of 1
- * makes a vector, which no padding helps. Returns a side that is not aligned, or 0. */
-static long long odd_side(const char *shapes, bool has_bias)
-{
-    for (char *at = (char *)shapes; *at; at += *at != '\0') {
-        long long position = strtoll(at, &at, 10), sides[2] = {0};
-        while (*at == ':' || *at == 'x') {
-            sides[0] = sides[1];
-            sides[1] = strtoll(at + 1, &at, 10);
-        }
-        for (int i = 0; i < 2 && sides[0] && (position || !has_bias); i++)
-            if (sides[i] > 1 && sides[i] % ALIGNMENT)
-                return sides[i];
-        at += strcspn(at, "|");
-    }
-    return 0;
-}
-
+/* A matrix's sides are the last two of its sizes, and a side of 1 makes a vector, which no padding
+ * helps. Returns a side that is not aligned, or 0. */
 static long long odd_side_of(const struct advisor *a, uint32_t site)
 {
     bool has_bias =
@@ -142,7 +124,12 @@ static long long odd_side_of(const struct advisor *a, uint32_t site)
     if (!has_bias && !advisor_is_type(a, site, "aten::mm") &&
         !advisor_is_type(a, site, "aten::bmm"))
         return 0;
-    return odd_side(profile_text(a->profile, a->profile->sites.v[site].inputs), has_bias);
+    uint32_t inputs = a->profile->sites.v[site].inputs;
+    for (const struct operand *o = NULL; (o = shapes_next(a->profile, inputs, o));)
+        for (int axis = o->rank - 2; axis >= 0 && axis < o->rank && (o->slot || !has_bias); axis++)
+            if (o->sizes[axis] > 1 && o->sizes[axis] % ALIGNMENT)
+                return o->sizes[axis];
+    return 0;
 }
 
 void check_unaligned_matmul(struct advisor *a)

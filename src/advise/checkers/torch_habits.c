@@ -1,5 +1,6 @@
 /* Wasteful ways to write PyTorch. */
 #include "advise/checkers.h"
+#include "model/shapes.h"
 
 /* PyTorch ops that are wasteful because of the op that comes next. */
 /* The time that the pair wastes, or a negative number if it is no such pair. */
@@ -20,7 +21,7 @@ static struct tally find_pairs(struct advisor *a, class_set classes, pair_judge 
                 continue;
             const struct event *second = &track->events.v[ops.v[i + 1]];
             if (i + 2 < ops.n && advisor_is_type(a, second->site, "aten::add_") &&
-                !a->profile->sites.v[second->site].inputs)
+                !shapes_any(a->profile, a->profile->sites.v[second->site].inputs))
                 second = &track->events.v[ops.v[i + 2]];
             double waste = judge(a, first, second);
             if (waste >= 0)
@@ -58,10 +59,10 @@ void check_host_fill(struct advisor *a)
 static double judge_bias(const struct advisor *a, const struct event *conv,
                          const struct event *norm)
 {
-    const char *shapes = profile_text(a->profile, a->profile->sites.v[conv->site].inputs);
+    const struct operand *bias = shapes_at(a->profile, a->profile->sites.v[conv->site].inputs, 2);
     bool is_pair = advisor_is_type(a, conv->site, "aten::conv2d") &&
                    advisor_is_type(a, norm->site, "aten::batch_norm");
-    return is_pair && strstr(shapes, "|2:") ? (double)conv->length : -1;
+    return is_pair && bias && bias->rank ? (double)conv->length : -1;
 }
 
 void check_bias_before_norm(struct advisor *a)

@@ -7,6 +7,7 @@
 #include "explore/navigate.h"
 #include "explore/source.h"
 #include "load/formats/tf/checkpoint.h"
+#include "model/shapes.h"
 #include "query/columns.h"
 #include "report/cells.h"
 
@@ -27,17 +28,18 @@ enum { MOST_FRAMES = 200, MOST_ATTRS = 64 };
 static void details_of_site(const struct profile *p, uint32_t id, struct page *page)
 {
     const struct site *site = &p->sites.v[id];
-    const struct {
-        const char *label;
-        str_id text;
-    } facts[] = {{"shape", site->shape}, {"shapes in", site->inputs}};
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (facts[i].text)
-            page_add(page, ENTRY_FACT, facts[i].label, "%s", profile_text(p, facts[i].text));
+    struct buf text = {0}, types = {0};
+    shapes_print(p, site->shape, false, &text);
+    page_take(page, "shape", &text);
+    shapes_print(p, site->inputs, true, &text);
+    page_take(page, "shapes in", &text);
+    shapes_print_types(p, site->inputs, &types);
+    if (types.n)
+        buf_printf(&text, "dtypes=%s", buf_text(&types));
+    buf_free(&types);
     uint32_t attrs[MOST_ATTRS], count = 0;
     for (uint32_t at = site->attrs; at && count < MOST_ATTRS; at = p->lists.nodes.v[at].parent)
         attrs[count++] = p->lists.nodes.v[at].label;
-    struct buf text = {0};
     while (count--)
         buf_join(&text, " · ", profile_text(p, attrs[count]));
     page_take(page, "attrs", &text);

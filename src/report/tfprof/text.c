@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "base/map.h"
 #include "load/formats/tf/checkpoint.h"
+#include "model/shapes.h"
 #include "query/columns.h"
 #include "query/filter.h"
 #include "report/tfprof/dialect.h"
@@ -155,8 +155,10 @@ static void add_node_cell(struct text_report *text, int column, uint32_t row,
     const struct groups *of_row = &tree_side(text->result->tree, SIDE_MAIN)->sites;
     const uint32_t *sites = groups_items(of_row, row), count = groups_size(of_row, row);
     const struct site *node = &text->profile->sites.v[count == 1 ? *sites : 0];
-    if (column == METRIC_PARAMS && node->shape)
-        add_cell(text, "%s", profile_text(text->profile, node->shape));
+    if (column == METRIC_PARAMS && node->shape) {
+        add_cell(text, "%s", "");
+        shapes_print(text->profile, node->shape, false, &text->line);
+    }
     if (column == METRIC_OCCURRENCE) {
         add_metric(text, METRIC_RUN_COUNT, row);
         buf_printf(&text->line, "|%s/%s", is_accounted(text->result, row) ? "1" : "--",
@@ -164,7 +166,8 @@ static void add_node_cell(struct text_report *text, int column, uint32_t row,
     } else if (column < METRIC_COUNT) {
         add_metric(text, column, row);
     } else if (column == COLUMN_INPUT_SHAPES) {
-        add_cell(text, "%s", profile_text(text->profile, node->inputs));
+        add_cell(text, "%s", "");
+        shapes_print(text->profile, node->inputs, true, &text->line);
         if (count > 1)
             result_text(text->result, column, row, &text->line);
     } else if (column == COLUMN_OP_TYPES && !count) {
@@ -301,19 +304,20 @@ static void write_signatures(const struct op_list *list, const id_vec *sites)
     const struct slice *slice = &list->text->result->slices[SIDE_MAIN];
     VEC(struct signature) signatures = {0};
     vec_reserve(&signatures, 1);
-    struct map known = {0};
+    struct shape_texts shapes = {.slots = true};
     vec_each(id, sites) {
         const struct site *site = &p->sites.v[*id];
-        uint32_t *number = map_at(&known, site->inputs);
-        *number = *number ? *number : known.entries.n;
-        vec_extend(&signatures, known.entries.n);
-        struct signature *signature = &signatures.v[*number - 1];
+        str_id inputs = shapes_text(&shapes, p, site->inputs);
+        vec_extend(&signatures, (size_t)inputs + 1);
+        struct signature *signature = &signatures.v[inputs];
         if (!signature->label)
-            signature->label = signature_label(profile_text(p, site->inputs));
+            signature->label = signature_label(strtab_text(&shapes.texts, inputs));
         signature->runs = sat_add(signature->runs, list->site_runs[*id]);
         signature->time = sat_add(signature->time, list->site_time[*id]);
         signature->nodes += !(site->flags & SITE_PART);
     }
+    if (signatures.n && !signatures.v->label) /* every node has shapes */
+        signatures.v[0] = vec_pop(&signatures);
     vec_sort(&signatures, by_runs);
     fputc('\n', list->text->out);
     vec_each(signature, &signatures) {
@@ -326,7 +330,7 @@ static void write_signatures(const struct op_list *list, const id_vec *sites)
     }
     fputc('\n', list->text->out);
     vec_free(&signatures);
-    map_free(&known);
+    shape_texts_free(&shapes);
 }
 
 static void write_row(const struct op_list *list, uint32_t row)

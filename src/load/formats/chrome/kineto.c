@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "load/formats/frames.h"
+#include "model/shapes.h"
 
 #define MODULE_PREFIX "nn.Module: "
 
@@ -77,7 +78,7 @@ static void describe_op(struct kineto *k, const struct args *args, struct meanin
     }
     m->is_backward = args_number(args, ARG_FORWARD_THREAD, 0) > 0;
     kineto_read_shapes(k->r, args, m);
-    k->has_shapes |= m->site.inputs != 0;
+    k->has_shapes |= shapes_any(k->r->b->profile, m->site.inputs);
     if (!k->has_frames)
         m->site.place[VIEW_CODE] = call_stack_place(k->r, args_get(args, ARG_CALL_STACK));
 }

@@ -8,37 +8,24 @@
 
 enum { LONGEST_VALUE = 80 };
 
-str_id attrs_shape(struct tf_graph *tf, const int64_t *sizes, size_t count)
+uint32_t attrs_shape(struct tf_graph *tf, const int64_t *sizes, size_t count)
 {
-    struct buf text = {0};
+    if (count)
+        shapes_add(tf->builder, 0, span_of(""));
     for (size_t i = 0; i < count; i++)
-        buf_printf(&text, "%s%" PRId64, i ? "x" : "", sizes[i]);
-    str_id id = builder_bytes(tf->builder, text.v, text.n);
-    buf_free(&text);
-    return id;
-}
-
-int64_t attrs_shape_elements(const char *shape)
-{
-    if (!*shape || strchr(shape, '-'))
-        return -1;
-    int64_t product = 1;
-    for (char *end;; shape = end + 1) {
-        product = sat_mul(product, strtoll(shape, &end, 10));
-        if (!*end)
-            return product;
-    }
+        shapes_add_size(tf->builder, sizes[i]);
+    return shapes_finish(tf->builder);
 }
 
 /* A scalar has the shape "1", and a tensor of unknown rank has none. */
-static str_id read_shape(struct tf_graph *tf, const struct wire_field *shape)
+static uint32_t read_shape(struct tf_graph *tf, const struct wire_field *shape)
 {
     integer_vec sizes = {0};
     field_each(field, *shape, F_TensorShape_dim, &tf->damaged)
         vec_push(&sizes, (int64_t)tf_field(tf, &field, F_Dim_size).value);
     if (!sizes.n && !tf_field(tf, shape, F_TensorShape_unknown_rank).value)
         vec_push(&sizes, 1);
-    str_id id = attrs_shape(tf, sizes.v, sizes.n);
+    uint32_t id = attrs_shape(tf, sizes.v, sizes.n);
     vec_free(&sizes);
     return id;
 }
@@ -53,10 +40,11 @@ static uint32_t read_output_shapes(struct tf_graph *tf, const struct wire_field 
     return start;
 }
 
-static const char *shape_text(struct tf_graph *tf, const struct wire_field *shape)
+static void describe_shape(struct tf_graph *tf, const struct wire_field *shape, struct buf *out)
 {
-    str_id id = read_shape(tf, shape);
-    return id ? profile_text(tf->profile, id) : "unknown";
+    uint32_t id = read_shape(tf, shape);
+    buf_join(out, ",", id ? "" : "unknown");
+    shapes_print(tf->profile, id, false, out);
 }
 
 static void describe_list(struct tf_graph *tf, const struct wire_field *list, struct buf *out)
@@ -67,7 +55,7 @@ static void describe_list(struct tf_graph *tf, const struct wire_field *list, st
             break;
         numbers.n = 0;
         if (field.number == F_AttrList_shape)
-            buf_join(out, ",", shape_text(tf, &field));
+            describe_shape(tf, &field, out);
         else if (field.number == F_AttrList_i || field.number == F_AttrList_type)
             field_unpack(&field, &numbers, &tf->damaged);
         vec_each(number, &numbers) {
@@ -108,7 +96,7 @@ static void describe(struct tf_graph *tf, struct wire_field value, struct buf *o
         buf_puts(out, dtype_find(value.value)->name);
         break;
     case F_AttrValue_shape:
-        buf_puts(out, shape_text(tf, &value));
+        describe_shape(tf, &value, out);
         break;
     }
 }

@@ -16,7 +16,7 @@ static void add_checkpoint_nodes(struct tf_graph *tf)
         struct site *site =
             tf_site(tf, tf_add_node(tf, builder_text(b, name), builder_text(b, "Variable")));
         const int64_t *sizes = bundle_sizes(tf->profile->checkpoint, tensor);
-        site->shape = tensor->rank ? attrs_shape(tf, sizes, tensor->rank) : builder_text(b, "1");
+        site->shape = attrs_shape(tf, tensor->rank ? sizes : &(int64_t){1}, MAX(tensor->rank, 1));
         site->attrs = builder_attr(b, 0, "dtype", tensor->dtype->name);
     }
 }
@@ -84,32 +84,22 @@ static void place_in_scopes(struct tf_graph *tf)
     vec_free(&last.scopes);
 }
 
-static str_id input_shape(const struct tf_graph *tf, const struct tf_node *source, int32_t slot)
+static void add_operand(struct tf_graph *tf, const struct tf_node *source, int32_t slot,
+                        uint32_t position)
 {
+    static const struct operand unknown = {.rank = -1};
     const uint32_t *shapes = &tf->output_shapes.v[source ? source->outputs : 0];
     uint32_t index = MAX(slot, 0);
-    return index < shapes[0] ? shapes[1 + index] : 0;
-}
-
-static void describe_input(const struct tf_graph *tf, size_t position, str_id shape,
-                           struct buf *out)
-{
-    if (position)
-        buf_putc(out, '|');
-    if (position < 10) /* as nearly all are, and printf would be the cost of this pass */
-        buf_putc(out, (char)('0' + position));
-    else
-        buf_printf(out, "%zu", position);
-    buf_putc(out, ':');
-    buf_puts(out, shape ? profile_text(tf->profile, shape) : "unknown");
+    const struct operand *output =
+        shapes_at(tf->profile, index < shapes[0] ? shapes[1 + index] : 0, 0);
+    shapes_add_copy(tf->builder, output ? output : &unknown)->slot = position;
 }
 
 static void place_in_graph(struct tf_graph *tf)
 {
     vec_each(node, &tf->nodes)
         tf_site(tf, node)->place[VIEW_GRAPH] = builder_node(tf->builder, tf_site(tf, node)->name);
-    struct buf shapes = {0};
-    size_t position = 0;
+    uint32_t position = 0;
     vec_each(input, &tf->inputs) {
         struct site *consumer = tf_site(tf, &tf->nodes.v[input->consumer]);
         const struct tf_node *source = tf_find_node(tf, input->source);
@@ -117,13 +107,12 @@ static void place_in_graph(struct tf_graph *tf)
             vec_push(&tf->profile->edges,
                      (struct edge){consumer->place[VIEW_GRAPH],
                                    tf_site(tf, source)->place[VIEW_GRAPH], input->slot});
-        describe_input(tf, position++, input_shape(tf, source, input->slot), &shapes);
+        add_operand(tf, source, input->slot, position++);
         if (input == &vec_last(&tf->inputs) || input[1].consumer != input->consumer) {
-            consumer->inputs = builder_bytes(tf->builder, shapes.v, shapes.n);
-            position = shapes.n = 0;
+            consumer->inputs = shapes_finish(tf->builder);
+            position = 0;
         }
     }
-    buf_free(&shapes);
 }
 
 enum op_class { OP_UNSEEN, OP_PLAIN, OP_VARIABLE, OP_ARITHMETIC };
@@ -151,7 +140,7 @@ static void add_fixed_figures(struct tf_graph *tf)
         if (classes[site->type] == OP_UNSEEN)
             classes[site->type] = classify(profile_text(tf->profile, site->type));
         if (classes[site->type] == OP_VARIABLE) {
-            int64_t params = attrs_shape_elements(profile_text(tf->profile, site->shape));
+            int64_t params = operand_count(shapes_at(tf->profile, site->shape, 0));
             builder_add(tf->builder, node->site, STEP_FIXED, METRIC_PARAMS, MAX(params, 0));
             site->flags |= params < 0 ? SITE_PARAMS_UNKNOWN : 0;
         }

@@ -29,8 +29,8 @@ struct tf_trace {
 
 /* What one attribute gives a node. */
 struct tf_attr {
-    str_id text, shape;
-    uint32_t outputs;
+    str_id text;
+    uint32_t shape, outputs;
 };
 
 struct tf_graph {
@@ -42,7 +42,7 @@ struct tf_graph {
     VEC(struct tf_node) nodes;
     id_vec node_of_name;         /* for each str_id: 1 + the node's index, or 0 */
     VEC(struct tf_input) inputs; /* those of one consumer lie together, in order */
-    id_vec output_shapes;        /* lists, each a count and then that many str_ids */
+    id_vec output_shapes;        /* lists, each a count and then that many shapes */
     struct memo attr_entries;
     VEC(struct tf_attr) attrs; /* for each of attr_entries */
     VEC(struct tf_trace) traces;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "model/shapes.h"
 #include "proto/hlo.fields.h"
 #include "syntax/fields.h"
 
@@ -257,39 +258,28 @@ static const char *element_type(struct text_span shape)
     return type < COUNT_OF(names) ? names[type] : "other";
 }
 
-static void add_dimensions(struct buf *out, struct text_span shape, const char *before,
-                           const char *between)
-{
-    integer_vec sizes = {0};
-    field_integers(field_holding(shape), F_HloShape_dimensions, &sizes, NULL);
-    vec_each(size, &sizes)
-        buf_printf(out, "%s%" PRId64, size == sizes.v ? before : between, *size);
-    vec_free(&sizes);
-}
-
 void hlo_describe(struct hlo *hlo, const struct hlo_program *program,
                   const struct hlo_instruction *instruction, struct site *site)
 {
     struct builder *b = hlo->r->b;
-    struct buf inputs = {0}, types = {0}, text = {0};
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+    integer_vec sizes = {0};
+    for (uint32_t i = 0; i < instruction->operand_count; i++, sizes.n = 0) {
         uint32_t operand = program->operands.v[instruction->first_operand + i];
         struct text_span shape = program->instructions.v[operand].shape;
-        text.n = 0;
-        buf_printf(&text, "%s%" PRIu32 ":", inputs.n ? "|" : "", i);
-        add_dimensions(&inputs, shape, buf_text(&text), "x");
-        buf_join(&types, ",", element_type(shape));
+        shapes_add(b, i, span_of(element_type(shape)));
+        field_integers(field_holding(shape), F_HloShape_dimensions, &sizes, NULL);
+        vec_each(size, &sizes)
+            shapes_add_size(b, *size);
     }
-    site->inputs = builder_bytes(b, inputs.v, inputs.n);
-    if (types.n)
-        site->attrs = builder_attr(b, site->attrs, "dtypes", buf_text(&types));
-    text.n = 0;
+    site->inputs = shapes_finish(b);
+    struct buf text = {0};
     buf_printf(&text, "%s[", element_type(instruction->shape));
-    add_dimensions(&text, instruction->shape, "", ",");
+    field_integers(field_holding(instruction->shape), F_HloShape_dimensions, &sizes, NULL);
+    vec_each(size, &sizes)
+        buf_printf(&text, "%s%" PRId64, size == sizes.v ? "" : ",", *size);
     buf_putc(&text, ']');
     if (instruction->shape.size)
         site->attrs = builder_attr(b, site->attrs, "shape", buf_text(&text));
-    buf_free(&inputs);
-    buf_free(&types);
     buf_free(&text);
+    vec_free(&sizes);
 }

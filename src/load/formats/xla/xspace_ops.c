@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "load/formats/frames.h"
 #include "load/formats/xla/xspace.h"
+#include "model/shapes.h"
 #include "proto/hlo.fields.h"
 #include "syntax/fields.h"
 
@@ -155,21 +156,17 @@ static void describe_tpu_op(struct xspace *x, const struct args *args, struct te
 /* Reads "(float[8,16];int32[])". */
 static void describe_inputs(struct recording *r, const char *at, struct site *site)
 {
-    struct buf inputs = {0}, types = {0};
-    for (size_t slot = 0; *at == '(' || *at == ';'; slot++) {
+    for (uint32_t slot = 0; *at == '(' || *at == ';'; slot++) {
         size_t length = strcspn(++at, "[;)");
-        buf_printf(&types, "%s%.*s", slot ? "," : "", (int)length, at);
-        at += length + (at[length] == '[');
-        if (isdigit((uint8_t)*at) || *at == '?')
-            buf_printf(&inputs, "%s%zu:", inputs.n ? "|" : "", slot);
-        for (; isdigit((uint8_t)*at) || *at == '?' || *at == ','; at++)
-            buf_putc(&inputs, (char)(*at == ',' ? 'x' : *at));
+        shapes_add(r->b, slot, (struct text_span){at, length});
+        for (at += length;
+             (*at == '[' || *at == ',') && (isdigit((uint8_t)at[1]) || at[1] == '?');) {
+            shapes_add_size(r->b, *++at == '?' ? SIZE_UNKNOWN : strtoll(at, NULL, 10));
+            at += strspn(at, "0123456789?");
+        }
         at += strcspn(at, ";");
     }
-    site->inputs = builder_bytes(r->b, inputs.v, inputs.n);
-    add_attr(r, site, "dtypes", span_of(buf_text(&types)));
-    buf_free(&inputs);
-    buf_free(&types);
+    site->inputs = shapes_finish(r->b);
 }
 
 /* False unless the text is "NODE:TYPE". */

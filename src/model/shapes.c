@@ -1,0 +1,133 @@
+#include "model/shapes.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+/* PyTorch's, TensorFlow's and XLA's spellings. */
+enum element element_of(const char *type)
+{
+    static const char *const spellings[][5] = {
+        [ELEMENT_FP64] = {"double", "float64", "f64"},
+        [ELEMENT_FP32] = {"float", "float32", "f32"},
+        [ELEMENT_FP16] = {"c10::Half", "half", "float16", "f16"},
+        [ELEMENT_BF16] = {"c10::BFloat16", "bfloat16", "bf16"},
+    };
+    for (size_t element = 0; *type && element < COUNT_OF(spellings); element++)
+        for (const char *const *spelling = spellings[element]; *spelling; spelling++)
+            if (!strcmp(type, *spelling))
+                return element;
+    bool fp8 = strcasestr(type, "float8") || text_starts(type, "f8e");
+    return fp8 ? ELEMENT_FP8 : *type ? ELEMENT_OTHER : ELEMENT_NONE;
+}
+
+static size_t operand_size(const struct operand *operand)
+{
+    return sizeof *operand + MAX(operand->rank, 0) * sizeof(int64_t);
+}
+
+struct operand *shapes_add_copy(struct builder *b, const struct operand *operand)
+{
+    b->last_operand = b->operands.n;
+    buf_add(&b->operands, operand, operand_size(operand));
+    return (struct operand *)(b->operands.v + b->last_operand);
+}
+
+struct operand *shapes_add(struct builder *b, uint32_t slot, struct text_span type)
+{
+    struct operand operand = {.slot = slot, .type = builder_bytes(b, type.text, type.size)};
+    operand.element = element_of(profile_text(b->profile, operand.type));
+    return shapes_add_copy(b, &operand);
+}
+
+void shapes_add_size(struct builder *b, int64_t size)
+{
+    buf_add(&b->operands, &size, sizeof size);
+    ((struct operand *)(b->operands.v + b->last_operand))->rank++;
+}
+
+uint32_t shapes_finish(struct builder *b)
+{
+    size_t size = b->operands.n;
+    b->operands.n = 0;
+    return size ? memo_add(&b->profile->shapes, b->operands.v, size) : 0;
+}
+
+const struct operand *shapes_next(const struct profile *p, uint32_t list,
+                                  const struct operand *after)
+{
+    struct text_span bytes = memo_item(&p->shapes, list);
+    const char *next = after ? (const char *)after + operand_size(after) : bytes.text;
+    return next < bytes.text + bytes.size ? (const struct operand *)next : NULL;
+}
+
+const struct operand *shapes_at(const struct profile *p, uint32_t list, uint32_t slot)
+{
+    const struct operand *o = NULL;
+    while ((o = shapes_next(p, list, o)) && o->slot != slot)
+        continue;
+    return o;
+}
+
+bool shapes_any(const struct profile *p, uint32_t list)
+{
+    const struct operand *o = NULL;
+    while ((o = shapes_next(p, list, o)) && !o->rank)
+        continue;
+    return o;
+}
+
+int64_t operand_count(const struct operand *operand)
+{
+    int64_t count = operand && operand->rank >= 0 && !operand->in_list ? 1 : -1;
+    for (int32_t axis = 0; count >= 0 && axis < operand->rank; axis++)
+        count = operand->sizes[axis] < 0 ? -1 : sat_mul(count, operand->sizes[axis]);
+    return count;
+}
+
+void shapes_print(const struct profile *p, uint32_t list, bool slots, struct buf *out)
+{
+    for (const struct operand *o = NULL, *printed = NULL; (o = shapes_next(p, list, o));) {
+        if (!o->rank)
+            continue;
+        if (printed && printed->slot == o->slot)
+            buf_putc(out, ',');
+        else if (slots)
+            buf_printf(out, "%s%" PRIu32 ":", printed ? "|" : "", o->slot);
+        buf_puts(out, o->rank < 0 ? "unknown" : "");
+        for (int32_t axis = 0; axis < o->rank; axis++)
+            buf_printf(out, o->sizes[axis] == SIZE_UNKNOWN ? "%s?" : "%s%" PRId64, axis ? "x" : "",
+                       o->sizes[axis]);
+        printed = o;
+    }
+}
+
+str_id shapes_text(struct shape_texts *t, const struct profile *p, uint32_t list)
+{
+    str_id *known = map_at(&t->known, list);
+    if (!*known && list) {
+        struct buf text = {0};
+        shapes_print(p, list, t->slots, &text);
+        *known = strtab_add(&t->texts, text.v, text.n);
+        buf_free(&text);
+    }
+    return *known;
+}
+
+void shape_texts_free(struct shape_texts *t)
+{
+    map_free(&t->known);
+    strtab_free(&t->texts);
+}
+
+void shapes_print_types(const struct profile *p, uint32_t list, struct buf *out)
+{
+    size_t start = out->n;
+    bool any = false;
+    for (const struct operand *o = NULL, *last = NULL; (o = shapes_next(p, list, o)); last = o) {
+        if (!last || last->slot != o->slot)
+            buf_printf(out, "%s%s", last ? "," : "", profile_text(p, o->type));
+        any |= o->type != 0;
+    }
+    out->n = any ? out->n : start;
+}
