@@ -24,7 +24,7 @@ static bool run_load(struct job *job)
 static enum view richest_view(const struct profile *p)
 {
     vec_each(scope, &p->scopes.nodes)
-        if ((scope->parent || p->is_static_graph) && p->views & BIT(VIEW_SCOPE))
+        if ((scope->parent || p->conventions.declared_nodes) && p->views & BIT(VIEW_SCOPE))
             return VIEW_SCOPE;
     return p->views & BIT(VIEW_OP) ? VIEW_OP : p->views & BIT(VIEW_CODE) ? VIEW_CODE : VIEW_SCOPE;
 }

@@ -60,14 +60,6 @@ static bool read_file(const struct loading *l, struct load *load, struct planned
 static bool prepare(const struct loading *l, struct builder *b, struct error *error)
 {
     const struct load_request *request = l->request;
-    struct profile *p = b->profile;
-    bool kineto = !strcmp(p->format, "kineto");
-    p->conventions.framework = kineto ? FRAMEWORK_TORCH : FRAMEWORK_ANY;
-    p->conventions.trace_style = !strcmp(p->format, "tf_timeline")        ? TRACE_STYLE_TF1
-                                 : kineto || !strcmp(p->format, "chrome") ? TRACE_STYLE_TORCH
-                                                                          : TRACE_STYLE_XLA;
-    if (p->is_static_graph)
-        p->conventions = (struct conventions){FRAMEWORK_TF1, TRACE_STYLE_TF1, true, true, true};
     return builder_complete(b, error) &&
            (!request->prepare || request->prepare(b, request->context, error));
 }

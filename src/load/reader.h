@@ -27,8 +27,8 @@ struct reader {
     const char *name; /* for --format */
     enum stage stage;
     int (*score)(const struct head *head);
-    /* Reads one file, and sets profile->format. A recording adds one rank. Damage that can be read
-     * past is a builder_warn; an error names the file, the place and the cause. */
+    /* Reads one file, and sets profile->format and ->conventions. A recording adds one rank. Damage
+     * that can be read past is a builder_warn; an error names the file, the place and the cause. */
     bool (*read)(struct load *load, struct input *in, struct error *error);
 };
 

@@ -184,7 +184,6 @@ struct profile {
     const char *format; /* to show: "kineto", "xspace", "tfprof", ... */
     str_id title;       /* what the user opened, in short */
     struct conventions conventions;
-    bool is_static_graph;
     uint64_t event_count; /* what the files hold, used or not */
     struct strtab strings;
 

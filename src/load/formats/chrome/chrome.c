@@ -171,6 +171,10 @@ static bool apply_rules(struct chrome *c, struct error *error)
                 : is_kineto ? "kineto"
                 : is_xspace ? "xspace_json"
                             : "chrome";
+    p->conventions.framework = is_kineto && !is_timeline ? FRAMEWORK_TORCH : FRAMEWORK_ANY;
+    p->conventions.trace_style = is_timeline               ? TRACE_STYLE_TF1
+                                 : is_kineto || !is_xspace ? TRACE_STYLE_TORCH
+                                                           : TRACE_STYLE_XLA;
     if (is_timeline)
         return tf_timeline_apply(r, &c->details, &c->tensor_sizes, error);
     if (is_kineto || !is_xspace)

@@ -10,7 +10,6 @@ struct tf_graph *tf_graph(struct load *load)
     struct tf_graph *tf = load->tf = xcalloc(1, sizeof *tf);
     tf->builder = &load->builder;
     tf->profile = load->builder.profile;
-    tf->profile->is_static_graph = true;
     tf->profile->conventions =
         (struct conventions){FRAMEWORK_TF1, TRACE_STYLE_TF1, .declared_nodes = true,
                              .flat_ops = true, .whole_figures = true};
