@@ -63,7 +63,7 @@ gap_vec idle_gaps(const struct advisor *a, uint32_t device, picos least)
             more = more && (until == end || sweep_next(&sweep, &busy));
         }
     }
-    vec_free(&sweep.heap);
+    sweep_free(&sweep);
     vec_free(&rows);
     return gaps;
 }

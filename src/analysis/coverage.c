@@ -88,7 +88,7 @@ static void measure(const struct coverage *c, struct sweep *sweep, uint32_t rank
         picos reading = more && next.start < time ? sat_add(sum, sat_sub(time, next.start)) : sum;
         *out = edges[i] % 2 ? sat_sub(reading, *out) : reading;
     }
-    vec_free(&sweep->heap);
+    sweep_free(sweep);
     free(edges);
 }
 

@@ -13,6 +13,7 @@ libopscope_a_SOURCES += \
 	src/base/groups.h \
 	src/base/hash.c \
 	src/base/hash.h \
+	src/base/heap.h \
 	src/base/inflate.c \
 	src/base/inflate.h \
 	src/base/input.c \

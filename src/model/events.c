@@ -42,25 +42,12 @@ size_t events_from(const struct track *track, picos time)
     return low;
 }
 
-/* Moves a cursor on to a wanted event. False if none is left. */
-static bool settle(const struct sweep *sweep, struct sweep_cursor *cursor)
+/* Moves a cursor on to a wanted event, and returns its start, or INT64_MAX if none is left. */
+static picos find_wanted(const struct sweep *sweep, struct sweep_cursor *cursor)
 {
     while (cursor->at < cursor->end && !sweep->wanted(cursor->at, sweep->context))
         cursor->at++;
-    return cursor->at < cursor->end;
-}
-
-static void sift_down(struct sweep *sweep, size_t at)
-{
-    struct sweep_cursor *heap = sweep->heap.v;
-    for (size_t child; (child = 2 * at + 1) < sweep->heap.n; at = child) {
-        child += child + 1 < sweep->heap.n && heap[child + 1].at->start < heap[child].at->start;
-        if (heap[at].at->start <= heap[child].at->start)
-            break;
-        struct sweep_cursor swapped = heap[at];
-        heap[at] = heap[child];
-        heap[child] = swapped;
-    }
+    return cursor->at < cursor->end ? cursor->at->start : INT64_MAX;
 }
 
 void sweep_add(struct sweep *sweep, const struct track *track)
@@ -68,13 +55,10 @@ void sweep_add(struct sweep *sweep, const struct track *track)
     if (!track->events.n)
         return;
     struct sweep_cursor cursor = {track->events.v, track->events.v + track->events.n};
-    if (!settle(sweep, &cursor))
+    if (find_wanted(sweep, &cursor) == INT64_MAX)
         return;
-    size_t at = sweep->heap.n;
-    vec_push(&sweep->heap, cursor);
-    for (; at && sweep->heap.v[(at - 1) / 2].at->start > cursor.at->start; at = (at - 1) / 2)
-        sweep->heap.v[at] = sweep->heap.v[(at - 1) / 2];
-    sweep->heap.v[at] = cursor;
+    heap_add(&sweep->next, cursor.at->start, sweep->cursors.n);
+    vec_push(&sweep->cursors, cursor);
 }
 
 void sweep_start(struct sweep *sweep, const struct profile *profile, const uint32_t *tracks,
@@ -85,20 +69,25 @@ void sweep_start(struct sweep *sweep, const struct profile *profile, const uint3
         sweep_add(sweep, &profile->tracks.v[tracks[i]]);
 }
 
+void sweep_free(struct sweep *sweep)
+{
+    vec_free(&sweep->next);
+    vec_free(&sweep->cursors);
+}
+
 bool sweep_next(struct sweep *sweep, struct interval *covered)
 {
-    if (!sweep->heap.n) {
-        vec_free(&sweep->heap);
+    heap *next = &sweep->next;
+    if (!next->n) {
+        sweep_free(sweep);
         return false;
     }
-    struct sweep_cursor *first = sweep->heap.v;
-    *covered = (struct interval){first->at->start, first->at->start};
-    while (sweep->heap.n && first->at->start <= covered->end) {
+    *covered = (struct interval){next->v->key, next->v->key};
+    while (next->n && next->v->key <= covered->end) {
+        struct sweep_cursor *first = &sweep->cursors.v[next->v->cursor];
         covered->end = MAX(covered->end, event_end(first->at));
         first->at++;
-        if (!settle(sweep, first))
-            *first = vec_pop(&sweep->heap);
-        sift_down(sweep, 0);
+        heap_advance(next, find_wanted(sweep, first));
     }
     return true;
 }

@@ -1,4 +1,5 @@
 /* The attribution pass from the outside: it makes the tracks, surveys them, and walks them. */
+#include "base/heap.h"
 #include "base/text.h"
 #include "load/attribute/pass.h"
 
@@ -36,8 +37,7 @@ static walker_vec make_tracks(struct recording *r)
         *raw = (raw_vec){0};
         vec_push(&walkers, (struct walker){.device = thread->device,
                                            .on = p->devices.v[thread->device].kind,
-                                           .allocations = &thread->allocations,
-                                           .time = INT64_MIN});
+                                           .allocations = &thread->allocations});
     }
     builder_seal_tracks(r->b);
     for (size_t i = 0; i < walkers.n; i++)
@@ -132,31 +132,16 @@ static void reserve_samples(struct recording *r, enum metric metric, size_t runs
     }
 }
 
-/* Restores the heap after its first walker has moved on, and returns when its second is due. */
-static picos sift(struct walker **heap, size_t count)
-{
-    for (size_t at = 0, child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1]->time < heap[child]->time;
-        if (heap[at]->time <= heap[child]->time)
-            break;
-        struct walker *swapped = heap[at];
-        heap[at] = heap[child];
-        heap[child] = swapped;
-    }
-    return MIN(count > 1 ? heap[1]->time : INT64_MAX, count > 2 ? heap[2]->time : INT64_MAX);
-}
-
 /* In order of time, so that a backward op finds its forward op, and a release its allocation. */
 static void walk_host_together(struct pass *p, const walker_vec *walkers)
 {
-    VEC(struct walker *) heap = {0};
+    heap next = {0};
     vec_each(w, walkers)
         if (w->on == DEVICE_CPU)
-            vec_push(&heap, w);
-    for (picos limit = sift(heap.v, heap.n); heap.n && heap.v[0]->time < INT64_MAX;
-         limit = sift(heap.v, heap.n))
-        walk_until(p, heap.v[0], limit);
-    vec_free(&heap);
+            heap_add(&next, INT64_MIN, w - walkers->v);
+    while (next.n)
+        heap_advance(&next, walk_until(p, &walkers->v[next.v->cursor], heap_second(&next)));
+    vec_free(&next);
 }
 
 bool recording_attribute(struct recording *r, struct error *error)

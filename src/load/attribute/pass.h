@@ -39,6 +39,7 @@ struct pass {
     struct map call_pages;
     id_vec calls;
     uint32_t page_key, page, first_correlation;
+    const struct track *call_track; /* that of the last call that was looked up */
     VEC(struct launcher) launchers; /* for each call's site */
 
     struct map frame_sites, grafts, sequences;
@@ -74,7 +75,6 @@ struct walker {
     enum device_kind on;
     const raw_vec *allocations;
     size_t next, next_allocation;
-    picos time; /* of whichever comes next */
     struct nest ops, scopes, frames;
     size_t next_frame;  /* frames that start with an op are opened ahead of it */
     id_vec frame_sites; /* of those, from `frames_taken` on */
@@ -111,6 +111,7 @@ static inline uint32_t steps_of(struct pass *p, const struct raw_event *raw, boo
 
 /* walk.c */
 
-/* Turns the walker's raw events into events, up to and including a time. */
-void walk_until(struct pass *p, struct walker *w, picos limit);
+/* Turns the walker's raw events into events, up to and including a time. Returns when the next is
+ * due, or INT64_MAX. */
+picos walk_until(struct pass *p, struct walker *w, picos limit);
 void walk_finish(struct pass *p, struct walker *w);

@@ -1,5 +1,6 @@
 /* One track's events in order: their nesting and own time, and the joining of work to launches. */
 #include "load/attribute/pass.h"
+#include "model/events.h"
 
 static inline void nest_close(struct pass *p, struct nest *nest)
 {
@@ -286,7 +287,7 @@ static uint32_t join_call(struct pass *p, struct walker *w, const struct raw_eve
             work->step = 0;
         return 0;
     }
-    struct event *call = (struct event *)profile_event(p->b->profile, work->link, NULL);
+    struct event *call = (struct event *)events_find(p->b->profile, work->link, &p->call_track);
     call->link = call->link ? call->link : w->track->first_id + w->next;
     work->step = p->by_group ? work->step : call->step;
     return call->site;
@@ -368,7 +369,7 @@ static void take_allocation(struct pass *p, struct walker *w, const struct raw_e
         builder_add(p->b, op->site, op->step, METRIC_BYTES, MAX(note->bytes, 0));
 }
 
-void walk_until(struct pass *p, struct walker *w, picos limit)
+picos walk_until(struct pass *p, struct walker *w, picos limit)
 {
     struct nest *nests[] = {&w->ops, &w->scopes, &w->frames};
     for (size_t i = 0; i < COUNT_OF(nests) && !nests[i]->open.n; i++) {
@@ -380,9 +381,9 @@ void walk_until(struct pass *p, struct walker *w, picos limit)
         picos allocation = w->next_allocation < allocations->n
                                ? allocations->v[w->next_allocation].start
                                : INT64_MAX;
-        w->time = MIN(event, allocation);
-        if (w->time > limit || w->time == INT64_MAX)
-            return;
+        picos time = MIN(event, allocation);
+        if (time > limit || time == INT64_MAX)
+            return time;
         if (event <= allocation)
             take_event(p, w);
         else
