@@ -2,7 +2,6 @@
 #include "cli/command.h"
 
 #include "base/text.h"
-#include "query/columns.h"
 
 enum { WIDTH = 80, TERM_WIDTH = 30 };
 

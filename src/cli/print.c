@@ -5,8 +5,6 @@
 
 #include "base/outfile.h"
 #include "cli/meter.h"
-#include "report/advice.h"
-#include "report/info.h"
 #include "report/report.h"
 #include "report/tfprof/dialect.h"
 

@@ -5,7 +5,6 @@
 
 #include "base/input.h"
 #include "base/text.h"
-#include "query/language.h"
 #include "tui/readline.h"
 
 static const char *const words[] = {"scope", "graph", "code", "op",  "advise",

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "explore/export.h"
 #include "explore/themes.h"
-#include "query/language.h"
+#include "query/options.h"
 
 /* A tab's row has no handler, and nor has a group's, which has no help either. */
 struct action {

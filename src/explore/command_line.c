@@ -1,7 +1,7 @@
 /* Text to take elsewhere: a row's name, and the command that prints what is on screen. */
 #include "base/text.h"
 #include "explore/actions.h"
-#include "query/language.h"
+#include "query/options.h"
 
 static void put_word(struct buf *out, const char *flag, const char *value)
 {

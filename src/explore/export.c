@@ -4,7 +4,7 @@
 
 #include "explore/actions.h"
 #include "explore/jobs.h"
-#include "query/language.h"
+#include "query/options.h"
 
 const struct export_format export_formats[] = {
     {"text", OUTPUT_TABLE, "an aligned table"},

@@ -1,8 +1,7 @@
 /* The actions that change the query. */
 #include "explore/actions.h"
 #include "explore/export.h"
-#include "query/columns.h"
-#include "query/language.h"
+#include "query/options.h"
 
 static bool set_options(struct explorer *x, char *line)
 {

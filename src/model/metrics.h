@@ -1,6 +1,6 @@
 /* The table of metrics. A row is all that a metric needs to be selected, sorted by, compared,
  * exported and listed in the help. After its id come the fields of a struct column_info
- * (query/columns.h). Despite their names, which are the user's, times are in picoseconds. */
+ * (query/query.h). Despite their names, which are the user's, times are in picoseconds. */
 #pragma once
 
 /* clang-format off */

@@ -1,4 +1,5 @@
-#include "query/columns.h"
+/* The table of columns: the metrics of model/metrics.h, and then the texts. */
+#include "query/query.h"
 
 #define METRIC_ROW(id, ...) [METRIC_##id] = {__VA_ARGS__},
 

@@ -4,9 +4,8 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
-#include "query/columns.h"
 #include "query/filter.h"
-#include "query/noise.h"
+#include "query/sums.h"
 
 struct base {
     char *path;

@@ -76,12 +76,6 @@ static void walk_from(struct walk *w, uint32_t top)
     }
 }
 
-static int by_label(const void *context, uint32_t a, uint32_t b)
-{
-    const struct outline_node *nodes = context;
-    return strcmp(nodes[a].label, nodes[b].label);
-}
-
 /* Walks from each node not yet entered, but for those that `skipped` marks. */
 static void walk_tops(struct walk *w, const bool *skipped, bool in_name_order)
 {
@@ -90,7 +84,7 @@ static void walk_tops(struct walk *w, const bool *skipped, bool in_name_order)
         if (!w->moved_to[node] && !(skipped && skipped[node]))
             vec_push(&tops, node);
     if (in_name_order)
-        sort_ids(tops.v, tops.n, by_label, w->flat->nodes.v);
+        sort_ids(tops.v, tops.n, outline_by_label, w->flat->nodes.v);
     vec_each(top, &tops)
         if (!w->moved_to[*top])
             walk_from(w, *top);

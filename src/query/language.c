@@ -1,4 +1,5 @@
-#include "query/language.h"
+/* tfprof's command language. */
+#include "query/options.h"
 
 #include "base/text.h"
 

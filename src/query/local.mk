@@ -1,7 +1,5 @@
 libopscope_a_SOURCES += \
-	src/query/arrange.c \
 	src/query/columns.c \
-	src/query/columns.h \
 	src/query/engine.c \
 	src/query/engine.h \
 	src/query/filter.c \
@@ -9,11 +7,9 @@ libopscope_a_SOURCES += \
 	src/query/graph_walk.c \
 	src/query/join.c \
 	src/query/language.c \
-	src/query/language.h \
 	src/query/matcher.c \
 	src/query/matcher.h \
 	src/query/noise.c \
-	src/query/noise.h \
 	src/query/options.c \
 	src/query/options.h \
 	src/query/outline.c \

@@ -1,20 +1,26 @@
-#include "query/noise.h"
-
+/* Telling a change from the spread between steps. */
 #include <math.h>
 
-#include "query/columns.h"
+#include "query/sums.h"
 
 /* A row's spread is judged from this many steps at most, evenly spaced. */
 enum { MOST_STEPS = 100 };
 
-void spread_add(struct spread *spread, double value)
+/* The figures of one side's steps, added one at a time. */
+struct spread {
+    double count, mean, squares;
+};
+
+static void spread_add(struct spread *spread, double value)
 {
     double off = value - spread->mean;
     spread->mean += off / ++spread->count;
     spread->squares += off * (value - spread->mean);
 }
 
-double noise_bound(const struct spread *a, const struct spread *b)
+/* Twice the standard error of the difference between the two means. A side with a single step
+ * borrows the other's spread; if both have one, nothing is known and the bound is 0. */
+static double noise_bound(const struct spread *a, const struct spread *b)
 {
     const struct spread *sides[] = {a, b};
     double variance = 0;

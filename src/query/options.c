@@ -6,7 +6,6 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "query/columns.h"
 #include "query/pattern.h"
 
 #define AT(member) offsetof(struct query, member)

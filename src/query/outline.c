@@ -156,6 +156,12 @@ struct outline outline_make(const struct profile *profile, const struct tree_key
     return o;
 }
 
+int outline_by_label(const void *nodes, uint32_t a, uint32_t b)
+{
+    const struct outline_node *node = nodes;
+    return strcmp(node[a].label, node[b].label);
+}
+
 struct groups outline_children(const struct outline *outline)
 {
     size_t count = outline->nodes.n;

@@ -19,6 +19,7 @@ struct outline {
 struct outline outline_make(const struct profile *profile, const struct tree_key *key,
                             struct strtab *labels);
 void outline_free(struct outline *outline);
+int outline_by_label(const void *nodes, uint32_t a, uint32_t b);
 struct groups outline_children(const struct outline *outline);
 
 /* Matches the rows of two runs. Sets joined_node[side] to an array, which the caller frees, of

@@ -4,7 +4,6 @@
 
 #include "base/sort.h"
 #include "model/shapes.h"
-#include "query/columns.h"
 #include "query/options.h"
 #include "query/pattern.h"
 

@@ -27,3 +27,15 @@ void figures_release(struct figures *figures);
 struct series figures_sum(const struct figures *figures, enum side side, const struct slice *slice,
                           enum metric metric);
 void series_free(struct series *series);
+
+/* For each row, the change that the spread between steps explains; or NULL if no side is a mean of
+ * several steps or *cancel gets set. */
+float *noise_of_rows(const struct figures *figures, enum metric metric, const atomic_bool *cancel);
+
+/* How the step's wall time changed from the base to the main side of a comparison. */
+struct step_change {
+    double before, after, noise; /* picoseconds a step */
+    size_t steps[SIDE_COUNT];
+};
+
+struct step_change noise_of_steps(const struct slice slices[SIDE_COUNT]);

@@ -45,12 +45,6 @@ static struct outline make_outline(struct tree *tree)
     return outline;
 }
 
-static int by_label(const void *context, uint32_t a, uint32_t b)
-{
-    const struct outline_node *nodes = context;
-    return strcmp(nodes[a].label, nodes[b].label);
-}
-
 /* The row of each node in depth-first order, and in *sizes the size of its subtree. */
 static uint32_t *number_rows(const struct outline *outline, bool in_name_order, uint32_t **sizes)
 {
@@ -64,7 +58,7 @@ static uint32_t *number_rows(const struct outline *outline, bool in_name_order, 
     for (size_t node = 0; node < count; node++) {
         uint32_t *child = groups_items(&children, node), n = groups_size(&children, node);
         if (in_name_order && n > 1)
-            sort_ids(child, n, by_label, nodes);
+            sort_ids(child, n, outline_by_label, nodes);
         for (uint32_t i = 0, next = row[node] + 1; i < n; next += size[child[i++]])
             row[child[i]] = next;
     }

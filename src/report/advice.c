@@ -1,9 +1,8 @@
-#include "report/advice.h"
-
+/* The advisor's findings as text, Markdown and JSON. */
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "report/writers.h"
+#include "report/report.h"
 #include "syntax/json_writer.h"
 
 enum { MARGIN = 10, LEAST_ROOM = 20, LONGEST_ROW = 100 };

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "load/formats/tf/checkpoint.h"
-#include "query/columns.h"
 #include "query/pattern.h"
 
 enum { LONGEST_SIDE_NAME = 14 };

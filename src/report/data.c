@@ -1,7 +1,5 @@
 /* Rows for programs: CSV, and the same keys as a JSON tree. */
-#include "query/columns.h"
 #include "report/cells.h"
-#include "report/writers.h"
 #include "syntax/json_writer.h"
 
 enum form { FORM_MAIN, FORM_BASE, FORM_DELTA };

@@ -3,9 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "query/columns.h"
 #include "report/cells.h"
-#include "report/writers.h"
 
 /* Each line repeats its whole stack, so the output would grow with the square of the depth. What
  * lies deeper is one frame, "...". */

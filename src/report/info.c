@@ -1,8 +1,7 @@
-#include "report/info.h"
-
+/* What a profile holds: its format, devices and steps. */
 #include <inttypes.h>
 
-#include "query/noise.h"
+#include "query/sums.h"
 #include "report/cells.h"
 #include "syntax/json_writer.h"
 

@@ -1,18 +1,15 @@
 libopscope_a_SOURCES += \
 	src/report/advice.c \
-	src/report/advice.h \
 	src/report/cells.c \
 	src/report/cells.h \
 	src/report/data.c \
 	src/report/folded.c \
 	src/report/info.c \
-	src/report/info.h \
 	src/report/pprof.c \
 	src/report/pprof_file.c \
 	src/report/pprof_file.h \
 	src/report/report.c \
 	src/report/report.h \
 	src/report/table.c \
-	src/report/timeline.c \
-	src/report/writers.h
+	src/report/timeline.c
 include src/report/tfprof/local.mk

@@ -1,8 +1,6 @@
 /* Any view as a pprof profile: each row is a frame, and holds what its written children do not. */
-#include "query/columns.h"
 #include "report/pprof_file.h"
 #include "report/tfprof/dialect.h"
-#include "report/writers.h"
 
 /* Deeper stacks lose their outer frames, or a long chain's file would grow with its square. */
 enum { DEEPEST_STACK = 512 };

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "advise/advise.h"
 #include "query/result.h"
 
 struct report {
@@ -34,3 +35,26 @@ static inline bool report_is_leaf(const struct report *report, uint32_t line)
 bool report_write(const struct report *report, const struct output *output, struct error *error);
 /* A file name's usual ending, such as ".csv". */
 const char *report_extension(enum output_format format);
+
+/* Each is a row of the table in report.c. */
+typedef bool report_writer(const struct report *report, FILE *out, struct error *error);
+
+report_writer write_table, write_markdown, write_csv, write_json, write_folded;
+/* tfprof's text report, and its timelines: flame charts, and the graph view's threads. */
+report_writer write_tfprof, write_tfprof_timeline;
+/* Chrome trace JSON of the real events of the rows shown. */
+report_writer write_timeline;
+report_writer write_pprof;
+
+/* Writes text so that Markdown shows it as it is, in a table's cell too. */
+void report_markdown(FILE *out, const char *text);
+
+/* Of every step of the slice's rank. A width of 0 is no limit. */
+void write_info_table(const struct slice *slice, int width, FILE *out);
+void write_info_json(const struct slice *slice, FILE *out);
+
+/* Writes the one-line verdict of a comparison's gate, and returns whether it is a regression. */
+bool write_verdict(const struct slice *slices, double percent, FILE *out);
+/* As a table of `width` cells (0 for no limit), as Markdown or as JSON. */
+bool write_advice(const struct advice *advice, enum output_format format, int width, FILE *out,
+                  struct error *error);

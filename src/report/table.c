@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "report/cells.h"
-#include "report/writers.h"
 
 enum { DEEPEST_INDENT = 40, LEAST_NAME_WIDTH = 36, NARROWEST_TEXT = 12, WIDEST_TEXT = 40, GAP = 2 };
 

@@ -7,7 +7,7 @@
 #include "load/load.h"
 #include "model/events.h"
 #include "query/pattern.h"
-#include "report/writers.h"
+#include "report/report.h"
 #include "syntax/json_writer.h"
 
 enum { MOST_LANES = 256 };

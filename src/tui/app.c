@@ -6,7 +6,7 @@
 
 #include "base/outfile.h"
 #include "explore/actions.h"
-#include "query/language.h"
+#include "query/options.h"
 #include "tui/terminal.h"
 
 enum { TICK_MS = 100 };

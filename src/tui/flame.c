@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "explore/search.h"
-#include "query/columns.h"
 #include "report/cells.h"
 #include "tui/screen.h"
 

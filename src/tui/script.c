@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "query/language.h"
+#include "query/options.h"
 #include "tui/app.h"
 #include "tui/terminal.h"
 

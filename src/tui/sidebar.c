@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 #include "explore/actions.h"
-#include "query/columns.h"
-#include "query/language.h"
 #include "tui/screen.h"
 
 enum { LABEL_WIDTH = 15, HELP_HEIGHT = 3 };

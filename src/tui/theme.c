@@ -5,7 +5,7 @@
 #include "base/input.h"
 #include "base/text.h"
 #include "explore/themes.h"
-#include "query/language.h"
+#include "query/options.h"
 
 enum { LARGEST_CONFIG = 1 << 20 };
 

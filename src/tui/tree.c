@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "explore/search.h"
-#include "query/columns.h"
 #include "query/options.h"
 #include "query/pattern.h"
 #include "report/cells.h"

@@ -2,11 +2,8 @@
 #include "fuzz.h"
 
 #include "analysis/breakdown.h"
-#include "query/language.h"
-#include "report/advice.h"
-#include "report/info.h"
+#include "query/options.h"
 #include "report/tfprof/dialect.h"
-#include "report/writers.h"
 
 #define ALL_COLUMNS                                                                                \
     "-select micros,bytes,peak_bytes,residual_bytes,output_bytes,params,float_ops,occurrence,"     \

@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "load/load.h"
 #include "query/engine.h"
-#include "query/language.h"
 
 static const struct {
     const char *path;

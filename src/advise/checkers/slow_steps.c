@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "advise/checkers.h"
-#include "query/noise.h"
+#include "query/sums.h"
 
 /* Why the step is slower than the base's. */
 static const double REGRESSION_MODERATE = 0.05, REGRESSION_HIGH = 0.2;

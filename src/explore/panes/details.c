@@ -8,7 +8,6 @@
 #include "explore/source.h"
 #include "load/formats/tf/checkpoint.h"
 #include "model/shapes.h"
-#include "query/columns.h"
 #include "report/cells.h"
 
 /* What the page is, or will be, about. */

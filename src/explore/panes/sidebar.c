@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "explore/actions.h"
-#include "query/language.h"
 #include "query/pattern.h"
 
 /* These come first. The rest follow in the table's order. */

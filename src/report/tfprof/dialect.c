@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "query/columns.h"
-
 bool dialect_adapt(const struct query *query, struct output *output, report_writer **writer,
                    struct error *error)
 {

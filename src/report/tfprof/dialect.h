@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/engine.h"
-#include "report/writers.h"
+#include "report/report.h"
 
 /* These take a query of either dialect. */
 

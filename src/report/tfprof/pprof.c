@@ -3,7 +3,6 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "query/columns.h"
 #include "report/pprof_file.h"
 
 struct calls {

@@ -4,10 +4,8 @@
 
 #include "load/formats/tf/checkpoint.h"
 #include "model/shapes.h"
-#include "query/columns.h"
 #include "query/filter.h"
 #include "report/tfprof/dialect.h"
-#include "report/writers.h"
 
 struct text_report {
     const struct report *report;

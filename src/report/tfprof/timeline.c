@@ -1,7 +1,6 @@
 /* tfprof's timelines, in Chrome's trace format: a flame chart of the scope or code view, and the
  * graph view's threads, flows and memory. */
 #include "report/tfprof/dialect.h"
-#include "report/writers.h"
 #include "syntax/json_writer.h"
 
 struct chrome {
