@@ -55,3 +55,4 @@ script_tests += tests/limits_test.py
 script_tests += tests/links_test.py
 
 include tests/fuzz/local.mk
+script_tests += tests/cli/merge_test.py

@@ -62,18 +62,23 @@ void sort_ids_by_text(uint32_t *ids, size_t count, const char *const *texts)
     sort_ids(ids, count, by_text, texts);
 }
 
-void sort_apply(void *items, size_t count, size_t size, uint32_t *order)
+/* Items may each have far to go, as a thread's events do when they come one kind after another.
+ * Sorting those in place would wait on memory at every move; gathering a copy does not. */
+void *sort_items(void *items, size_t count, size_t *capacity, size_t size, sort_compare compare)
 {
-    char *bytes = items, first[64];
-    for (size_t start = 0; start < count; start++) {
-        if (order[start] == start)
-            continue;
-        memcpy(first, bytes + start * size, size);
-        for (size_t to = start, from = order[to];; to = from, from = order[to]) {
-            memcpy(bytes + to * size, from == start ? first : bytes + from * size, size);
-            order[to] = to;
-            if (from == start)
-                break;
-        }
-    }
+    size_t ordered = 1;
+    while (ordered < count && compare(items, ordered - 1, ordered) <= 0)
+        ordered++;
+    if (ordered >= count)
+        return items;
+    uint32_t *order = xmalloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    sort_ids(order, count, compare, items);
+    char *sorted = xmalloc(*capacity = count, size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(sorted + i * size, (char *)items + order[i] * size, size);
+    free(order);
+    free(items);
+    return sorted;
 }

@@ -1,4 +1,4 @@
-/* A stable sort of ids. */
+/* Stable sorts. */
 #pragma once
 
 #include "base/util.h"
@@ -9,6 +9,8 @@ typedef int (*sort_compare)(const void *context, uint32_t a, uint32_t b);
 void sort_ids(uint32_t *ids, size_t count, sort_compare compare, const void *context);
 /* Sorts by ascending strcmp of texts[id]. */
 void sort_ids_by_text(uint32_t *ids, size_t count, const char *const *texts);
-/* Rearranges items of at most 64 bytes, in place, so that item i is the old item order[i]. This
- * uses `order` up. */
-void sort_apply(void *items, size_t count, size_t size, uint32_t *order);
+
+void *sort_items(void *items, size_t count, size_t *capacity, size_t size, sort_compare compare);
+/* Sorts a vector, which may move. The comparison's context is the vector's items. */
+#define vec_sort_stable(vec, compare)                                                              \
+    ((vec)->v = sort_items((vec)->v, (vec)->n, &(vec)->capacity, sizeof *(vec)->v, compare))

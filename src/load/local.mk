@@ -10,7 +10,6 @@ libopscope_a_SOURCES += \
 	src/load/plan.h \
 	src/load/reader.h \
 	src/load/readers.c \
-	src/load/readers.h \
 	src/load/runs.c
 include src/load/attribute/local.mk
 include src/load/formats/tf/local.mk

@@ -176,20 +176,6 @@ static int by_stage(const void *context, uint32_t a, uint32_t b)
     return COMPARE(files[a].reader->stage, files[b].reader->stage);
 }
 
-static void sort_by_stage(plan_vec *plan)
-{
-    id_vec order = {0};
-    plan_vec sorted = {0};
-    for (size_t i = 0; i < plan->n; i++)
-        vec_push(&order, i);
-    sort_ids(order.v, order.n, by_stage, plan->v);
-    vec_each(i, &order)
-        vec_push(&sorted, plan->v[*i]);
-    vec_free(&order);
-    vec_free(plan);
-    *plan = sorted;
-}
-
 /* Refuses files that cannot be added up. */
 static bool check_mixture(const plan_vec *plan, struct error *error)
 {
@@ -237,7 +223,7 @@ bool plan_make(plan_vec *plan, const struct load_request *request, struct builde
         return error_usage(error, "no input; name a file or folder, or try --demo");
     drop_repeats(plan, flagged);
     plan_drop_twins(plan, flagged, builder);
-    sort_by_stage(plan);
+    vec_sort_stable(plan, by_stage);
     return check_mixture(plan, error);
 }
 

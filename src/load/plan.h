@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "load/load.h"
-#include "load/readers.h"
+#include "load/reader.h"
 
 struct planned {
     char *path;

@@ -41,3 +41,14 @@ void tf_finish(struct load *load);
 /* Recordings: load/formats/chrome/ and load/formats/xla/. */
 extern const struct reader reader_trace_json, reader_xspace, reader_tpu_response, reader_tpu_trace,
     reader_op_profile_json;
+
+#define ANY_STAGE (~0u)
+
+enum { HEAD_SIZE = 64 << 10 };
+
+struct head head_of(struct input *in);
+/* The reader of one of the `stages` (a set of bits) that is surest of the file, or NULL. */
+const struct reader *readers_best(const struct head *head, unsigned stages, int *score);
+const struct reader *readers_find(const char *name, struct error *error);
+/* If the file is of a kind that we know but do not read: what it is, and what to do. Else NULL. */
+const char *readers_refusal(const struct head *head);

@@ -1,7 +1,7 @@
-#include "load/readers.h"
-
+/* The table of readers, and how one is chosen for a file. */
 #include "base/buf.h"
 #include "load/load.h"
+#include "load/reader.h"
 #include "syntax/wire.h"
 
 /* Of two that are equally sure, the earlier wins. */

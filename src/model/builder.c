@@ -25,12 +25,10 @@ void builder_discard(struct builder *b)
 {
     profile_free(b->profile);
     hash_free(&b->sites);
-    map_free(&b->steps);
-    map_free(&b->sample_sets);
-    map_free(&b->devices);
-    map_free(&b->device_models);
-    map_free(&b->pools);
-    map_free(&b->notes);
+    struct map *maps[] = {&b->steps, &b->sample_sets, &b->devices, &b->device_models,
+                          &b->edges, &b->pools,       &b->notes};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
     vec_free(&b->node_of_name);
     buf_free(&b->operands);
     free(b->recent);

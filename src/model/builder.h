@@ -13,7 +13,7 @@ struct builder {
     uint32_t rank; /* whose the samples that are added are; builder_rank sets it */
 
     struct hash_index sites;
-    struct map steps, sample_sets, devices, device_models, pools, notes;
+    struct map steps, sample_sets, devices, device_models, edges, pools, notes;
     uint32_t last_set;
     bool is_measured;
     id_vec node_of_name;

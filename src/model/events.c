@@ -8,25 +8,9 @@ static int by_start(const void *context, uint32_t left, uint32_t right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->length, a->length);
 }
 
-/* A profiler writes a thread's events one kind after another, so that each has far to go. Sorting
- * those in place would wait on memory at every move; gathering a copy does not. */
 void events_sort(event_vec *events)
 {
-    size_t count = events->n, ordered = 1;
-    while (ordered < count && by_start(events->v, ordered - 1, ordered) <= 0)
-        ordered++;
-    if (ordered >= count)
-        return;
-    uint32_t *order = xmalloc(count, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    sort_ids(order, count, by_start, events->v);
-    event_vec sorted = {xmalloc(count, sizeof *sorted.v), count, count};
-    for (size_t i = 0; i < count; i++)
-        sorted.v[i] = events->v[order[i]];
-    free(order);
-    vec_free(events);
-    *events = sorted;
+    vec_sort_stable(events, by_start);
 }
 
 size_t events_from(const struct track *track, picos time)

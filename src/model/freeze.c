@@ -3,17 +3,14 @@
 #include "model/builder.h"
 #include "model/events.h"
 
-static int by_step_number(const void *context, uint32_t a, uint32_t b)
+static int by_step_number(const void *a, const void *b)
 {
-    const struct step *steps = context;
-    return COMPARE(steps[a].number, steps[b].number);
+    return COMPARE(((const struct step *)a)->number, ((const struct step *)b)->number);
 }
 
 static void renumber_steps(struct builder *b, const uint32_t *new_id)
 {
     struct profile *p = b->profile;
-    vec_each(entry, &b->steps.entries)
-        entry->value = new_id[entry->value];
     map_free(&b->sample_sets);
     vec_each(set, &p->sample_sets) {
         set->step = set->step == STEP_FIXED ? STEP_FIXED : new_id[set->step];
@@ -34,20 +31,17 @@ static void renumber_steps(struct builder *b, const uint32_t *new_id)
 static void sort_steps(struct builder *b)
 {
     struct profile *p = b->profile;
-    size_t count = p->steps.n;
-    uint32_t *order = xmalloc(count, sizeof *order), *new_id = xmalloc(count, sizeof *new_id);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    sort_ids(order + 1, count - 1, by_step_number, p->steps.v);
+    qsort(p->steps.v + 1, profile_step_count(p), sizeof *p->steps.v, by_step_number);
+    uint32_t *new_id = xcalloc(p->steps.n, sizeof *new_id);
     bool moved = false;
-    for (size_t i = 0; i < count; i++) {
-        new_id[order[i]] = i;
-        moved |= order[i] != i;
+    for (uint32_t step = 1; step < p->steps.n; step++) {
+        uint32_t *known = map_at(&b->steps, p->steps.v[step].number);
+        moved |= *known != step;
+        new_id[*known] = step;
+        *known = step;
     }
-    sort_apply(p->steps.v, count, sizeof *p->steps.v, order);
     if (moved)
         renumber_steps(b, new_id);
-    free(order);
     free(new_id);
 }
 
@@ -77,17 +71,6 @@ static int by_time(const void *context, uint32_t a, uint32_t b)
 {
     const struct allocation *allocations = context;
     return COMPARE(allocations[a].time, allocations[b].time);
-}
-
-static void sort_pool(struct pool *pool)
-{
-    size_t count = pool->allocations.n;
-    uint32_t *order = xmalloc(count, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    sort_ids(order, count, by_time, pool->allocations.v);
-    sort_apply(pool->allocations.v, count, sizeof *pool->allocations.v, order);
-    free(order);
 }
 
 /* TensorFlow 1 files the host's launching of an op under the accelerator that runs it. */
@@ -164,7 +147,7 @@ bool builder_complete(struct builder *b, struct error *error)
     b->is_measured = true;
     measure_steps(p);
     vec_each(pool, &p->pools)
-        sort_pool(pool);
+        vec_sort_stable(&pool->allocations, by_time);
     measure_devices(p);
     measure_ranks(p);
     note_contents(p);

@@ -50,7 +50,7 @@ static uint32_t *merge_trie(const struct merge *m, struct trie *to, const struct
     return ids;
 }
 
-/* A place keeps the frame, and a node the inputs, that the first recording to name it gives. */
+/* A place keeps its first frame. An edge that several recordings have counts once. */
 static void merge_places(struct merge *m)
 {
     struct profile *to = m->to, *from = m->from;
@@ -63,14 +63,18 @@ static void merge_places(struct merge *m)
         if (m->stacks[frame - from->frames.v] == to->frames.n)
             vec_push(&to->frames, *frame);
     }
-    size_t known_nodes = to->nodes.n;
     m->nodes = new_ids(from->nodes.n);
     for (size_t id = 1; id < from->nodes.n; id++)
         m->nodes[id] = builder_node(m->b, m->texts[from->nodes.v[id]]);
-    vec_each(edge, &from->edges)
-        if (m->nodes[edge->consumer] >= known_nodes)
-            vec_push(&to->edges,
-                     (struct edge){m->nodes[edge->consumer], m->nodes[edge->source], edge->slot});
+    size_t known = to->edges.n;
+    vec_each(edge, &from->edges) {
+        *edge = (struct edge){m->nodes[edge->consumer], m->nodes[edge->source], edge->slot};
+        uint32_t *last = map_at(&m->b->edges, map_pair(edge->consumer, edge->source));
+        if (!*last || *last > known) {
+            vec_push(&to->edges, *edge);
+            *last = to->edges.n;
+        }
+    }
 }
 
 static void merge_ranks(struct merge *m)

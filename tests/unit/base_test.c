@@ -54,20 +54,20 @@ static void long_names_lose_their_middle(void **state)
 
 static int by_tens(const void *context, uint32_t a, uint32_t b)
 {
-    (void)context;
-    return COMPARE(a % 10, b % 10);
+    const uint32_t *items = context;
+    return COMPARE(items[a] % 10, items[b] % 10);
 }
 
 static void sorting_is_stable(void **state)
 {
     (void)state;
-    uint32_t ids[1000], items[1000];
+    id_vec items = {0};
     for (uint32_t i = 0; i < 1000; i++)
-        ids[i] = items[i] = i;
-    sort_ids(ids, 1000, by_tens, NULL);
-    sort_apply(items, 1000, sizeof *items, ids);
+        vec_push(&items, i);
+    vec_sort_stable(&items, by_tens);
     for (uint32_t i = 0; i < 1000; i++)
-        assert_int_equal(items[i], i % 100 * 10 + i / 100);
+        assert_int_equal(items.v[i], i % 100 * 10 + i / 100);
+    vec_free(&items);
 }
 
 static void maps_grow(void **state)

@@ -6,7 +6,6 @@ struct timeline {
     struct recording *r;
     const struct details *details;
     struct map types; /* of each node's name */
-    size_t first_node;
     struct map wired; /* the nodes whose inputs are in the graph */
 };
 
@@ -65,7 +64,7 @@ void tf_timeline_add_input(struct recording *r, uint32_t node, struct text_span 
 
 static void add_inputs(struct timeline *t, uint32_t node, struct text_span inputs)
 {
-    if (!inputs.size || node < t->first_node || (*map_at(&t->wired, node))++)
+    if (!inputs.size || (*map_at(&t->wired, node))++)
         return;
     for (const char *at = inputs.text, *end; (end = strchr(at, '\n')); at = end + 1)
         tf_timeline_add_input(t->r, node, span_between(at, end));
@@ -137,7 +136,7 @@ bool tf_timeline_apply(struct recording *r, const struct details *details,
                        const struct tensor_sizes *sizes, struct error *error)
 {
     struct profile *p = r->b->profile;
-    struct timeline t = {.r = r, .details = details, .first_node = p->nodes.n};
+    struct timeline t = {.r = r, .details = details};
     read_nodes(&t);
     vec_extend(&r->meanings, 2 * details_count(details));
     vec_each(thread, &r->threads) {

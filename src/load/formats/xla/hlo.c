@@ -203,7 +203,7 @@ static uint32_t node_of(struct hlo *hlo, const struct hlo_program *p, uint32_t i
 /* True the first time that it is asked about a node. */
 static bool needs_inputs(struct hlo *hlo, uint32_t node)
 {
-    return node >= hlo->first_node && !(*map_at(&hlo->wired, node))++;
+    return !(*map_at(&hlo->wired, node))++;
 }
 
 uint32_t hlo_graph(struct hlo *hlo, const struct hlo_program *program,

@@ -27,7 +27,6 @@ struct hlo {
     VEC(struct hlo_program) programs;
     struct map by_name; /* 1 + the index, for "MODULE(ID)" and for "MODULE" alone */
     struct map wired;   /* the graph nodes that have been given their inputs */
-    size_t first_node;  /* those before it are another file's */
 };
 
 void hlo_add(struct hlo *hlo, struct text_span name, struct text_span proto);

@@ -1,4 +1,5 @@
 #include "load/formats/xla/lines.h"
+#include "base/parallel.h"
 
 #include <inttypes.h>
 
@@ -65,9 +66,9 @@ static void read_line(struct share *s, struct line *line)
     line->damaged += result != WIRE_END;
 }
 
-static void *read_share(void *argument)
+static void read_share(void *shares, size_t index)
 {
-    struct share *s = argument;
+    struct share *s = (struct share *)shares + index;
     for (struct line *line = s->first; line < s->end; line++) {
         if (line == s->first || line[-1].extent.plane != line->extent.plane) {
             plane_reader_free(&s->reader);
@@ -78,7 +79,6 @@ static void *read_share(void *argument)
             read_line(s, line);
     }
     plane_reader_free(&s->reader);
-    return NULL;
 }
 
 /* The first line whose middle is past the middle of them all, or `count` if they are short. */
@@ -96,16 +96,10 @@ static void read_in_halves(struct input *in, struct line *lines, size_t half, si
 {
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct input copy = {0};
-    struct share own = {in, lines, lines + count, .lock = &lock};
-    struct share other = {&copy, lines + half, lines + count, .lock = &lock};
-    pthread_t thread;
-    bool shared = half < count && input_duplicate(&copy, in) &&
-                  !pthread_create(&thread, NULL, read_share, &other);
-    if (shared)
-        own.end = other.first;
-    read_share(&own);
-    if (shared)
-        pthread_join(thread, NULL);
+    bool shared = half < count && input_duplicate(&copy, in);
+    struct share shares[] = {{in, lines, lines + (shared ? half : count), .lock = &lock},
+                             {&copy, lines + half, lines + count, .lock = &lock}};
+    parallel_run(&(struct parallel_job){1 + shared, read_share, .context = shares});
     input_close(&copy);
 }
 

@@ -84,9 +84,8 @@ static void take_node(struct response *s, struct text_span message)
     uint32_t node = *map_at(&s->x.graph_nodes, name) = builder_node(b, name);
     str_id type = recording_text(&s->r, field_bytes(message, F_NodeDef_op));
     *map_at(&s->types, node) = type;
-    if (node >= s->x.hlo.first_node)
-        field_each(input, field_holding(message), F_NodeDef_input, NULL)
-            tf_timeline_add_input(&s->r, node, field_span(&input));
+    field_each(input, field_holding(message), F_NodeDef_input, NULL)
+        tf_timeline_add_input(&s->r, node, field_span(&input));
 }
 
 static void read_graph(struct response *s, const struct part *part)

@@ -5,7 +5,7 @@
 
 void xspace_init(struct xspace *x, struct recording *r)
 {
-    *x = (struct xspace){.r = r, .hlo = {.r = r, .first_node = r->b->profile->nodes.n}};
+    *x = (struct xspace){.r = r, .hlo = {.r = r}};
 }
 
 void xspace_free(struct xspace *x)
