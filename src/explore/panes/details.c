@@ -206,7 +206,7 @@ static void describe_runs(const struct row_facts *f)
         for (const struct event *e = track->events.v;
              e && e < track->events.v + track->events.n && !*f->cancel; e++)
             if (f->where[e->site] == OWN && slice_has_step(f->slice, e->step) &&
-                e->kind != EVENT_SPAN)
+                slice_has_rank(f->slice, track->rank) && e->kind != EVENT_SPAN)
                 vec_push(&lengths[event_on_device(e)], e->length);
     for (int on_device = 0; on_device < 2; on_device++) {
         size_t count = *f->cancel ? 0 : lengths[on_device].n;

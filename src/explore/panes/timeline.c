@@ -291,6 +291,8 @@ static uint32_t longest_event(const struct explorer *x, uint32_t site)
     uint32_t step = profile_find_step(x->profile, x->query.step), best_id = 0;
     const struct event *best = NULL;
     vec_each(track, &x->profile->tracks) {
+        if (x->query.rank >= 0 && x->profile->ranks.v[track->rank].number != x->query.rank)
+            continue;
         vec_each(event, &track->events) {
             if (event->site != site)
                 continue;
