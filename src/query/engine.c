@@ -205,19 +205,11 @@ static bool choose_lines(struct engine *engine, struct result *result, const ato
     for (int role = PATTERN_START; role < PATTERN_COUNT; role++)
         if (!matcher_prepare(&matchers[role], result->query.patterns[role], result->tree, error))
             return false;
-    bool *shown = filter_rows(result, matchers, cancel);
-    if (!*cancel)
-        arrange_lines(result, shown, cancel);
-    free(shown);
+    filter_lines(result, matchers, cancel);
     for (int role = PATTERN_START; role < PATTERN_COUNT; role++)
         if (matchers[role].pattern && !pattern_check(matchers[role].pattern, error))
             return false;
     return true;
-}
-
-static bool goes_on(const atomic_bool *cancel, struct error *error)
-{
-    return !*cancel || error_set(error, "cancelled");
 }
 
 struct result *engine_run(struct engine *engine, const struct query *query,
@@ -230,10 +222,12 @@ struct result *engine_run(struct engine *engine, const struct query *query,
     result->sides = query_compares(query) ? SIDE_COUNT : 1;
     if (engine_slices(engine, query, result->slices, error)) {
         result->tree = find_tree(engine, result);
-        if (attach_figures(engine, result, cancel, error) && goes_on(cancel, error) &&
-            choose_lines(engine, result, cancel, error) && goes_on(cancel, error))
+        if (attach_figures(engine, result, cancel, error) && !*cancel &&
+            choose_lines(engine, result, cancel, error) && !*cancel)
             return result;
     }
+    if (*cancel)
+        error_set(error, "cancelled");
     result_free(result);
     return NULL;
 }

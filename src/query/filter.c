@@ -179,8 +179,9 @@ static void keep_ancestors(struct filter *f)
     free(needed);
 }
 
-bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_COUNT],
-                  const atomic_bool *cancel)
+/* For each row, whether it is shown. */
+static bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_COUNT],
+                         const atomic_bool *cancel)
 {
     const struct query *query = &result->query;
     uint32_t count = result->tree->count;
@@ -208,15 +209,14 @@ bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_COUNT],
 struct sorter {
     const struct result *result;
     int order, direction;
-    VEC(double) keys;
-    id_vec positions;
+    double *keys;      /* for each row */
     struct buf *names; /* two scratch buffers */
 };
 
 static int by_key(const void *context, uint32_t a, uint32_t b)
 {
-    const double *keys = context;
-    return COMPARE(keys[b], keys[a]);
+    const struct sorter *s = context;
+    return COMPARE(s->keys[b], s->keys[a]);
 }
 
 static int by_name(const void *context, uint32_t a, uint32_t b)
@@ -233,7 +233,7 @@ static struct sorter sorter_make(const struct result *result)
 {
     const struct query *query = &result->query;
     struct sorter s = {result, query_order(query), query->reverse ? -1 : 1,
-                       .names = xcalloc(2, sizeof *s.names)};
+                       xmalloc(result->tree->count, sizeof *s.keys), xcalloc(2, sizeof *s.names)};
     if (s.order == METRIC_OCCURRENCE && (query->view == VIEW_SCOPE || query->view == VIEW_GRAPH))
         s.order = ORDER_NAME;
     return s;
@@ -241,8 +241,7 @@ static struct sorter sorter_make(const struct result *result)
 
 static void sorter_free(struct sorter *s)
 {
-    vec_free(&s->keys);
-    vec_free(&s->positions);
+    free(s->keys);
     buf_free(&s->names[0]);
     buf_free(&s->names[1]);
     free(s->names);
@@ -259,22 +258,10 @@ static double key_of(const struct sorter *s, uint32_t row)
 
 static void sort_rows(struct sorter *s, uint32_t *rows, size_t count)
 {
-    if (count < 2)
-        return;
-    if (s->order == ORDER_NAME) {
-        sort_ids(rows, count, by_name, s);
-        return;
-    }
-    vec_reserve(&s->keys, count);
-    vec_reserve(&s->positions, count);
-    for (size_t i = 0; i < count; i++) {
-        s->keys.v[i] = s->direction * key_of(s, rows[i]);
-        s->positions.v[i] = i;
-    }
-    sort_ids(s->positions.v, count, by_key, s->keys.v);
-    for (size_t i = 0; i < count; i++)
-        s->positions.v[i] = rows[s->positions.v[i]];
-    memcpy(rows, s->positions.v, count * sizeof *rows);
+    for (size_t i = 0; i < count && count > 1 && s->order != ORDER_NAME; i++)
+        s->keys[rows[i]] = s->direction * key_of(s, rows[i]);
+    if (count > 1)
+        sort_ids(rows, count, s->order == ORDER_NAME ? by_name : by_key, s);
 }
 
 void arrange_sort(const struct result *result, uint32_t *rows, size_t count)
@@ -354,9 +341,12 @@ static void number_lines(struct result *result, const uint32_t *anchor, const at
     free(size);
 }
 
-void arrange_lines(struct result *result, const bool *shown, const atomic_bool *cancel)
+void filter_lines(struct result *result, struct matcher matchers[PATTERN_COUNT],
+                  const atomic_bool *cancel)
 {
+    bool *shown = filter_rows(result, matchers, cancel);
     uint32_t *anchor = find_anchors(result->tree, shown);
+    free(shown);
     if (result->query.displayed_only && result->query.view != VIEW_CODE)
         recount_all(result, anchor);
     result->line_of = xmalloc(result->tree->count, sizeof *result->line_of);

@@ -8,7 +8,6 @@ libopscope_a_SOURCES += \
 	src/query/join.c \
 	src/query/language.c \
 	src/query/matcher.c \
-	src/query/matcher.h \
 	src/query/noise.c \
 	src/query/options.c \
 	src/query/options.h \

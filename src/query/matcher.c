@@ -1,4 +1,5 @@
-#include "query/matcher.h"
+/* The matcher of filter.h. */
+#include "query/filter.h"
 
 bool matcher_prepare(struct matcher *m, const char *list, const struct tree *tree,
                      struct error *error)

@@ -149,20 +149,14 @@ const char *option_word(const struct option *option, size_t index)
     return option->words ? option->words[index] : NULL;
 }
 
-/* One reading of an option's value. A parser that fails may leave the error unset, and the message
- * then lists what the option takes. */
-struct parse {
+/* An option's value on its way from `text`, or to `out`. A parser that fails may leave the error
+ * unset, and the message then lists what the option takes. */
+struct value {
     const struct option *option;
     bool tfprof;
     const char *text;
     void *field;
     struct error *error;
-};
-
-struct print {
-    const struct option *option;
-    bool tfprof;
-    const void *field;
     struct buf *out;
 };
 
@@ -201,7 +195,7 @@ static int word_index(const struct option *option, const char *text)
     return -1;
 }
 
-static bool parse_integer(const struct parse *p)
+static bool parse_integer(const struct value *p)
 {
     int64_t number;
     for (const struct keyword *k = keywords; k < keywords + COUNT_OF(keywords); k++) {
@@ -219,7 +213,7 @@ static bool parse_integer(const struct parse *p)
     return true;
 }
 
-static void print_integer(const struct print *p)
+static void print_integer(const struct value *p)
 {
     int64_t number = *(const int64_t *)p->field;
     bool as_tfprof = p->tfprof && p->option->tfprof_initial && number == -1;
@@ -238,7 +232,7 @@ static enum unit minimum_unit(const struct option *option)
         .unit;
 }
 
-static bool parse_minimum(const struct parse *p)
+static bool parse_minimum(const struct value *p)
 {
     struct minimum *minimum = p->field;
     enum unit unit = minimum_unit(p->option);
@@ -265,7 +259,7 @@ static bool parse_minimum(const struct parse *p)
     return false;
 }
 
-static void print_minimum(const struct print *p)
+static void print_minimum(const struct value *p)
 {
     const struct minimum *minimum = p->field;
     if (minimum->share != 0)
@@ -274,7 +268,7 @@ static void print_minimum(const struct print *p)
         buf_puts(p->out, units_plain(minimum_unit(p->option), (double)minimum->value).text);
 }
 
-static bool parse_choice(const struct parse *p)
+static bool parse_choice(const struct value *p)
 {
     int index = word_index(p->option, p->text);
     if (index < 0)
@@ -284,7 +278,7 @@ static bool parse_choice(const struct parse *p)
     return true;
 }
 
-static void print_choice(const struct print *p)
+static void print_choice(const struct value *p)
 {
     int value = *(const int *)p->field;
     bool past_metrics = p->option->type == OPTION_ORDER && value >= ORDER_NAME;
@@ -292,7 +286,7 @@ static void print_choice(const struct print *p)
              option_word(p->option, past_metrics ? value - ORDER_NAME + METRIC_COUNT : value));
 }
 
-static bool parse_flag(const struct parse *p)
+static bool parse_flag(const struct value *p)
 {
     static const char *const words[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
@@ -304,18 +298,18 @@ static bool parse_flag(const struct parse *p)
     return false;
 }
 
-static void print_flag(const struct print *p)
+static void print_flag(const struct value *p)
 {
     buf_puts(p->out, p->option->words[*(const bool *)p->field]);
 }
 
-static bool parse_path(const struct parse *p)
+static bool parse_path(const struct value *p)
 {
     memcpy(p->field, p->text, strlen(p->text) + 1);
     return true;
 }
 
-static bool parse_patterns(const struct parse *p)
+static bool parse_patterns(const struct value *p)
 {
     if (!pattern_matches_all(p->text) && !pattern_is_empty(p->text)) {
         struct pattern *pattern = pattern_compile(p->text, p->error);
@@ -331,12 +325,12 @@ static bool parse_patterns(const struct parse *p)
     return true;
 }
 
-static void print_text(const struct print *p)
+static void print_text(const struct value *p)
 {
     buf_puts(p->out, p->field);
 }
 
-static bool parse_select(const struct parse *p)
+static bool parse_select(const struct value *p)
 {
     struct selection selection = {0};
     char *copy = xstrdup(p->text), *rest = copy;
@@ -351,7 +345,7 @@ static bool parse_select(const struct parse *p)
     return column >= 0;
 }
 
-static void print_select(const struct print *p)
+static void print_select(const struct value *p)
 {
     const struct selection *selection = p->field;
     const char *names[COLUMN_COUNT];
@@ -364,7 +358,7 @@ static void print_select(const struct print *p)
         buf_printf(p->out, "%s%s", i ? "," : "", names[order[i]]);
 }
 
-static bool parse_output(const struct parse *p)
+static bool parse_output(const struct value *p)
 {
     size_t length = strcspn(p->text, ":");
     char *name = xstrndup(p->text, length);
@@ -384,7 +378,7 @@ static bool parse_output(const struct parse *p)
     return true;
 }
 
-static void print_output(const struct print *p)
+static void print_output(const struct value *p)
 {
     const struct output *output = p->field;
     buf_puts(p->out, output_names[output->format]);
@@ -394,7 +388,7 @@ static void print_output(const struct print *p)
         buf_putc(p->out, ':');
 }
 
-static bool parse_percent(const struct parse *p)
+static bool parse_percent(const struct value *p)
 {
     char *end;
     double number = strtod(p->text, &end);
@@ -405,7 +399,7 @@ static bool parse_percent(const struct parse *p)
     return true;
 }
 
-static void print_percent(const struct print *p)
+static void print_percent(const struct value *p)
 {
     double percent = *(const double *)p->field;
     if (percent < 0)
@@ -415,8 +409,8 @@ static void print_percent(const struct print *p)
 }
 
 static const struct {
-    bool (*parse)(const struct parse *);
-    void (*print)(const struct print *);
+    bool (*parse)(const struct value *);
+    void (*print)(const struct value *);
     const char *takes; /* what goes before its words in an error */
 } types[] = {
     [OPTION_COUNT] = {parse_integer, print_integer, "a whole number, or "},
@@ -441,8 +435,8 @@ bool option_set(const struct option *option, struct query *query, const char *va
         return error_usage(error, "%s: the value is over the limit of %d bytes", option->name,
                            QUERY_TEXT_MAX - 1);
     error->status = STATUS_OK;
-    struct parse parse = {option, query->rules.tfprof_values, value, (char *)query + option->offset,
-                          error};
+    struct value parse = {option, query->rules.tfprof_values, value, (char *)query + option->offset,
+                          .error = error};
     if (types[option->type].parse(&parse))
         return true;
     if (error->status != STATUS_OK)
@@ -458,8 +452,9 @@ bool option_set(const struct option *option, struct query *query, const char *va
 
 void option_get(const struct option *option, const struct query *query, struct buf *out)
 {
-    const void *field = (const char *)query + option->offset;
-    types[option->type].print(&(struct print){option, query->rules.tfprof_values, field, out});
+    void *field = (char *)query + option->offset;
+    types[option->type].print(
+        &(struct value){option, query->rules.tfprof_values, .field = field, .out = out});
 }
 
 bool option_is_default(const struct option *option, const struct query *query)

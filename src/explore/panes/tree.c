@@ -1,7 +1,7 @@
 /* The four views, as a tree or a flame graph, and the query that fills them. */
 #include "explore/jobs.h"
 #include "explore/panes/sidebar.h"
-#include "query/matcher.h"
+#include "query/filter.h"
 
 struct tree_tab {
     struct tree_pane tree;          /* first, for explorer_tree */
