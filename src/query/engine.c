@@ -103,7 +103,6 @@ struct engine *engine_open(const struct load_request *request, const struct quer
 {
     struct opening o = {engine_new(NULL), request, query, .has_base = true};
     parallel_run(&(struct parallel_job){query->base[0] ? SIDE_COUNT : 1, open_side, NULL, &o});
-    parallel_run(&(struct parallel_job){query->base[0] ? SIDE_COUNT : 1, open_side, .context = &o});
     if (o.engine->profile && o.has_base)
         return o.engine;
     *error = o.errors[o.engine->profile ? SIDE_BASE : SIDE_MAIN];
