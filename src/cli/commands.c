@@ -62,7 +62,7 @@ static bool explore(const struct args *args, struct error *error)
     struct explorer_setup setup = {args_request(args), args->capture, args->source_root,
                                    args->demo ? &demo_files[1] : NULL};
     struct app *app = app_new(&setup);
-    bool ok = args_apply(args, &app->x->query, error) &&
+    bool ok = args_apply(args, app_query(app), error) &&
               (!args->theme || app_set_theme(app, args->theme, error)) &&
               (args->script ? app_run_script(app, args->script, error) : app_run(app, error));
     app_free(app);

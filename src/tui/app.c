@@ -1,12 +1,17 @@
 #include "tui/app.h"
 
+#include <ctype.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "base/text.h"
 #include "explore/actions.h"
 #include "query/options.h"
+#include "tui/keyboard.h"
+#include "tui/screen.h"
 #include "tui/terminal.h"
 
 enum { TICK_MS = 100 };
@@ -14,6 +19,29 @@ enum { TICK_MS = 100 };
 /* A key typed ahead waits this long for the rows that it is meant for, and a frame this long, so
  * that a quick job shows no state in between. Both count from when the job was asked for. */
 static const double KEY_PATIENCE = 0.1, FRAME_PATIENCE = 0.004;
+
+struct worker {
+    pthread_t thread;
+    struct job *job;
+    atomic_bool finished;
+};
+
+struct app {
+    struct explorer *x;
+    struct screen screen;
+    struct keyboard *keyboard;
+    struct theme theme;
+    bool theme_changed;
+    struct worker workers[QUEUE_COUNT];
+    struct job *running[QUEUE_COUNT];
+    double asked_at; /* when the main pane began to wait for a job; 0 if it does not */
+    int signal;      /* that asks the program to end, or 0 */
+};
+
+struct query *app_query(struct app *app)
+{
+    return &app->x->query;
+}
 
 bool app_set_theme(void *self, const char *name, struct error *error)
 {
@@ -112,7 +140,8 @@ static bool main_pane_waits(const struct explorer *x)
     return waits;
 }
 
-void app_pump(struct app *app)
+/* Takes in the jobs that have finished, and starts those that are wanted. */
+static void app_pump(struct app *app)
 {
     collect_jobs(app);
     explorer_update(app->x);
@@ -134,22 +163,18 @@ void app_pump(struct app *app)
         app->x->state = LEFT;
 }
 
-bool app_is_busy(const struct app *app)
+static bool app_is_busy(const struct app *app)
 {
     return app->running[QUEUE_ENGINE] || app->running[QUEUE_OTHER] || app->running[QUEUE_CAPTURE];
 }
 
-static void attend(struct app *app)
+/* Sleeps until a job finishes, a signal comes, or the time is up; then pumps. */
+static void app_wait(struct app *app, int milliseconds)
 {
+    poll(&(struct pollfd){terminal_wake_fd(), POLLIN, 0}, 1, milliseconds);
     if ((app->signal = terminal_attend()))
         app->x->state = LEFT;
     app_pump(app);
-}
-
-void app_wait(struct app *app, int milliseconds)
-{
-    poll(&(struct pollfd){terminal_wake_fd(), POLLIN, 0}, 1, milliseconds);
-    attend(app);
 }
 
 static void be_patient(struct app *app, double seconds)
@@ -159,7 +184,7 @@ static void be_patient(struct app *app, double seconds)
         app_wait(app, (int)(left * 1000) + 1);
 }
 
-void app_draw(struct app *app)
+static void app_draw(struct app *app)
 {
     if (app->theme_changed)
         canvas_set_theme(&app->theme);
@@ -167,7 +192,7 @@ void app_draw(struct app *app)
     screen_draw(&app->screen);
 }
 
-void app_key(struct app *app, const struct key *key)
+static void app_key(struct app *app, const struct key *key)
 {
     if (!explorer_is_typing(app->x))
         be_patient(app, KEY_PATIENCE);
@@ -184,7 +209,8 @@ void app_key(struct app *app, const struct key *key)
     app_pump(app);
 }
 
-bool app_stop_jobs(struct app *app, double seconds)
+/* False if a job is stuck, as on a pipe that nobody writes to. */
+static bool app_stop_jobs(struct app *app, double seconds)
 {
     double deadline = progress_seconds() + seconds;
     app->x->state = LEFT;
@@ -210,15 +236,22 @@ static void take_turn(struct app *app)
         app->x->state = LEFT;
     for (struct key key; keyboard_next(app->keyboard, !ready, &key);)
         app_key(app, &key);
-    attend(app);
+    app_wait(app, 0);
+}
+
+static bool app_open(struct app *app, const char *device, const char *type, struct error *error)
+{
+    if (!terminal_open(device, type, error))
+        return false;
+    app->keyboard = keyboard_new(type);
+    app_pump(app);
+    return true;
 }
 
 bool app_run(struct app *app, struct error *error)
 {
-    if (!terminal_open(error))
+    if (!app_open(app, "/dev/tty", getenv("TERM") ? getenv("TERM") : "", error))
         return false;
-    app->keyboard = keyboard_new(getenv("TERM"));
-    app_pump(app);
     be_patient(app, KEY_PATIENCE);
     while (app->x->state != LEFT) {
         app_draw(app);
@@ -236,4 +269,111 @@ bool app_run(struct app *app, struct error *error)
         _exit(STATUS_OK);
     }
     return !error->status;
+}
+
+/* Scripts */
+
+enum { LARGEST_SCREEN = 1000, LONG_ENOUGH_SECONDS = 600 };
+
+static void finish_jobs(struct app *app)
+{
+    while (app_is_busy(app) && app->x->state != LEFT)
+        app_wait(app, -1);
+}
+
+/* Turns \e, \r, \t, \\ and \xNN into their bytes, in place. Returns the length. */
+static size_t unescape(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        const char *letters = "ert\\",
+                   *letter = *from == '\\' && from[1] ? strchr(letters, from[1]) : NULL;
+        if (letter) {
+            *to++ = "\033\r\t\\"[letter - letters];
+            from++;
+        } else if (text_starts(from, "\\x") && isxdigit((unsigned char)from[2]) &&
+                   isxdigit((unsigned char)from[3])) {
+            *to++ = (char)strtol((char[]){from[2], from[3], '\0'}, NULL, 16);
+            from += 3;
+        } else {
+            *to++ = *from;
+        }
+    }
+    return to - text;
+}
+
+/* The bytes go through the decoder, as a terminal's do. */
+static void press(struct app *app, char *text, bool waits)
+{
+    size_t length = unescape(text);
+    for (size_t at = 0; at <= length; at++) {
+        if (at < length)
+            keyboard_push(app->keyboard, text[at]);
+        for (struct key key; keyboard_next(app->keyboard, at == length, &key);) {
+            app_key(app, &key);
+            if (waits)
+                finish_jobs(app);
+            app_draw(app);
+        }
+    }
+}
+
+static bool resize(struct app *app, char *rest, struct error *error)
+{
+    int64_t size[2];
+    for (int i = 0; i < 2; i++) {
+        const char *word = language_word(&rest);
+        if (!word || !text_to_int(word, &size[i]) || size[i] < 1 || size[i] > LARGEST_SCREEN)
+            return error_usage(error, "size takes a width and a height, from 1 to %d",
+                               LARGEST_SCREEN);
+    }
+    terminal_resize((int)size[0], (int)size[1]);
+    app_draw(app);
+    return true;
+}
+
+static bool run_line(struct app *app, char *line, struct error *error)
+{
+    line[strcspn(line, "\r")] = '\0';
+    const char *word = language_word(&line);
+    if (!word || *word == '#')
+        return true;
+    if (!strcmp(word, "size"))
+        return resize(app, line, error);
+    if (!strcmp(word, "keys") || !strcmp(word, "rush")) {
+        press(app, line, !strcmp(word, "keys"));
+        return true;
+    }
+    if (strcmp(word, "display") != 0)
+        return error_usage(error, "unknown command '%s'; there are size, keys, rush and display",
+                           word);
+    finish_jobs(app);
+    app_draw(app);
+    canvas_dump(stdout);
+    puts("\f");
+    return true;
+}
+
+bool app_run_script(struct app *app, const char *path, struct error *error)
+{
+    char *text = config_read(path, error);
+    bool ok = text && app_open(app, "/dev/null", "xterm-256color", error);
+    if (!ok) {
+        free(text);
+        return false;
+    }
+    terminal_resize(80, 24);
+    finish_jobs(app);
+    app_draw(app);
+    char *rest = text, *line;
+    for (int number = 1; ok && app->x->state != LEFT && (line = strsep(&rest, "\n")); number++)
+        ok = run_line(app, line, error) ||
+             error_usage(error, "%s:%d: %s", path, number, error->text);
+    finish_jobs(app);
+    app_stop_jobs(app, LONG_ENOUGH_SECONDS);
+    terminal_close();
+    free(text);
+    if (app->x->failure.status)
+        *error = app->x->failure;
+    return ok && !app->x->failure.status;
 }

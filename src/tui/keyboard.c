@@ -47,7 +47,7 @@ void keyboard_free(struct keyboard *keyboard)
     free(keyboard);
 }
 
-size_t keyboard_room(struct keyboard *keyboard)
+static size_t make_room(struct keyboard *keyboard)
 {
     TermKeyKey dropped;
     while (!termkey_get_buffer_remaining(keyboard->decoder)) /* one endless sequence fills it */
@@ -55,18 +55,19 @@ size_t keyboard_room(struct keyboard *keyboard)
     return termkey_get_buffer_remaining(keyboard->decoder);
 }
 
-void keyboard_push(struct keyboard *keyboard, const char *bytes, size_t count)
+void keyboard_push(struct keyboard *keyboard, char byte)
 {
-    termkey_push_bytes(keyboard->decoder, bytes, count);
+    make_room(keyboard);
+    termkey_push_bytes(keyboard->decoder, &byte, 1);
 }
 
 bool keyboard_read(struct keyboard *keyboard, int fd)
 {
     char bytes[256];
-    size_t room = keyboard_room(keyboard);
+    size_t room = make_room(keyboard);
     ssize_t count = read(fd, bytes, MIN(sizeof bytes, room));
     if (count > 0)
-        keyboard_push(keyboard, bytes, count);
+        termkey_push_bytes(keyboard->decoder, bytes, count);
     return count > 0 || (count < 0 && (errno == EINTR || errno == EAGAIN));
 }
 

@@ -6,9 +6,7 @@
 struct keyboard *keyboard_new(const char *terminal_type);
 void keyboard_free(struct keyboard *keyboard);
 
-/* How many bytes keyboard_push takes now; at least one. */
-size_t keyboard_room(struct keyboard *keyboard);
-void keyboard_push(struct keyboard *keyboard, const char *bytes, size_t count);
+void keyboard_push(struct keyboard *keyboard, char byte);
 /* Reads what `fd` has ready. False if it has hung up. */
 bool keyboard_read(struct keyboard *keyboard, int fd);
 

@@ -8,13 +8,11 @@ libopscope_a_SOURCES += \
 	src/tui/header.c \
 	src/tui/keyboard.c \
 	src/tui/keyboard.h \
-	src/tui/mouse.c \
 	src/tui/page.c \
 	src/tui/readline.c \
 	src/tui/readline.h \
 	src/tui/screen.c \
 	src/tui/screen.h \
-	src/tui/script.c \
 	src/tui/sidebar.c \
 	src/tui/status.c \
 	src/tui/steps.c \

@@ -21,8 +21,10 @@
 
 enum { CRASH_STACK = 64 << 10, LONGEST_COPY = 70000 };
 
-static const int attended[] = {SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGTERM, SIGHUP};
-static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGQUIT};
+/* The main loop attends to those before FIRST_FATAL. */
+static const int caught[] = {SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGTERM, SIGHUP,
+                             SIGSEGV,  SIGBUS,  SIGABRT, SIGFPE, SIGILL,  SIGQUIT};
+enum { FIRST_FATAL = 6 };
 
 static struct {
     FILE *file;
@@ -30,26 +32,20 @@ static struct {
     SCREEN *screen;
     bool real, no_mouse;
     struct termios modes; /* as the shell had them */
-    struct buf restore;   /* what undoes everything, ready for a crash */
-    struct sigaction old_attended[COUNT_OF(attended)], old_fatal[COUNT_OF(fatal)];
+    char restore[256];    /* what undoes everything, ready for a crash */
+    struct sigaction old_actions[COUNT_OF(caught)];
     void *stack;
     atomic_bool pending[NSIG];
 } tty;
 
-static void send_bytes(const char *text, size_t length)
+static void send_text(const char *text)
 {
-    while (length) {
-        ssize_t sent = write(tty.fd, text, length);
+    while (*text) {
+        ssize_t sent = write(tty.fd, text, strlen(text));
         if (sent < 0 && errno != EINTR)
             return;
         text += MAX(sent, 0);
-        length -= MAX(sent, 0);
     }
-}
-
-static void send_text(const char *text)
-{
-    send_bytes(text, strlen(text));
 }
 
 void terminal_wake(void)
@@ -67,7 +63,7 @@ static void note_signal(int number)
 
 static void restore_in_haste(void)
 {
-    send_bytes(tty.restore.v, tty.restore.n);
+    send_text(tty.restore);
     tcsetattr(tty.fd, TCSANOW, &tty.modes);
 }
 
@@ -98,10 +94,8 @@ static void catch_signals(void)
 {
     struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     struct sigaction die = {.sa_handler = crash, .sa_flags = SA_RESETHAND | SA_ONSTACK};
-    for (size_t i = 0; i < COUNT_OF(attended); i++)
-        sigaction(attended[i], &note, &tty.old_attended[i]);
-    for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        sigaction(fatal[i], &die, &tty.old_fatal[i]);
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        sigaction(caught[i], i < FIRST_FATAL ? &note : &die, &tty.old_actions[i]);
     tty.stack = terminal_guard_thread();
     alloc_on_failure(restore_in_haste);
 }
@@ -109,10 +103,8 @@ static void catch_signals(void)
 static void release_signals(void)
 {
     alloc_on_failure(NULL);
-    for (size_t i = 0; i < COUNT_OF(attended); i++)
-        sigaction(attended[i], &tty.old_attended[i], NULL);
-    for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        sigaction(fatal[i], &tty.old_fatal[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        sigaction(caught[i], &tty.old_actions[i], NULL);
     terminal_unguard_thread(tty.stack);
 }
 
@@ -144,7 +136,7 @@ static void leave(void)
     endwin();
 }
 
-static bool start(const char *device, const char *type, struct error *error)
+bool terminal_open(const char *device, const char *type, struct error *error)
 {
     if (!(tty.file = fopen(device, "r+e")))
         return error_set(error, "the explorer needs a terminal (%s: %s)", device, strerror(errno));
@@ -164,24 +156,14 @@ static bool start(const char *device, const char *type, struct error *error)
                          "TERM=xterm-256color, or a command such as opscope op",
                          type);
     }
-    buf_printf(&tty.restore, MOUSE_OFF PASTE_OFF "\033[m%s%s%s", capability("cnorm"),
-               capability("rmkx"), capability("rmcup"));
+    snprintf(tty.restore, sizeof tty.restore, MOUSE_OFF PASTE_OFF "\033[m%s%s%s",
+             capability("cnorm"), capability("rmkx"), capability("rmcup"));
     raw();
     noecho();
     nonl();
     typeahead(-1);
     enter();
     return true;
-}
-
-bool terminal_open(struct error *error)
-{
-    return start("/dev/tty", getenv("TERM") ? getenv("TERM") : "", error);
-}
-
-bool terminal_open_hidden(struct error *error)
-{
-    return start("/dev/null", "xterm-256color", error);
 }
 
 /* The wake pipe stays open, since a job that is being abandoned may still write to it. */
@@ -196,7 +178,6 @@ void terminal_close(void)
         release_signals();
     }
     fclose(tty.file);
-    buf_free(&tty.restore);
     tty.screen = NULL;
 }
 
@@ -276,7 +257,7 @@ void terminal_copy(const char *text)
             buf_putc(&out, at + i <= length ? digits[group >> (18 - 6 * i) & 63] : '=');
     }
     buf_putc(&out, '\a');
-    send_bytes(out.v, out.n);
+    send_text(buf_text(&out));
     buf_free(&out);
 }
 

@@ -3,10 +3,8 @@
 
 #include "base/error.h"
 
-/* Takes over /dev/tty. Standard input stays free for a piped profile. */
-bool terminal_open(struct error *error);
-/* A screen that nobody sees, for scripts. */
-bool terminal_open_hidden(struct error *error);
+/* Takes over a device such as /dev/tty. Standard input stays free for a piped profile. */
+bool terminal_open(const char *device, const char *type, struct error *error);
 void terminal_close(void);
 
 int terminal_fd(void);

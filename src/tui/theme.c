@@ -9,7 +9,7 @@
 
 enum { LARGEST_CONFIG = 1 << 20 };
 
-const char *const role_names[] = {
+static const char *const role_names[ROLE_COUNT] = {
     "text",    "faint",   "title",         "header", "header-title", "header-tab", "heading",
     "sorted",  "border",  "focus",         "cursor", "cursor-away",  "match",      "key",
     "changed", "error",   "warning",       "cool",   "warm",         "hot",        "grew",

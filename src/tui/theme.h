@@ -43,13 +43,6 @@ enum role {
     ROLE_COUNT
 };
 
-enum attribute {
-    ATTR_BOLD = BIT(0),
-    ATTR_DIM = BIT(1),
-    ATTR_REVERSE = BIT(2),
-    ATTR_UNDERLINE = BIT(3)
-};
-
 /* -1 is the terminal's own. `basic` is for terminals with fewer than 256 colours. */
 struct colour {
     short rich, basic;
@@ -57,14 +50,12 @@ struct colour {
 
 struct look {
     struct colour foreground, background;
-    unsigned attributes;
+    unsigned attributes; /* a bit each for bold, dim, reverse and underline */
 };
 
 struct theme {
     struct look looks[ROLE_COUNT];
 };
-
-extern const char *const role_names[ROLE_COUNT];
 
 /* Changes the roles that the text names. Each bad line adds "PATH:LINE: REASON" to `problems`. */
 void theme_parse(struct theme *theme, const char *path, const char *text, text_vec *problems);
