@@ -1,4 +1,4 @@
-/* Writing what is on screen to a file. */
+/* Taking what is on screen elsewhere: as a file, as a command, or as a name on the clipboard. */
 #pragma once
 
 #include "explore/explorer.h"

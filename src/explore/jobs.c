@@ -69,6 +69,7 @@ void job_finish(struct explorer *x, struct job *job)
     free(job->text);
     free(job->open);
     page_free(&job->page);
+    capture_result_free(&job->captured);
     if (job->made && job->type->discard)
         job->type->discard(job->made);
     free(job);

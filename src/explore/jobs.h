@@ -33,6 +33,7 @@ struct job {
     uint32_t line, found;
     bool *open;
     struct page page;
+    struct capture_result captured;
     void *made; /* freed by the type's `discard` */
 };
 

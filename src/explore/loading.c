@@ -99,16 +99,10 @@ void act_capture(struct explorer *x, char *hosts)
     }
 }
 
-struct capturing {
-    struct capture_control *control;
-    struct capture_result result;
-};
-
 static void prepare_capture(struct explorer *x, struct job *job)
 {
     job->text = xstrdup(x->hosts);
-    struct capturing *capturing = job->made = xcalloc(1, sizeof *capturing);
-    capturing->control = &x->capturing;
+    job->made = &x->capturing;
 }
 
 static bool run_capture(struct job *job)
@@ -116,14 +110,13 @@ static bool run_capture(struct job *job)
     struct capture_request request = job->setup->capture;
     request.hosts = job->text;
     request.session_id = NULL; /* a new run, beside the last */
-    struct capturing *capturing = job->made;
-    return capture_run(&request, capturing->control, &capturing->result, &job->error);
+    return capture_run(&request, job->made, &job->captured, &job->error);
 }
 
 /* Opens the new capture, with what was open before as its base. */
 static void finish_capture(struct explorer *x, struct job *job)
 {
-    const struct capture_result *result = &((struct capturing *)job->made)->result;
+    const struct capture_result *result = &job->captured;
     vec_each(message, &result->messages)
         explorer_warn(x, "%s", *message);
     if (!job->ok || !result->folder) {
@@ -145,12 +138,6 @@ static void finish_capture(struct explorer *x, struct job *job)
     explorer_want(x, JOB_LOAD);
 }
 
-static void discard_capture(void *made)
-{
-    capture_result_free(&((struct capturing *)made)->result);
-    free(made);
-}
-
-const struct job_type capture_job = {
-    QUEUE_CAPTURE,      .doing = "capturing…",    .prepare = prepare_capture,
-    .run = run_capture, .finish = finish_capture, .discard = discard_capture};
+const struct job_type capture_job = {QUEUE_CAPTURE, .doing = "capturing…",
+                                     .prepare = prepare_capture, .run = run_capture,
+                                     .finish = finish_capture};

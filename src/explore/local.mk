@@ -1,7 +1,6 @@
 libopscope_a_SOURCES += \
 	src/explore/actions.c \
 	src/explore/actions.h \
-	src/explore/command_line.c \
 	src/explore/compare.c \
 	src/explore/editor.c \
 	src/explore/editor.h \

@@ -242,11 +242,10 @@ const struct pane_type sidebar_pane_type = {.size = sizeof(struct sidebar),
 
 void act_filter(struct explorer *x)
 {
-    struct field fields[MOST_FIELDS];
+    size_t index = 0;
     sidebar_of(x)->boxes_open = false;
-    size_t index = sidebar_fields(x, fields) - 1;
-    while (fields[index].option != option_find("show_name_regexes"))
-        index--;
+    while (strcmp(leading[index], "show_name_regexes") != 0)
+        index++;
     if (!x->panes[x->tab].type->shows_tree)
         explorer_show_tab(x, x->query.view);
     explorer_focus(x, PANE_OPTIONS);
