@@ -51,18 +51,6 @@ static size_t count_stage(const plan_vec *files, enum stage stage)
     return count;
 }
 
-static void drop_marked(plan_vec *files, const bool *dropped)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < files->n; i++) {
-        if (dropped[i])
-            planned_free(&files->v[i]);
-        else
-            files->v[kept++] = files->v[i];
-    }
-    files->n = kept;
-}
-
 /* The key under which a preference's two files meet. */
 static uint64_t meeting_key(struct strtab *stems, const char *path, size_t preference,
                             bool in_folder)
@@ -74,7 +62,6 @@ static uint64_t meeting_key(struct strtab *stems, const char *path, size_t prefe
 /* Outside a folder only files of one stem are taken for the same run. `told` may be NULL. */
 static void drop_other_forms(plan_vec *files, size_t from, bool in_folder, struct builder *told)
 {
-    bool *dropped = xcalloc(files->n, sizeof *dropped);
     struct strtab paths = {0}, stems = {0};
     struct map preferred = {0};
     for (const struct planned *file = files->v + from; file < files->v + files->n; file++) {
@@ -85,29 +72,29 @@ static void drop_other_forms(plan_vec *files, size_t from, bool in_folder, struc
     }
     for (size_t at = from; at < files->n; at++) {
         const char *path = files->v[at].path;
-        dropped[at] = text_ends(path, ".gz") && strtab_find(&paths, path, strlen(path) - 3);
+        files->v[at].dropped =
+            text_ends(path, ".gz") && strtab_find(&paths, path, strlen(path) - 3);
         for (size_t i = 0; i < COUNT_OF(preferences); i++)
-            dropped[at] |= files->v[at].reader == preferences[i].other &&
-                           map_get(&preferred, meeting_key(&stems, path, i, in_folder));
-        if (dropped[at] && told)
+            files->v[at].dropped |= files->v[at].reader == preferences[i].other &&
+                                    map_get(&preferred, meeting_key(&stems, path, i, in_folder));
+        if (files->v[at].dropped && told)
             builder_warn(told, "passed over %s: it is another form of a file that is open", path);
     }
-    drop_marked(files, dropped);
+    plan_sweep(files);
     map_free(&preferred);
     strtab_free(&paths);
     strtab_free(&stems);
-    free(dropped);
 }
 
 /* A timeline that was exported beside its profile would count its events again. */
 static void drop_exports(plan_vec *files)
 {
-    bool *dropped = xcalloc(files->n, sizeof *dropped), others = false;
-    for (size_t i = 0; i < files->n; i++)
-        others |= !(dropped[i] = files->v[i].is_export);
-    if (others)
-        drop_marked(files, dropped);
-    free(dropped);
+    bool others = false;
+    vec_each(file, files)
+        others |= !file->is_export;
+    vec_each(file, files)
+        file->dropped = others && file->is_export;
+    plan_sweep(files);
 }
 
 /* PyTorch's tensorboard_trace_handler writes WORKER.TIME.pt.trace.json. Returns the length of the
@@ -137,40 +124,35 @@ static void drop_earlier_workers(plan_vec *files, const char *folder, struct bui
         if (known && (!*known || time_in_name(path) > time_in_name(files->v[*known - 1].path)))
             *known = i + 1;
     }
-    bool *dropped = xcalloc(files->n, sizeof *dropped);
-    size_t count = 0;
     for (size_t i = 0; i < files->n; i++) {
         size_t length = worker_length(files->v[i].path);
         const char *last = length ? files->v[map_get(&latest, files->v[i].rank) - 1].path : NULL;
-        dropped[i] =
+        files->v[i].dropped =
             last && (worker_length(last) != length || memcmp(last, files->v[i].path, length) != 0);
-        count += dropped[i];
     }
+    size_t count = plan_sweep(files);
     if (count)
         builder_warn(builder, "%s: opened the newest run, and passed over %zu earlier trace%s",
                      folder, count, count == 1 ? "" : "s");
-    drop_marked(files, dropped);
     map_free(&latest);
-    free(dropped);
 }
 
 /* A profile holds its graph and log, and a recording has no use for them or for a checkpoint. A
  * training folder keeps many checkpoints, each with its MetaGraph: the last is the one. */
 static void drop_bystanders(plan_vec *files)
 {
-    bool *dropped = xcalloc(files->n, sizeof *dropped), later[2] = {false, false};
+    bool later[2] = {false, false};
     bool recording = count_stage(files, STAGE_TRACE), whole = count_stage(files, STAGE_PROFILE);
     for (size_t i = files->n; i--;) {
         const struct reader *reader = files->v[i].reader;
         bool loose = reader->stage == STAGE_GRAPH || reader->stage == STAGE_OP_LOG;
-        dropped[i] = recording ? reader->stage != STAGE_TRACE : whole && loose;
+        files->v[i].dropped = recording ? reader->stage != STAGE_TRACE : whole && loose;
         if (reader == &reader_checkpoint || reader == &reader_meta_graph) {
-            dropped[i] |= later[reader == &reader_checkpoint];
+            files->v[i].dropped |= later[reader == &reader_checkpoint];
             later[reader == &reader_checkpoint] = true;
         }
     }
-    drop_marked(files, dropped);
-    free(dropped);
+    plan_sweep(files);
 }
 
 static bool check_unambiguous(const plan_vec *files, const char *folder, struct error *error)

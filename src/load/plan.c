@@ -49,11 +49,24 @@ static bool choose_reader(struct planned *file, unsigned stages, int *score, str
                      in->path, other->name);
 }
 
-void planned_free(struct planned *file)
+static void planned_free(struct planned *file)
 {
     input_close(&file->input);
     free(file->path);
     *file = (struct planned){0};
+}
+
+size_t plan_sweep(plan_vec *plan)
+{
+    size_t count = plan->n;
+    plan->n = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (plan->v[i].dropped)
+            planned_free(&plan->v[i]);
+        else
+            plan->v[plan->n++] = plan->v[i];
+    }
+    return count - plan->n;
 }
 
 static int64_t claimed_rank(const char *head)
@@ -158,15 +171,10 @@ static bool add_memory(struct planner *p, const struct embedded *memory)
 static void drop_repeats(plan_vec *plan, size_t from)
 {
     struct map seen = {0};
-    size_t kept = from;
-    for (size_t i = from; i < plan->n; i++) {
-        const struct stat *info = &plan->v[i].info;
-        if (info->st_ino && (*map_at(&seen, hash_mix(info->st_dev, 0) ^ info->st_ino))++)
-            planned_free(&plan->v[i]);
-        else
-            plan->v[kept++] = plan->v[i];
-    }
-    plan->n = kept;
+    for (struct planned *file = plan->v + from; file < plan->v + plan->n; file++)
+        file->dropped = file->info.st_ino &&
+                        (*map_at(&seen, hash_mix(file->info.st_dev, 0) ^ file->info.st_ino))++;
+    plan_sweep(plan);
     map_free(&seen);
 }
 

@@ -11,6 +11,7 @@ struct planned {
     const struct reader *reader;
     struct input input; /* stays open only if it cannot be opened again, like a pipe */
     struct stat info;
+    bool dropped;   /* until plan_sweep */
     bool found;     /* in a folder, rather than named; the next two are known only then */
     bool is_export; /* a timeline that opscope wrote */
     int64_t rank;   /* what the start of a PyTorch trace claims, or -1 */
@@ -22,7 +23,8 @@ typedef VEC(struct planned) plan_vec;
 bool plan_make(plan_vec *plan, const struct load_request *request, struct builder *builder,
                struct error *error);
 void plan_free(plan_vec *plan);
-void planned_free(struct planned *file);
+/* Removes the files that are marked as dropped, and returns how many. */
+size_t plan_sweep(plan_vec *plan);
 
 /* Looks at a regular file that nobody named. False, with the reason, unless a reader gives it at
  * least that score. */

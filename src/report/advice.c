@@ -71,13 +71,6 @@ static void describe_skipped(const struct advice *advice, const struct skipped *
     buf_putc(out, ')');
 }
 
-static const char *verdict(const struct advice *advice)
-{
-    if (!advice->findings.n)
-        return "No findings.";
-    return advice->findings.v->severity == SEVERITY_INFO ? "No alarms." : NULL;
-}
-
 static void put_wrapped(FILE *out, const char *lead, const char *text, int width)
 {
     for (int margin = (int)strlen(lead); *text; lead = "") {
@@ -99,25 +92,6 @@ static void put_finding(const struct finding *f, int width, FILE *out)
     buf_free(&target);
 }
 
-static void put_table(const struct advice *advice, int width, FILE *out)
-{
-    if (verdict(advice))
-        fprintf(out, "%s\n%s", verdict(advice), advice->findings.n ? "\n" : "");
-    if (advice->findings.n)
-        fputs("at stake  severity  checker\n", out);
-    vec_each(finding, &advice->findings) {
-        fputs(finding == advice->findings.v ? "" : "\n", out);
-        put_finding(finding, width, out);
-    }
-    fputs(advice->skipped.n ? "\nNot checked:\n" : "", out);
-    vec_each(skipped, &advice->skipped) {
-        struct buf text = {0};
-        describe_skipped(advice, skipped, &text);
-        put_wrapped(out, "- ", buf_text(&text), width);
-        buf_free(&text);
-    }
-}
-
 static void put_markdown_row(const struct finding *f, FILE *out)
 {
     struct buf target = {0};
@@ -132,24 +106,39 @@ static void put_markdown_row(const struct finding *f, FILE *out)
     buf_free(&target);
 }
 
-static void put_markdown(const struct advice *advice, FILE *out)
+static void put_findings(const struct advice *advice, bool markdown, int width, FILE *out)
 {
-    if (verdict(advice))
-        fprintf(out, "%s\n%s", verdict(advice), advice->findings.n ? "\n" : "");
-    if (advice->findings.n)
-        fputs("| at stake | severity | checker | finding | see |\n"
-              "| ---: | --- | --- | --- | --- |\n",
-              out);
-    vec_each(finding, &advice->findings)
-        put_markdown_row(finding, out);
-    fputs(advice->skipped.n ? "\nNot checked:\n\n" : "", out);
+    if (!advice->findings.n) {
+        fputs("No findings.\n", out);
+        return;
+    }
+    fputs(advice->findings.v->severity == SEVERITY_INFO ? "No alarms.\n\n" : "", out);
+    fputs(markdown ? "| at stake | severity | checker | finding | see |\n"
+                     "| ---: | --- | --- | --- | --- |\n"
+                   : "at stake  severity  checker\n",
+          out);
+    vec_each(finding, &advice->findings) {
+        fputs(markdown || finding == advice->findings.v ? "" : "\n", out);
+        if (markdown)
+            put_markdown_row(finding, out);
+        else
+            put_finding(finding, width, out);
+    }
+}
+
+static void put_skipped(const struct advice *advice, bool markdown, int width, FILE *out)
+{
+    if (advice->skipped.n)
+        fprintf(out, "\nNot checked:\n%s", markdown ? "\n" : "");
     vec_each(skipped, &advice->skipped) {
         struct buf text = {0};
         describe_skipped(advice, skipped, &text);
-        if (text.n) {
+        if (markdown && text.n) {
             fputs("- ", out);
             report_markdown(out, buf_text(&text));
             fputc('\n', out);
+        } else {
+            put_wrapped(out, "- ", buf_text(&text), width);
         }
         buf_free(&text);
     }
@@ -158,13 +147,13 @@ static void put_markdown(const struct advice *advice, FILE *out)
 bool write_advice(const struct advice *advice, enum output_format format, int width, FILE *out,
                   struct error *error)
 {
-    if (format == OUTPUT_JSON)
+    if (format == OUTPUT_JSON) {
         put_json(advice, out);
-    else if (format == OUTPUT_MARKDOWN)
-        put_markdown(advice, out);
-    else if (format <= OUTPUT_TABLE)
-        put_table(advice, width, out);
-    else
+        return true;
+    }
+    if (format != OUTPUT_MARKDOWN && format > OUTPUT_TABLE)
         return error_usage(error, "advice is written as table, markdown or json");
+    put_findings(advice, format == OUTPUT_MARKDOWN, width, out);
+    put_skipped(advice, format == OUTPUT_MARKDOWN, width, out);
     return true;
 }

@@ -188,10 +188,9 @@ static void put_omissions(struct table *t, FILE *out)
     if (t->text.n && report->more)
         buf_printf(&t->text, " (%s)", report->more);
     t->scratch.n = 0;
-    if (t->text.n) {
+    if (t->text.n)
         buf_printf(&t->scratch, "... %s", buf_text(&t->text));
-        report_wrapped(out, buf_text(&t->scratch), report->width, 0);
-    }
+    report_wrapped(out, buf_text(&t->scratch), report->width, 0);
 }
 
 bool write_table(const struct report *report, FILE *out, struct error *error)

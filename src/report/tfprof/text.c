@@ -51,8 +51,8 @@ PRINTF(2) static void add_cell(struct text_report *text, const char *format, ...
     free(cell);
 }
 
-/* This keeps the empty name of a node that has no device, as tfprof does. */
-/* Adds the cell of COLUMN_DEVICE or COLUMN_OP_TYPES: the sorted set over these sites. */
+/* Adds the cell of COLUMN_DEVICE or COLUMN_OP_TYPES: the sorted set over these sites. As in tfprof,
+ * it keeps the empty name of a node that has no device. */
 static void add_set_cell(struct text_report *text, enum column column, const uint32_t *sites,
                          size_t count)
 {
@@ -86,8 +86,6 @@ static void add_column(struct text_report *text, int column, const char *heading
     text->columns.columns[text->columns.count++] = column;
     free(name);
 }
-
-/* The code and op views put the first two metrics after the times. */
 
 /* The scope, graph and code views */
 
@@ -179,9 +177,7 @@ static void add_node_cell(struct text_report *text, int column, uint32_t row,
 static bool write_value(struct text_report *text, const char *name, struct error *error)
 {
     const struct checkpoint *checkpoint = text->profile->checkpoint;
-    if (!checkpoint_has(checkpoint, name))
-        return true;
-    if (!checkpoint_text(checkpoint, name, &text->line, error))
+    if (checkpoint_has(checkpoint, name) && !checkpoint_text(checkpoint, name, &text->line, error))
         return false;
     fwrite(text->line.v, 1, text->line.n, text->out);
     text->line.n = 0;
@@ -375,6 +371,7 @@ static void write_op_rows(struct text_report *text)
 
 /* The whole */
 
+/* The code and op views put the first two metrics after the times. */
 static void write_heading(struct text_report *text)
 {
     enum { MOVED = 2, THROUGH_TIMES = METRIC_CPU_MICROS + 1 };

@@ -197,25 +197,13 @@ struct threads {
     uint32_t flows;
 };
 
-typedef VEC(int64_t) lane_ends;
-
-static uint32_t take_lane(lane_ends *ends, int64_t start, int64_t end)
-{
-    uint32_t lane = 0;
-    while (lane < ends->n && ends->v[lane] > start)
-        lane++;
-    vec_extend(ends, lane + 1);
-    ends->v[lane] = end;
-    return lane;
-}
-
 static void add_track(struct threads *t, const struct track *track)
 {
     const struct profile *p = t->profile;
     const char *name = profile_text(p, track->name);
     const char *prefix =
         strstr(name, "stream") ? "Op execution threads: " : "Op scheduling threads: ";
-    lane_ends ends = {0};
+    VEC(int64_t) ends = {0}; /* of each lane */
     struct span span = {0};
     vec_each(event, &track->events) {
         if (!t->order[event->site] || !slice_has_step(t->slice, event->step))
@@ -225,7 +213,10 @@ static void add_track(struct threads *t, const struct track *track)
         span.host_site = event->kind == EVENT_OP ? event->site : 0;
         span.start = chrome_micros(p, track->device, event->start);
         span.end = sat_add(span.start, event->length / PICOS_PER_MICRO);
-        span.lane = take_lane(&ends, span.start, span.end);
+        for (span.lane = 0; span.lane < ends.n && ends.v[span.lane] > span.start;)
+            span.lane++;
+        vec_extend(&ends, span.lane + 1);
+        ends.v[span.lane] = span.end;
         vec_push(&t->spans, span);
         t->busy[p->sites.v[event->site].device] = true;
         chrome_begin_span(t->trace, profile_text(p, event->name), span.process, span.lane,
@@ -339,14 +330,11 @@ static void add_graph(struct chrome *trace, const struct report *report)
 
 bool write_tfprof_timeline(const struct report *report, FILE *out, struct error *error)
 {
-    enum view view = report->result->query.view;
-    if (view == VIEW_OP)
-        return error_usage(error,
-                           "tfprof has no timeline of the op view; use graph, scope or code");
+    (void)error;
     struct chrome trace = {.json.out = out};
     json_open(&trace.json, NULL, '{');
     json_open(&trace.json, "traceEvents", '[');
-    (view == VIEW_GRAPH ? add_graph : add_flames)(&trace, report);
+    (report->result->query.view == VIEW_GRAPH ? add_graph : add_flames)(&trace, report);
     json_finish(&trace.json, "\n]}\n");
     return true;
 }
