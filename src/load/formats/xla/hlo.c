@@ -177,9 +177,7 @@ uint32_t hlo_stack(struct hlo *hlo, struct hlo_program *program,
     struct frame frame = {
         .file = recording_text(hlo->r, field_bytes(metadata, F_HloMetadata_source_file)),
         .line = (int32_t)field_number(metadata, F_HloMetadata_source_line)};
-    if (place || !frame.file)
-        return place;
-    return builder_stack(hlo->r->b, 0, builder_frame_label(hlo->r->b, &frame), &frame);
+    return place || !frame.file ? place : recording_stack(hlo->r, 0, &frame);
 }
 
 static uint32_t node_named(struct hlo *hlo, str_id program, struct text_span name)

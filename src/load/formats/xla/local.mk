@@ -1,17 +1,11 @@
 libopscope_a_SOURCES += \
 	src/load/formats/xla/hlo.c \
 	src/load/formats/xla/hlo.h \
-	src/load/formats/xla/lines.c \
-	src/load/formats/xla/lines.h \
 	src/load/formats/xla/op_profile.c \
 	src/load/formats/xla/op_profile.h \
-	src/load/formats/xla/op_profile_json.c \
 	src/load/formats/xla/plane.c \
 	src/load/formats/xla/plane.h \
-	src/load/formats/xla/plane_events.c \
-	src/load/formats/xla/tpu_response.c \
-	src/load/formats/xla/tpu_trace.c \
-	src/load/formats/xla/tpu_trace.h \
+	src/load/formats/xla/tpu.c \
 	src/load/formats/xla/xplane.c \
 	src/load/formats/xla/xspace.c \
 	src/load/formats/xla/xspace.h \

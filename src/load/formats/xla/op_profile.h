@@ -27,23 +27,6 @@ struct op_profile {
     str_id device_type;
 };
 
-/* The fields of the messages, which the two syntaxes share. */
-enum op_message { IN_PROFILE, IN_NODE, IN_METRICS, IN_INSTRUCTION };
-enum op_action { TAKE_TREE, TAKE_DEVICE_TYPE, TAKE_CHILD, TAKE_MESSAGE, TAKE_TEXT, TAKE_FIGURE };
-
-struct op_field {
-    enum op_message in;
-    uint32_t number;
-    const char *name;
-    enum op_action action;
-    int target; /* an op_message, op_text or op_figure */
-};
-
-/* Ends with a NULL name. The trees are in order of preference. */
-extern const struct op_field op_profile_fields[];
-
-/* Returns the new node's index. */
-uint32_t op_profile_add_node(struct op_profile *profile, uint32_t parent);
 /* False if the message is damaged or too deep. */
 bool op_profile_parse(struct op_profile *profile, struct recording *r, struct text_span message);
 

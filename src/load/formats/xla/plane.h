@@ -30,15 +30,6 @@ void plane_add_field(struct plane *plane, const struct wire_field *field);
 void plane_use_tables(struct plane *plane);
 void plane_free(struct plane *plane);
 
-struct plane_stat plane_stat(const struct plane *plane, uint64_t id);
-/* Returns the id of an XStat's metadata. */
-uint64_t plane_split_stat(struct wire stat, struct wire_field *value);
-/* A number is spelled out in `room`. */
-struct text_span plane_stat_text(const struct plane *plane, const struct wire_field *value,
-                                 bool is_unsigned, struct number_text *room);
-
-/* plane_events.c */
-
 /* What the events with one metadata and the same lasting stats have in common. */
 struct plane_kind {
     uint32_t detail, correlation, group;

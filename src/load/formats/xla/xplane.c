@@ -1,17 +1,116 @@
 /* An XSpace on the wire. A plane's tables follow its lines, so the tables are read first. */
 #include <inttypes.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
-#include "load/formats/xla/lines.h"
+#include "load/formats/xla/plane.h"
 #include "proto/xplane.fields.h"
 #include "syntax/fields.h"
+
+enum { TYPICAL_EVENT_BYTES = 32, WORTH_A_THREAD = 1 << 20 };
+
+struct line {
+    const struct plane *plane;
+    uint64_t start, end; /* in the file */
+    struct thread thread;
+    char *name;
+    int64_t nanos;
+    uint64_t id, events, damaged;
+    bool unused, misplaced; /* misplaced: its time came after events that needed it */
+};
+
+/* Consecutive lines, which one thread reads. */
+struct share {
+    struct input *in;
+    struct line *first, *end;
+    pthread_mutex_t *lock;
+    struct plane_reader reader;
+};
+
+static void take_field(struct share *s, struct line *line, const struct wire_field *field)
+{
+    if (field->number == F_XLine_events) {
+        if (!line->events++ && !line->unused)
+            vec_reserve(&line->thread.events, (line->end - line->start) / TYPICAL_EVENT_BYTES);
+        if (!line->unused && !plane_read_event(&s->reader, &line->thread, line->nanos, field))
+            line->damaged++;
+    } else if (field->number == F_XLine_id) {
+        line->id = field->value;
+    } else if (field->number == F_XLine_timestamp_ns) {
+        line->misplaced |= line->events && line->nanos != (int64_t)field->value;
+        line->nanos = (int64_t)field->value;
+    } else if (field->size && (field->number == F_XLine_name ||
+                               (field->number == F_XLine_display_name && !line->name))) {
+        free(line->name);
+        line->name = xstrndup((const char *)field->data, field->size);
+        line->unused = xspace_line_role(s->reader.plane->name, line->name) == LINE_UNUSED;
+    }
+}
+
+static void read_line(struct share *s, struct line *line)
+{
+    struct input *in = s->in;
+    uint64_t end = line->end;
+    line->events = line->damaged = line->thread.events.n = line->thread.allocations.n = 0;
+    input_seek(in, line->start);
+    struct wire_field field;
+    enum wire_result result;
+    while ((result = wire_stream_next(in, end, &field)) == WIRE_FIELD &&
+           (result = wire_stream_hold(in, &field)) == WIRE_FIELD) {
+        /* Whatever else lies whole in the window needs no further reading. */
+        struct wire w = wire_over(in->at, MIN((size_t)(in->end - in->at), end - input_offset(in)));
+        do {
+            in->at = w.at;
+            take_field(s, line, &field);
+        } while (wire_next(&w, &field));
+    }
+    line->damaged += result != WIRE_END;
+}
+
+static void read_share(void *shares, size_t index)
+{
+    struct share *s = (struct share *)shares + index;
+    for (struct line *line = s->first; line < s->end; line++) {
+        if (line == s->first || line[-1].plane != line->plane) {
+            plane_reader_free(&s->reader);
+            plane_reader_init(&s->reader, line->plane, s->lock);
+        }
+        read_line(s, line);
+        if (line->misplaced)
+            read_line(s, line);
+    }
+    plane_reader_free(&s->reader);
+}
+
+/* The first line whose middle is past the middle of them all, or `count` if they are short. */
+static size_t halfway(const struct line *lines, size_t count)
+{
+    uint64_t span = count ? lines[count - 1].end - lines[0].start : 0;
+    size_t index = 0;
+    while (index < count && (span < WORTH_A_THREAD ||
+                             lines[index].start + lines[index].end <= 2 * lines[0].start + span))
+        index++;
+    return index;
+}
+
+static void read_in_halves(struct input *in, struct line *lines, size_t count)
+{
+    size_t half = halfway(lines, count);
+    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct input copy = {0};
+    bool shared = half < count && input_duplicate(&copy, in);
+    struct share shares[] = {{in, lines, lines + (shared ? half : count), .lock = &lock},
+                             {&copy, lines + half, lines + count, .lock = &lock}};
+    parallel_run(&(struct parallel_job){1 + shared, read_share, .context = shares});
+    input_close(&copy);
+}
 
 struct space {
     struct recording r;
     struct xspace x;
     struct input *in;
     VEC(struct plane *) planes;
-    VEC(struct line_extent) lines;
+    VEC(struct line) lines;
 };
 
 static enum wire_result read_tables(struct space *s, struct plane *plane, uint64_t end)
@@ -21,7 +120,7 @@ static enum wire_result read_tables(struct space *s, struct plane *plane, uint64
     while ((result = wire_stream_next(s->in, end, &field)) == WIRE_FIELD) {
         if (field.number == F_XPlane_lines) {
             uint64_t start = input_offset(s->in);
-            vec_push(&s->lines, (struct line_extent){plane, start, start + field.size});
+            vec_push(&s->lines, (struct line){plane, start, .end = start + field.size});
             if (!input_skip(s->in, field.size))
                 return WIRE_CUT;
         } else if ((result = wire_stream_hold(s->in, &field)) == WIRE_FIELD) {
@@ -55,9 +154,24 @@ static enum wire_result read_plane(struct space *s, uint64_t end)
     return input_skip(s->in, end - input_offset(s->in)) ? WIRE_FIELD : WIRE_CUT;
 }
 
+/* Adds a thread to the recording for each line. */
 static void read_lines(struct space *s)
 {
-    uint64_t damaged = lines_read(&s->r, s->in, s->lines.v, s->lines.n);
+    struct builder *b = s->r.b;
+    uint64_t damaged = 0;
+    vec_reserve(&s->lines, 1);
+    read_in_halves(s->in, s->lines.v, s->lines.n);
+    vec_each(line, &s->lines) {
+        char *id = xasprintf("%" PRIu64, line->id);
+        line->thread.tid = builder_text(b, id);
+        line->thread.pid = line->thread.process = builder_text(b, line->plane->name);
+        line->thread.name = builder_text(b, line->name ? line->name : "");
+        vec_push(&s->r.threads, line->thread);
+        b->profile->event_count += line->events;
+        damaged += line->damaged;
+        free(id);
+        free(line->name);
+    }
     if (damaged)
         builder_warn(s->r.b, "%s: damaged events skipped: %" PRIu64, s->in->path, damaged);
     vec_each(plane, &s->planes) {
