@@ -1,7 +1,6 @@
 #include "advise/advise.h"
 
 #include "advise/checkers.h"
-#include "base/sort.h"
 #include "model/shapes.h"
 
 #define CHECKER_ROW(name, needs) {#name, check_##name, needs},
@@ -89,41 +88,23 @@ static void fold_into_regression(struct advisor *a)
     if (!regression || !regression->site)
         return;
     const struct site *sites = a->profile->sites.v;
-    size_t kept = 0;
     vec_each(finding, &a->advice->findings) {
         if (finding <= regression || finding->severity == SEVERITY_INFO ||
             finding->target == TARGET_STEP ||
-            sites[finding->site].type != sites[regression->site].type) {
-            a->advice->findings.v[kept++] = *finding;
+            sites[finding->site].type != sites[regression->site].type)
             continue;
-        }
-        advisor_extend(regression, finding->message);
-        free(finding->message);
-        free(finding->row);
+        advisor_extend(a, regression, finding->message);
+        finding->message = NULL;
     }
-    a->advice->findings.n = kept;
+    vec_keep(finding, &a->advice->findings, finding->message);
 }
 
-static int by_stake(const void *context, uint32_t left, uint32_t right)
+static int by_stake(const void *left, const void *right)
 {
-    const struct finding *findings = context, *a = &findings[left], *b = &findings[right];
-    return a->stake != b->stake ? COMPARE(b->stake, a->stake) : COMPARE(b->severity, a->severity);
-}
-
-static void sort_findings(struct advice *advice)
-{
-    size_t count = advice->findings.n;
-    uint32_t *order = xmalloc(count, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    sort_ids(order, count, by_stake, advice->findings.v);
-    struct finding *sorted = xmalloc(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = advice->findings.v[order[i]];
-    free(advice->findings.v);
-    free(order);
-    advice->findings.v = sorted;
-    advice->findings.capacity = count;
+    const struct finding *a = left, *b = right;
+    return a->stake != b->stake         ? COMPARE(b->stake, a->stake)
+           : a->severity != b->severity ? COMPARE(b->severity, a->severity)
+                                        : COMPARE(a->order, b->order);
 }
 
 /* Advice is about one step, so the whole recording is taken as its mean. */
@@ -149,7 +130,7 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
         return NULL;
     struct advisor a;
     advisor_open(&a, slices, cancel);
-    struct advice *advice = a.advice = xcalloc(1, sizeof *advice);
+    struct advice *advice = a.advice;
     if (a.accelerators.n) {
         advice->idlest = a.accelerators.v->device;
         advice->busy_share = ratio(a.accelerators.v->busy, a.accelerators.v->wall);
@@ -170,7 +151,7 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
         error_set(error, "cancelled");
         return NULL;
     }
-    sort_findings(advice);
+    vec_sort(&advice->findings, by_stake);
     return advice;
 }
 
@@ -178,12 +159,7 @@ void advice_free(struct advice *advice)
 {
     if (!advice)
         return;
-    vec_each(finding, &advice->findings) {
-        free(finding->message);
-        free(finding->row);
-    }
-    vec_each(skipped, &advice->skipped)
-        free(skipped->message);
+    text_vec_free(&advice->texts);
     vec_free(&advice->findings);
     vec_free(&advice->skipped);
     free(advice);

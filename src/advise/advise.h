@@ -11,24 +11,25 @@ enum target { TARGET_NONE, TARGET_ROW, TARGET_STEP, TARGET_MOMENT };
 struct finding {
     const char *checker;
     enum severity severity; /* SEVERITY_INFO is no alarm */
-    char *message;          /* the measured number, the threshold, and what to do */
+    const char *message;    /* the measured number, the threshold, and what to do */
     double stake;           /* picoseconds per step; never more than the step's wall time */
 
     enum target target;
     enum view view;     /* TARGET_ROW: the row of `site` in this view; in the op view, its type */
     uint32_t site;      /* may also be set for the other targets */
     uint32_t place;     /* if not 0, the scope or code place to go to, rather than the site's own */
-    char *row;          /* that row's name, or NULL */
+    const char *row;    /* that row's name, or NULL */
     int64_t step;       /* a step's number, or STEP_MEAN */
     bool versus_median; /* the step is best seen against the median step */
     uint32_t track;     /* TARGET_MOMENT */
     picos start, end;
+    size_t order; /* in which it was found */
 };
 
 /* A checker that lacked its evidence. */
 struct skipped {
     const char *checker;
-    char *message; /* what to record */
+    const char *message; /* what to record */
 };
 
 struct advice {
@@ -36,6 +37,7 @@ struct advice {
     VEC(struct skipped) skipped;
     uint32_t idlest; /* the accelerator that is least busy in these steps, or 0 */
     double busy_share;
+    text_vec texts; /* the findings' own; others are the profile's */
 };
 
 /* Advises on the query's steps and rank. If the query compares, explains the regression too. Other

@@ -24,8 +24,8 @@ static void sum_sites(struct advisor *a)
     const struct profile *p = a->profile;
     a->host_time = advisor_site_values(&a->slices[SIDE_MAIN], METRIC_CPU_MICROS);
     a->device_time = advisor_site_values(&a->slices[SIDE_MAIN], METRIC_ACCELERATOR_MICROS);
-    a->total_time = xcalloc(p->sites.n, sizeof *a->total_time);
-    a->inner_classes = xcalloc(p->sites.n, sizeof *a->inner_classes);
+    a->total_time = advisor_array(a, p->sites.n, sizeof *a->total_time);
+    a->inner_classes = advisor_array(a, p->sites.n, sizeof *a->inner_classes);
     for (size_t id = p->sites.n; id-- > 1;) {
         uint32_t parent = p->sites.v[id].parent;
         a->total_time[id] += a->host_time[id] + a->device_time[id];
@@ -39,10 +39,8 @@ static void sum_sites(struct advisor *a)
 
 static bool has_device_work(const struct advisor *a, uint32_t device)
 {
-    for (uint32_t i = 0; i < groups_size(&a->coverage->device_tracks, device); i++)
-        if (a->classes->tracks[groups_items(&a->coverage->device_tracks, device)[i]] &
-            CLASS(ON_DEVICE))
-            return true;
+    groups_each(track, &a->coverage->device_tracks,
+                device) if (a->classes->tracks[*track] & CLASS(ON_DEVICE)) return true;
     return false;
 }
 
@@ -52,12 +50,12 @@ static struct accelerator measure_accelerator(const struct advisor *a, uint32_t 
     struct accelerator sum = {.device = device};
     double count = 0;
     coverage_busy(a->coverage, device, busy);
-    for (uint32_t i = 0; i < groups_size(&a->coverage->rank_rows, rank); i++) {
-        uint32_t row = groups_items(&a->coverage->rank_rows, rank)[i];
-        if (!slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[row].step))
+    groups_each(row, &a->coverage->rank_rows, rank)
+    {
+        if (!slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[*row].step))
             continue;
-        sum.busy += (double)busy[row];
-        sum.wall += (double)a->steps->v[row].wall;
+        sum.busy += (double)busy[*row];
+        sum.wall += (double)a->steps->v[*row].wall;
         count++;
     }
     return (struct accelerator){device, ratio(sum.busy, count), ratio(sum.wall, count)};
@@ -77,17 +75,13 @@ static void drop_bystanders(struct advisor *a)
     double busiest = 0;
     vec_each(accelerator, &a->accelerators)
         busiest = MAX(busiest, accelerator->busy);
-    size_t kept = 0;
-    vec_each(accelerator, &a->accelerators)
-        if (accelerator->busy >= least_share * busiest)
-            a->accelerators.v[kept++] = *accelerator;
-    a->accelerators.n = kept;
+    vec_keep(accelerator, &a->accelerators, accelerator->busy >= least_share * busiest);
 }
 
 static void find_accelerators(struct advisor *a)
 {
     const struct profile *p = a->profile;
-    picos *busy = xcalloc(a->steps->n, sizeof *busy);
+    picos *busy = advisor_array(a, a->steps->n, sizeof *busy);
     for (uint32_t device = 1; device < p->devices.n && !advisor_cancelled(a); device++) {
         if (!slice_has_rank(&a->slices[SIDE_MAIN], p->devices.v[device].rank) ||
             !has_device_work(a, device))
@@ -100,7 +94,6 @@ static void find_accelerators(struct advisor *a)
     vec_sort(&a->accelerators, by_busy_share);
     size_t ranks = a->slices[SIDE_MAIN].rank == RANK_ALL ? p->ranks.n : 1;
     a->accelerators_per_rank = (double)MAX(a->accelerators.n / ranks, 1);
-    free(busy);
 }
 
 void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
@@ -120,6 +113,7 @@ void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
             a->wall += (double)row->wall;
         }
     }
+    a->advice = xcalloc(1, sizeof *a->advice);
     a->wall = advisor_per_step(a, a->wall);
     find_accelerators(a);
     sum_sites(a);
@@ -127,11 +121,26 @@ void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
 
 void advisor_close(struct advisor *a)
 {
-    void *tables[] = {a->rows.v,     a->accelerators.v, a->host_time,  a->device_time,
-                      a->total_time, a->inner_classes,  a->user_places};
+    vec_each(tally, &a->tallies)
+        tally_free(*tally);
+    vec_each(array, &a->arrays)
+        free(*array);
+    void *tables[] = {a->rows.v,      a->accelerators.v, a->host_time,
+                      a->device_time, a->tallies.v,      a->arrays.v};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(tables[i]);
-    text_vec_free(&a->texts);
+}
+
+void *advisor_array(struct advisor *a, size_t count, size_t size)
+{
+    vec_push(&a->arrays, xcalloc(count, size));
+    return vec_last(&a->arrays);
+}
+
+struct tally *advisor_tally(struct advisor *a)
+{
+    vec_push(&a->tallies, advisor_array(a, 1, sizeof(struct tally)));
+    return vec_last(&a->tallies);
 }
 
 bool advisor_has_track(const struct advisor *a, const struct track *track, class_set classes)

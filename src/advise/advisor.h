@@ -34,7 +34,8 @@ struct advisor {
 
     double idle_claimed;   /* accelerators' idle time that findings have explained so far */
     uint32_t *user_places; /* see advisor_user_place */
-    text_vec texts;
+    VEC(void *) arrays;
+    VEC(struct tally *) tallies;
     const char *checker; /* the one that is running */
     struct advice *advice;
 };
@@ -42,6 +43,9 @@ struct advisor {
 void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
                   const atomic_bool *cancel);
 void advisor_close(struct advisor *a);
+/* A zeroed array and an empty tally, which last until the advisor closes. */
+void *advisor_array(struct advisor *a, size_t count, size_t size);
+struct tally *advisor_tally(struct advisor *a);
 
 static inline bool advisor_cancelled(const struct advisor *a)
 {
@@ -87,7 +91,7 @@ void advisor_outer_ops(const struct advisor *a, const struct track *track, id_ve
 /* Whether the site's type is exactly this. */
 bool advisor_is_type(const struct advisor *a, uint32_t site, const char *type);
 
-/* Words: words.c. The advisor owns the texts. */
+/* Words: words.c. The advice owns the texts. */
 
 PRINTF(2) const char *advisor_text(struct advisor *a, const char *format, ...);
 /* The list with one more item, after a comma unless it is the first. */
@@ -106,6 +110,8 @@ const char *advisor_scope_label(struct advisor *a, uint32_t place);
 const char *advisor_percent(struct advisor *a, double share);
 /* "34% of the step" */
 const char *advisor_portion(struct advisor *a, double time);
+/* "34% of the step (high above 20%)" */
+const char *advisor_graded(struct advisor *a, double time, double moderate, double high);
 /* "3 copies a step", or "3 copies" if there are no markers. */
 const char *advisor_count(struct advisor *a, double count, const char *one, const char *many);
 /* "high above 20%" or "limit 5%", whichever the share has passed. */
@@ -122,11 +128,12 @@ const char *advisor_where(struct advisor *a, uint32_t site);
 /* SEVERITY_INFO unless the share is above a threshold. */
 enum severity advisor_grade(double share, double moderate, double high);
 /* An informational finding has no stake. The pointer is valid until the next is added. */
-PRINTF(4)
-struct finding *advisor_add(struct advisor *a, enum severity severity, double stake,
-                            const char *format, ...);
+struct finding *advisor_add_text(struct advisor *a, enum severity severity, double stake,
+                                 const char *message);
+#define advisor_add(a, severity, stake, ...)                                                       \
+    advisor_add_text(a, severity, stake, advisor_text(a, __VA_ARGS__))
 /* Adds a sentence to a finding whose cause shows in one more way. */
-void advisor_extend(struct finding *finding, const char *sentence);
+void advisor_extend(struct advisor *a, struct finding *finding, const char *sentence);
 /* A pattern is an alarm only if the time involved is worth the trouble. */
 enum severity advisor_grade_pattern(const struct advisor *a, double time);
 /* Says what to record so that the running checker can work. */
@@ -144,7 +151,7 @@ void advisor_point_at_line(struct advisor *a, struct finding *finding, uint32_t 
 void advisor_point_at_step(struct advisor *a, struct finding *finding, uint32_t step);
 void advisor_point_at_event(struct advisor *a, struct finding *finding, uint32_t track,
                             const struct event *event);
-/* The longest event with any of the classes. */
+/* The longest event with any of the classes, for a finding that has no target yet. */
 void advisor_point_at_longest(struct advisor *a, struct finding *finding, class_set classes);
 
 /* Which op types explain the difference between two steps or runs: growth.c. */

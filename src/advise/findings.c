@@ -1,7 +1,4 @@
 /* Making findings, and saying where Enter goes from each. */
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "advise/advisor.h"
 
 static const double PATTERN_ALARM = 0.03, PATTERN_HIGH = 0.2;
@@ -16,34 +13,31 @@ enum severity advisor_grade_pattern(const struct advisor *a, double time)
     return advisor_grade(advisor_share(a, time), PATTERN_ALARM, PATTERN_HIGH);
 }
 
-struct finding *advisor_add(struct advisor *a, enum severity severity, double stake,
-                            const char *format, ...)
+struct finding *advisor_add_text(struct advisor *a, enum severity severity, double stake,
+                                 const char *message)
 {
     const struct slice *slice = &a->slices[SIDE_MAIN];
-    struct finding finding = {.checker = a->checker, .severity = severity, .step = STEP_MEAN};
+    struct finding finding = {.checker = a->checker,
+                              .severity = severity,
+                              .message = message,
+                              .order = a->advice->findings.n,
+                              .step = STEP_MEAN};
     if (severity != SEVERITY_INFO)
         finding.stake = CLAMP(stake, 0, a->wall);
     if (!slice->mean && slice->first_step && a->profile->has_markers)
         finding.step = a->profile->steps.v[slice->first_step].number;
-    va_list args;
-    va_start(args, format);
-    if (vasprintf(&finding.message, format, args) < 0)
-        alloc_failed();
-    va_end(args);
     vec_push(&a->advice->findings, finding);
     return &vec_last(&a->advice->findings);
 }
 
-void advisor_extend(struct finding *finding, const char *sentence)
+void advisor_extend(struct advisor *a, struct finding *finding, const char *sentence)
 {
-    char *longer = xasprintf("%s %s", finding->message, sentence);
-    free(finding->message);
-    finding->message = longer;
+    finding->message = advisor_text(a, "%s %s", finding->message, sentence);
 }
 
 void advisor_lack(struct advisor *a, const char *message)
 {
-    vec_push(&a->advice->skipped, (struct skipped){a->checker, xstrdup(message)});
+    vec_push(&a->advice->skipped, (struct skipped){a->checker, message});
 }
 
 struct finding *advisor_alarm(const struct advisor *a, const char *checker)
@@ -59,8 +53,7 @@ static void point_at_row(struct finding *finding, enum view view, uint32_t site,
     finding->target = TARGET_ROW;
     finding->view = view;
     finding->site = site;
-    free(finding->row);
-    finding->row = xstrdup(row);
+    finding->row = row;
 }
 
 void advisor_point_at_type(struct advisor *a, struct finding *finding, uint32_t id)
@@ -122,6 +115,6 @@ void advisor_point_at_event(struct advisor *a, struct finding *finding, uint32_t
 void advisor_point_at_longest(struct advisor *a, struct finding *finding, class_set classes)
 {
     uint32_t track = 0;
-    const struct event *event = advisor_longest(a, classes, &track);
+    const struct event *event = finding->target ? NULL : advisor_longest(a, classes, &track);
     advisor_point_at_event(a, finding, track, event);
 }

@@ -11,15 +11,16 @@ static const double IN_PARALLEL = 1.5;
 struct side_times {
     const struct profile *profile;
     double *sites;
-    struct tally types;
+    struct tally *types;
 };
 
-static struct side_times measure(const struct slice *slice)
+static struct side_times measure(struct advisor *a, const struct slice *slice)
 {
-    struct side_times side = {slice->profile, .sites = advisor_site_values(slice, METRIC_MICROS)};
+    struct side_times side = {slice->profile, advisor_site_values(slice, METRIC_MICROS),
+                              advisor_tally(a)};
     for (uint32_t site = 1; site < side.profile->sites.n; site++)
         if (side.sites[site] > 0)
-            tally_add(&side.types, side.profile->sites.v[site].type, site, side.sites[site]);
+            tally_add(side.types, side.profile->sites.v[site].type, site, side.sites[site]);
     return side;
 }
 
@@ -27,22 +28,22 @@ static struct side_times measure(const struct slice *slice)
 static double time_of(const struct side_times *side, const struct side_times *other, str_id type)
 {
     const char *name = profile_text(other->profile, type);
-    return tally_sum(&side->types, strtab_find(&side->profile->strings, name, strlen(name)));
+    return tally_sum(side->types, strtab_find(&side->profile->strings, name, strlen(name)));
 }
 
 /* The types that take longer on `side`, or with `only_own` those that the other side lacks. A wait
  * for the device grows with the kernels, and would say the same thing twice. */
-static struct tally find_gains(const struct side_times *side, const struct side_times *other,
-                               double least, bool only_own)
+static struct tally *find_gains(struct advisor *a, const struct side_times *side,
+                                const struct side_times *other, double least, bool only_own)
 {
-    struct tally gains = {0};
-    vec_each(type, &side->types.entries) {
+    struct tally *gains = advisor_tally(a);
+    vec_each(type, &side->types->entries) {
         double was = time_of(other, side, type->key);
         if (type->sum - was > least && !(only_own && was > 0) &&
             !(op_class_of_name(profile_text(side->profile, type->key)) & CLASS(SYNC)))
-            tally_add(&gains, type->key, type->site, type->sum - was);
+            tally_add(gains, type->key, type->site, type->sum - was);
     }
-    tally_rank(&gains, LISTED);
+    tally_rank(gains, LISTED);
     return gains;
 }
 
@@ -86,28 +87,24 @@ static void describe_gains(struct advisor *a, const struct side_times sides[SIDE
 struct growth growth_explain(struct advisor *a, const struct slice *after,
                              const struct slice *before, double change)
 {
-    struct side_times sides[SIDE_COUNT] = {measure(after), measure(before)};
+    struct side_times sides[SIDE_COUNT] = {measure(a, after), measure(a, before)};
     double least = LEAST_SHARE * fabs(change);
-    struct tally gains = find_gains(&sides[SIDE_MAIN], &sides[SIDE_BASE], least, false);
-    struct tally gone = find_gains(&sides[SIDE_BASE], &sides[SIDE_MAIN], least, true);
+    struct tally *gains = find_gains(a, &sides[SIDE_MAIN], &sides[SIDE_BASE], least, false);
+    struct tally *gone = find_gains(a, &sides[SIDE_BASE], &sides[SIDE_MAIN], least, true);
     struct growth growth = {.text = ""};
-    if (gains.entries.n)
-        growth.site = site_of_gain(&sides[SIDE_MAIN], &sides[SIDE_BASE], gains.entries.v);
+    if (gains->entries.n)
+        growth.site = site_of_gain(&sides[SIDE_MAIN], &sides[SIDE_BASE], gains->entries.v);
     growth.classes = a->classes->sites[growth.site];
-    describe_gains(a, sides, &gains, change, &growth);
+    describe_gains(a, sides, gains, change, &growth);
     const char *list = "";
-    vec_each(type, &gone.entries)
+    vec_each(type, &gone->entries)
         list = advisor_join(a, list,
                             advisor_text(a, "%s (%s)", type_label(a, before->profile, type->key),
                                          units_change(UNIT_TIME, -type->sum).text));
     growth.text =
         advisor_text(a, "%s%s%s", growth.text, advisor_sentence(a, "Gone", list),
                      growth.site ? "" : " No op grew to match, so the time went between ops.");
-    for (int side = 0; side < SIDE_COUNT; side++) {
+    for (int side = 0; side < SIDE_COUNT; side++)
         free(sides[side].sites);
-        tally_free(&sides[side].types);
-    }
-    tally_free(&gains);
-    tally_free(&gone);
     return growth;
 }

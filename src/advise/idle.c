@@ -13,6 +13,11 @@ bool idle_explained_by(const struct accelerator *accelerator, double time)
     return 2 * time >= accelerator->wall - accelerator->busy;
 }
 
+double idle_unclaimed(const struct advisor *a, const struct accelerator *accelerator)
+{
+    return accelerator->wall - accelerator->busy - a->idle_claimed;
+}
+
 const char *idle_claim(struct advisor *a, double time)
 {
     const struct accelerator *idle = idle_underused(a);
@@ -33,11 +38,9 @@ static int by_start(const void *context, uint32_t a, uint32_t b)
 static id_vec rows_in_time(const struct advisor *a, uint32_t rank)
 {
     id_vec rows = {0};
-    for (uint32_t i = 0; i < groups_size(&a->coverage->rank_rows, rank); i++) {
-        uint32_t row = groups_items(&a->coverage->rank_rows, rank)[i];
-        if (slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[row].step))
-            vec_push(&rows, row);
-    }
+    groups_each(row, &a->coverage->rank_rows,
+                rank) if (slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[*row].step))
+        vec_push(&rows, *row);
     sort_ids(rows.v, rows.n, by_start, a->steps->v);
     return rows;
 }
@@ -133,11 +136,9 @@ static bool is_host_thread(const struct advisor *a, uint32_t index)
 
 struct gap_cause *gap_cause_find(const struct advisor *a, uint32_t rank, const gap_vec *gaps)
 {
-    const struct groups *tracks = &a->coverage->rank_tracks;
     struct gap_cause *found = xcalloc(gaps->n, sizeof *found);
-    for (uint32_t i = 0; i < groups_size(tracks, rank); i++)
-        if (is_host_thread(a, groups_items(tracks, rank)[i]))
-            search_track(a, &a->profile->tracks.v[groups_items(tracks, rank)[i]], gaps, found);
+    groups_each(track, &a->coverage->rank_tracks, rank) if (is_host_thread(a, *track))
+        search_track(a, &a->profile->tracks.v[*track], gaps, found);
     return found;
 }
 

@@ -23,6 +23,8 @@ typedef VEC(struct gap) gap_vec;
 const struct accelerator *idle_underused(const struct advisor *a);
 /* Whether a cause that takes this time accounts for most of the accelerator's idleness. */
 bool idle_explained_by(const struct accelerator *accelerator, double time);
+/* The idle time that no finding has explained so far. */
+double idle_unclaimed(const struct advisor *a, const struct accelerator *accelerator);
 /* " It leaves gpu:0 busy only 7% of the step." if the cause explains an underused accelerator, and
  * otherwise "". The time is noted, so that the idleness is not reported again. */
 const char *idle_claim(struct advisor *a, double time);

@@ -10,7 +10,7 @@ enum { LONGEST_NAME = 44, LONGEST_LABEL = 52 };
 
 static const char *keep(struct advisor *a, char *text)
 {
-    vec_push(&a->texts, text);
+    vec_push(&a->advice->texts, text);
     return text;
 }
 
@@ -145,10 +145,17 @@ const char *advisor_limit(struct advisor *a, double share, double moderate, doub
                         : advisor_text(a, "limit %g%%", 100 * moderate);
 }
 
-static uint32_t *find_user_places(const struct profile *p)
+const char *advisor_graded(struct advisor *a, double time, double moderate, double high)
 {
+    return advisor_text(a, "%s (%s)", advisor_portion(a, time),
+                        advisor_limit(a, advisor_share(a, time), moderate, high));
+}
+
+static uint32_t *find_user_places(struct advisor *a)
+{
+    const struct profile *p = a->profile;
     enum { UNSEEN, LIBRARY, USERS };
-    uint32_t *places = xcalloc(trie_count(&p->stacks), sizeof *places);
+    uint32_t *places = advisor_array(a, trie_count(&p->stacks), sizeof *places);
     uint8_t *files = xcalloc(strtab_count(&p->strings), 1);
     files[0] = LIBRARY; /* a module or a built-in function has no line to go to */
     for (uint32_t place = 1; place < trie_count(&p->stacks); place++) {
@@ -165,7 +172,7 @@ static uint32_t *find_user_places(const struct profile *p)
 uint32_t advisor_user_place(struct advisor *a, uint32_t place)
 {
     if (!a->user_places)
-        a->user_places = find_user_places(a->profile);
+        a->user_places = find_user_places(a);
     return a->user_places[place];
 }
 

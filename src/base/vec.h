@@ -48,6 +48,16 @@ static inline void *vec_with_room(void *items, size_t *capacity, size_t wanted, 
 #define vec_each(item, vec)                                                                        \
     for (__typeof__(&*(vec)->v) item = (vec)->v; item && item < (vec)->v + (vec)->n; item++)
 
+/* Keeps the items for which the condition, which names each as the pointer `item`, holds. */
+#define vec_keep(item, vec, condition)                                                             \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        vec_each(item, vec)                                                                        \
+            if (condition)                                                                         \
+                (vec)->v[kept_++] = *item;                                                         \
+        (vec)->n = kept_;                                                                          \
+    } while (0)
+
 #define vec_sort(vec, compare)                                                                     \
     ((vec)->n > 1 ? qsort((vec)->v, (vec)->n, sizeof *(vec)->v, compare) : (void)0)
 

@@ -5,11 +5,11 @@
 static const double MODERATE = 0.03, HIGH = 0.15, EXPOSED = 0.05, LEAST_OVERLAP = 0.7;
 
 /* The part of the mean wait that a straggler's finding already stands for. */
-static double straggling(const struct advisor *a)
+static double straggling(struct advisor *a)
 {
     if (!advisor_alarm(a, "straggler"))
         return 0;
-    picos *leads = xcalloc(a->profile->steps.n, sizeof *leads);
+    picos *leads = advisor_array(a, a->profile->steps.n, sizeof *leads);
     vec_each(row, a->steps)
         leads[row->step] = MAX(leads[row->step], row->lead);
     double sum = 0;
@@ -17,7 +17,6 @@ static double straggling(const struct advisor *a)
         const struct breakdown *row = &a->steps->v[*index];
         sum += row->straggler ? 0 : (double)MIN(leads[row->step], row->parts[PART_COMMUNICATION]);
     }
-    free(leads);
     return advisor_per_step(a, sum);
 }
 
@@ -45,8 +44,7 @@ static void report(struct advisor *a, enum severity severity, double stake, cons
     const char *most = site ? advisor_text(a, " Most is %s.", advisor_type(a, site)) : "";
     struct finding *finding = advisor_add(a, severity, stake, "%s%s %s", figures, most, advice);
     advisor_point_at_type(a, finding, site);
-    if (!site)
-        advisor_point_at_longest(a, finding, CLASS(COLLECTIVE));
+    advisor_point_at_longest(a, finding, CLASS(COLLECTIVE));
 }
 
 void check_exposed_communication(struct advisor *a)
@@ -57,9 +55,9 @@ void check_exposed_communication(struct advisor *a)
     const char *overlap = advisor_percent(a, hidden), *figures;
     if (share > EXPOSED)
         figures = advisor_text(
-            a, "Communication holds up %s (%s)%s. It takes %s, of which compute hides %s.",
-            advisor_portion(a, own), advisor_limit(a, share, EXPOSED, HIGH),
-            own < exposed ? ", besides the straggler" : "", units_time(time).text, overlap);
+            a, "Communication holds up %s%s. It takes %s, of which compute hides %s.",
+            advisor_graded(a, own, EXPOSED, HIGH), own < exposed ? ", besides the straggler" : "",
+            units_time(time).text, overlap);
     else if (hidden < LEAST_OVERLAP && advisor_share(a, time) > MODERATE &&
              !advisor_alarm(a, "straggler"))
         figures = advisor_text(
@@ -80,9 +78,9 @@ void check_communication(struct advisor *a)
     if (share <= MODERATE || advisor_alarm(a, "exposed_communication") ||
         advisor_alarm(a, "straggler"))
         return;
-    const char *figures = advisor_text(
-        a, "Communication takes %s (%s), but compute hides %s of it.", advisor_portion(a, time),
-        advisor_limit(a, share, MODERATE, HIGH), advisor_percent(a, 1 - exposed / time));
+    const char *figures = advisor_text(a, "Communication takes %s, but compute hides %s of it.",
+                                       advisor_graded(a, time, MODERATE, HIGH),
+                                       advisor_percent(a, 1 - exposed / time));
     report(a, share > HIGH ? SEVERITY_MODERATE : SEVERITY_INFO, exposed, figures,
            "It will show once compute gets faster: then accumulate or compress gradients.");
 }
@@ -98,7 +96,7 @@ void check_data_parallel(struct advisor *a)
     const char *advice = "Use DistributedDataParallel with the NCCL backend.";
     struct finding *exposed = wrapped ? NULL : advisor_alarm(a, "exposed_communication");
     if (exposed) {
-        advisor_extend(exposed, "It goes through the host, so try the NCCL backend first.");
+        advisor_extend(a, exposed, "It goes through the host, so try the NCCL backend first.");
         return;
     }
     double stake = advisor_stall(a, class);
@@ -150,8 +148,8 @@ static void report_transfer(struct advisor *a, const struct tally *links)
     double stall = advisor_stall(a, CLASS(TRANSFER)), share = advisor_share(a, stall);
     struct finding *finding =
         advisor_add(a, advisor_grade(share, TRANSFER_MODERATE, TRANSFER_HIGH), stall,
-                    "Transfers between tasks hold up %s (%s).%s%s", advisor_portion(a, stall),
-                    advisor_limit(a, share, TRANSFER_MODERATE, TRANSFER_HIGH), details,
+                    "Transfers between tasks hold up %s.%s%s",
+                    advisor_graded(a, stall, TRANSFER_MODERATE, TRANSFER_HIGH), details,
                     share > TRANSFER_MODERATE
                         ? " Send fewer and larger tensors, or keep variables where they are used."
                         : "");
@@ -160,13 +158,12 @@ static void report_transfer(struct advisor *a, const struct tally *links)
 
 void check_transfers(struct advisor *a)
 {
-    struct tally links = {0};
+    struct tally *links = advisor_tally(a);
     vec_each(transfer, &a->profile->transfers)
         if (is_reviewed(a, transfer))
-            tally_add(&links, map_pair(transfer->from, transfer->to),
+            tally_add(links, map_pair(transfer->from, transfer->to),
                       transfer - a->profile->transfers.v, (double)transfer->length);
-    tally_rank(&links, LISTED);
-    if (links.entries.n)
-        report_transfer(a, &links);
-    tally_free(&links);
+    tally_rank(links, LISTED);
+    if (links->entries.n)
+        report_transfer(a, links);
 }

@@ -53,14 +53,13 @@ static struct finding *report(struct advisor *a, struct tally *tally, const char
 
 void check_costliest_ops(struct advisor *a)
 {
-    struct tally types = {0};
+    struct tally *types = advisor_tally(a);
     for (uint32_t site = 1; site < a->profile->sites.n; site++)
         if (cost(a, site) > 0)
-            tally_add(&types, a->profile->sites.v[site].type, site, cost(a, site));
-    struct finding *finding = report(a, &types, "op", advisor_type, 0, true);
+            tally_add(types, a->profile->sites.v[site].type, site, cost(a, site));
+    struct finding *finding = report(a, types, "op", advisor_type, 0, true);
     if (finding)
-        advisor_point_at_type(a, finding, types.entries.v->site);
-    tally_free(&types);
+        advisor_point_at_type(a, finding, types->entries.v->site);
 }
 
 static uint32_t line_of(struct advisor *a, uint32_t site)
@@ -75,16 +74,16 @@ static const char *line_name(struct advisor *a, uint32_t site)
 
 void check_costliest_lines(struct advisor *a)
 {
-    struct tally lines = {0};
+    struct tally *lines = advisor_tally(a);
     for (uint32_t site = 1; site < a->profile->sites.n; site++) {
         const struct frame *frame = &a->profile->frames.v[line_of(a, site)];
         if (line_of(a, site) && cost(a, site) > 0)
-            tally_add(&lines, map_pair(frame->file, frame->line), site, cost(a, site));
+            tally_add(lines, map_pair(frame->file, frame->line), site, cost(a, site));
     }
-    struct finding *finding = report(a, &lines, "line", line_name, LEAST_LINE, false);
+    struct finding *finding = report(a, lines, "line", line_name, LEAST_LINE, false);
     if (finding)
-        advisor_point_at_line(a, finding, lines.entries.v->site, line_of(a, lines.entries.v->site));
-    tally_free(&lines);
+        advisor_point_at_line(a, finding, lines->entries.v->site,
+                              line_of(a, lines->entries.v->site));
 }
 
 static const char *node_name(struct advisor *a, uint32_t site)
@@ -95,23 +94,21 @@ static const char *node_name(struct advisor *a, uint32_t site)
 void check_costliest_nodes(struct advisor *a)
 {
     const struct profile *p = a->profile;
-    double *scopes = xcalloc(trie_count(&p->scopes), sizeof *scopes);
+    double *scopes = advisor_array(a, trie_count(&p->scopes), sizeof *scopes);
     for (uint32_t site = 1; site < p->sites.n; site++)
         scopes[p->sites.v[site].place[VIEW_SCOPE]] += cost(a, site);
-    struct tally nodes = {0};
+    struct tally *nodes = advisor_tally(a);
     for (uint32_t site = 1; site < p->sites.n; site++) {
         uint32_t scope = p->sites.v[site].place[VIEW_SCOPE];
         if (scope && scopes[scope] >= LEAST_NODE && cost(a, site) > 0)
-            tally_add(&nodes, scope, site, cost(a, site));
+            tally_add(nodes, scope, site, cost(a, site));
     }
-    tally_rank(&nodes, LISTED);
+    tally_rank(nodes, LISTED);
     /* Nodes with no scope around them would only repeat the op types. */
     bool has_context = false;
-    vec_each(node, &nodes.entries)
+    vec_each(node, &nodes->entries)
         has_context |= strcmp(node_name(a, node->site), advisor_type(a, node->site)) != 0;
-    struct finding *finding = has_context ? report(a, &nodes, "node", node_name, 0, false) : NULL;
+    struct finding *finding = has_context ? report(a, nodes, "node", node_name, 0, false) : NULL;
     if (finding)
-        advisor_point_at_site(a, finding, nodes.entries.v->site);
-    tally_free(&nodes);
-    free(scopes);
+        advisor_point_at_site(a, finding, nodes->entries.v->site);
 }

@@ -15,10 +15,10 @@ struct link {
 
 /* A node that runs on several devices at once takes as long as it does on one, and its kernels may
  * overlap its time on the host. */
-static struct link *weigh_nodes(const struct advisor *a)
+static struct link *weigh_nodes(struct advisor *a)
 {
     const struct profile *p = a->profile;
-    struct link *links = xcalloc(p->nodes.n, sizeof *links);
+    struct link *links = advisor_array(a, p->nodes.n, sizeof *links);
     double copies = p->conventions.flat_ops ? 1 : a->accelerators_per_rank;
     for (uint32_t site = 1; site < p->sites.n; site++) {
         struct link *link = &links[p->sites.v[site].place[VIEW_GRAPH]];
@@ -59,18 +59,18 @@ static void measure_from(const struct advisor *a, struct link *links, id_vec *op
 
 static void report(struct advisor *a, const struct link *links, uint32_t last)
 {
-    struct tally types = {0};
+    struct tally *types = advisor_tally(a);
     size_t count = 0;
     for (uint32_t node = last; node; node = links[node].before) {
         uint32_t site = links[node].site;
         count += site != 0;
         if (site)
-            tally_add(&types, a->profile->sites.v[site].type, site, links[node].cost);
+            tally_add(types, a->profile->sites.v[site].type, site, links[node].cost);
     }
-    tally_rank(&types, LISTED);
+    tally_rank(types, LISTED);
     const char *list = "";
-    vec_each(type, &types.entries)
-        list = type->sum < LEAST_LISTED * types.entries.v->sum
+    vec_each(type, &types->entries)
+        list = type->sum < LEAST_LISTED * types->entries.v->sum
                    ? list
                    : advisor_join(a, list,
                                   advisor_text(a, "%s (%s)", advisor_type(a, type->site),
@@ -82,8 +82,7 @@ static void report(struct advisor *a, const struct link *links, uint32_t last)
         "shorten it, start with %s.",
         units_time(length).text, advisor_portion(a, length), units_grouped((int64_t)count).text,
         count == 1 ? "" : "s", list);
-    advisor_point_at_node(a, finding, types.entries.v->site);
-    tally_free(&types);
+    advisor_point_at_node(a, finding, types->entries.v->site);
 }
 
 void check_critical_path(struct advisor *a)
@@ -101,7 +100,6 @@ void check_critical_path(struct advisor *a)
     if (!advisor_cancelled(a) && advisor_share(a, links[last].length) > WORTH_LISTING)
         report(a, links, last);
     vec_free(&open);
-    free(links);
 }
 
 /* What tfprof looks for in a graph. Neither needs a step. */
@@ -118,28 +116,27 @@ static void report_nodes(struct advisor *a, struct tally *nodes, const char *wha
                         units_grouped(count).text, count == 1 ? "" : "s", time, advice);
         advisor_point_at_site(a, finding, nodes->entries.v->site);
     }
-    tally_free(nodes);
 }
 
 void check_nhwc_on_gpu(struct advisor *a)
 {
     const struct profile *p = a->profile;
-    struct tally nodes = {0};
+    struct tally *nodes = advisor_tally(a);
     for (uint32_t id = 1; id < p->sites.n && !advisor_cancelled(a); id++) {
         const struct site *site = &p->sites.v[id];
         bool on_gpu = p->devices.v[site->device].kind == DEVICE_GPU;
         const char *format = on_gpu ? profile_attr(p, site, "data_format") : NULL;
         if (format && strstr(format, "NHWC"))
-            tally_add(&nodes, 0, id, a->total_time[id]);
+            tally_add(nodes, 0, id, a->total_time[id]);
     }
-    report_nodes(a, &nodes, "The NHWC layout is used on a GPU",
+    report_nodes(a, nodes, "The NHWC layout is used on a GPU",
                  "In 32 bits, data_format=\"NCHW\" may be faster.");
 }
 
 void check_unfused_batch_norm(struct advisor *a)
 {
     const struct profile *p = a->profile;
-    struct tally nodes = {0};
+    struct tally *nodes = advisor_tally(a);
     bool fused = false;
     for (uint32_t id = 1; id < p->sites.n && !fused && !advisor_cancelled(a); id++) {
         const struct site *site = &p->sites.v[id];
@@ -148,10 +145,9 @@ void check_unfused_batch_norm(struct advisor *a)
         const char *type = profile_text(p, site->type);
         fused = text_starts(type + (*type == '_'), "FusedBatchNorm");
         if (strstr(profile_text(p, site->name), "BatchNorm"))
-            tally_add(&nodes, 0, id, a->total_time[id]);
+            tally_add(nodes, 0, id, a->total_time[id]);
     }
-    if (fused)
-        tally_free(&nodes);
-    report_nodes(a, &nodes, "Batch norm is not fused",
-                 "Pass fused=True, to run it as one FusedBatchNorm op.");
+    if (!fused)
+        report_nodes(a, nodes, "Batch norm is not fused",
+                     "Pass fused=True, to run it as one FusedBatchNorm op.");
 }

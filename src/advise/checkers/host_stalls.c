@@ -21,12 +21,11 @@ void check_input_wait(struct advisor *a)
     uint32_t site = advisor_costliest(a, CLASS(INPUT));
     struct finding *finding =
         advisor_add(a, advisor_grade(share, INPUT_MODERATE, INPUT_HIGH), time,
-                    "Waiting for input takes %s, %s (%s).%s %s", units_time(time).text,
-                    advisor_portion(a, time), advisor_limit(a, share, INPUT_MODERATE, INPUT_HIGH),
-                    idle_claim(a, time), remedy_input(a, site));
+                    "Waiting for input takes %s, %s.%s %s", units_time(time).text,
+                    advisor_graded(a, time, INPUT_MODERATE, INPUT_HIGH), idle_claim(a, time),
+                    remedy_input(a, site));
     advisor_point_at_type(a, finding, site);
-    if (!site)
-        advisor_point_at_longest(a, finding, CLASS(INPUT));
+    advisor_point_at_longest(a, finding, CLASS(INPUT));
 }
 
 /* Loading in the training process, where it does not yet hold the step up. */
@@ -64,8 +63,7 @@ void check_compilation(struct advisor *a)
     if (share <= COMPILE_MODERATE)
         return;
     size_t steps = count_compiling_steps(a);
-    const char *figures = advisor_text(a, "%s (%s)", advisor_portion(a, time),
-                                       advisor_limit(a, share, COMPILE_MODERATE, COMPILE_HIGH));
+    const char *figures = advisor_graded(a, time, COMPILE_MODERATE, COMPILE_HIGH);
     const char *idle = idle_claim(a, advisor_stall(a, CLASS(COMPILE)));
     const char *message =
         steps > 1
@@ -93,10 +91,9 @@ void check_debug_output(struct advisor *a)
     uint32_t site = advisor_costliest(a, CLASS(DEBUG));
     struct finding *finding =
         advisor_add(a, advisor_grade(share, 0, DEBUG_HIGH), time,
-                    "Debug output takes %s (%s)%s.%s Take printing out of the compiled step.",
-                    advisor_portion(a, time), advisor_limit(a, share, DEBUG_MODERATE, DEBUG_HIGH),
-                    advisor_where(a, site), idle_claim(a, advisor_stall(a, CLASS(DEBUG))));
+                    "Debug output takes %s%s.%s Take printing out of the compiled step.",
+                    advisor_graded(a, time, DEBUG_MODERATE, DEBUG_HIGH), advisor_where(a, site),
+                    idle_claim(a, advisor_stall(a, CLASS(DEBUG))));
     advisor_point_at_site(a, finding, site);
-    if (!site)
-        advisor_point_at_longest(a, finding, CLASS(DEBUG));
+    advisor_point_at_longest(a, finding, CLASS(DEBUG));
 }

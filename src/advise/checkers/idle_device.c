@@ -15,11 +15,10 @@ static double launch_stall(struct advisor *a)
 
 static double count_kernels(const struct advisor *a, uint32_t device)
 {
-    const struct groups *tracks = &a->coverage->device_tracks;
     double count = 0;
-    for (uint32_t i = 0; i < groups_size(tracks, device) && !advisor_cancelled(a); i++)
-        vec_each(event, &a->profile->tracks.v[groups_items(tracks, device)[i]].events)
-            count += event_on_device(event) && advisor_has_event(a, event);
+    groups_each(track, &a->coverage->device_tracks, device)
+        vec_each(event, &a->profile->tracks.v[*track].events) count +=
+        event_on_device(event) && advisor_has_event(a, event);
     return count / (double)a->slices[SIDE_MAIN].steps;
 }
 
@@ -72,15 +71,13 @@ void check_launch_overhead(struct advisor *a)
     double time = launch_stall(a), share = advisor_share(a, time);
     if (share <= MODERATE_LAUNCH || advisor_alarm(a, "low_utilization"))
         return;
-    struct finding *finding = advisor_add(
-        a, advisor_grade(share, MODERATE_LAUNCH, HIGH_LAUNCH), time,
-        "Launch overhead keeps the device waiting for %s (%s).%s Fuse or compile the step, "
-        "capture it as a graph, or use a larger batch.",
-        advisor_portion(a, time), advisor_limit(a, share, MODERATE_LAUNCH, HIGH_LAUNCH),
-        idle_claim(a, time));
+    struct finding *finding =
+        advisor_add(a, advisor_grade(share, MODERATE_LAUNCH, HIGH_LAUNCH), time,
+                    "Launch overhead keeps the device waiting for %s.%s Fuse or compile the step, "
+                    "capture it as a graph, or use a larger batch.",
+                    advisor_graded(a, time, MODERATE_LAUNCH, HIGH_LAUNCH), idle_claim(a, time));
     advisor_point_at_type(a, finding, advisor_costliest(a, CLASS(LAUNCH)));
-    if (finding->target == TARGET_NONE)
-        advisor_point_at_longest(a, finding, CLASS(LAUNCH));
+    advisor_point_at_longest(a, finding, CLASS(LAUNCH));
 }
 
 /* Launch calls that are slow, and kernels that start late. Behind a queue of other work both are
@@ -91,15 +88,15 @@ static const picos SLOW_CALL = SLOW_MICROS * PICOS_PER_MICRO,
 static const double DELAY_WORTH_LISTING = 0.01, DELAY_MODERATE = 0.03, DELAY_HIGH = 0.15;
 
 struct delays {
-    struct tally types; /* the idle time that each op type's launches caused */
+    struct tally *types; /* the idle time that each op type's launches caused */
     double slow, late;
 };
 
 static const struct event *kernel_at(const struct advisor *a, uint32_t device, picos time)
 {
-    const struct groups *tracks = &a->coverage->device_tracks;
-    for (uint32_t i = 0; i < groups_size(tracks, device); i++) {
-        const struct track *track = &a->profile->tracks.v[groups_items(tracks, device)[i]];
+    groups_each(index, &a->coverage->device_tracks, device)
+    {
+        const struct track *track = &a->profile->tracks.v[*index];
         for (size_t at = events_from(track, time);
              at < track->events.n && track->events.v[at].start == time; at++)
             if (track->events.v[at].kind == EVENT_KERNEL && track->events.v[at].link)
@@ -121,21 +118,21 @@ static void judge(const struct advisor *a, const struct gap *gap, const struct e
     delays->slow += slow;
     delays->late += late;
     if (slow || late)
-        tally_add(&delays->types, a->profile->sites.v[kernel->site].type, kernel->site,
+        tally_add(delays->types, a->profile->sites.v[kernel->site].type, kernel->site,
                   advisor_per_step(a, (double)(slow ? calling : 0) + (double)(late ? waiting : 0)));
 }
 
 static void report_delay(struct advisor *a, struct delays *delays)
 {
-    tally_rank(&delays->types, LISTED);
+    tally_rank(delays->types, LISTED);
     const char *ops = "";
-    vec_each(type, &delays->types.entries)
+    vec_each(type, &delays->types->entries)
         ops = advisor_join(a, ops,
                            advisor_text(a, "%s (%s)", advisor_type(a, type->site),
                                         units_time(type->sum / a->accelerators_per_rank).text));
     const struct accelerator *device = a->accelerators.v;
-    double time = delays->types.sum / a->accelerators_per_rank;
-    double stake = MIN(time, device->wall - device->busy - a->idle_claimed);
+    double time = delays->types->sum / a->accelerators_per_rank;
+    double stake = MIN(time, idle_unclaimed(a, device));
     bool known = advisor_alarm(a, "launch_overhead") && delays->slow >= delays->late;
     struct finding *finding = advisor_add(
         a,
@@ -145,7 +142,7 @@ static void report_delay(struct advisor *a, struct delays *delays)
         "device: %.0f). Look at %s.",
         advisor_portion(a, time), SLOW_MICROS, delays->slow, LATE_MICROS, delays->late, ops);
     a->idle_claimed += finding->stake;
-    advisor_point_at_type(a, finding, delays->types.entries.v->site);
+    advisor_point_at_type(a, finding, delays->types->entries.v->site);
 }
 
 void check_slow_launch(struct advisor *a)
@@ -155,7 +152,7 @@ void check_slow_launch(struct advisor *a)
                      "No launch calls: they are in GPU traces of PyTorch, TensorFlow 2 and JAX.");
         return;
     }
-    struct delays delays = {0};
+    struct delays delays = {.types = advisor_tally(a)};
     vec_each(accelerator, &a->accelerators) {
         gap_vec gaps = idle_gaps(a, accelerator->device, SLOW_CALL);
         for (size_t i = 0; i < gaps.n && !advisor_cancelled(a); i++) {
@@ -165,9 +162,8 @@ void check_slow_launch(struct advisor *a)
         }
         vec_free(&gaps);
     }
-    if (advisor_share(a, delays.types.sum) > DELAY_WORTH_LISTING)
+    if (advisor_share(a, delays.types->sum) > DELAY_WORTH_LISTING)
         report_delay(a, &delays);
-    tally_free(&delays.types);
 }
 
 /* The longest idle gaps of each accelerator, with what the host was doing and its Python stack. */
@@ -243,16 +239,15 @@ static void find_lulls(struct advisor *a, const struct accelerator *device, lull
     uint32_t rank = a->profile->devices.v[device->device].rank;
     gap_vec gaps = longest_gaps(a, device);
     struct gap_cause *found = gap_cause_find(a, rank, &gaps);
-    struct tally causes = {0};
+    struct tally *causes = advisor_tally(a);
     for (uint32_t i = 0; i < gaps.n; i++) {
         const struct event *event = gap_cause_event(&found[i]);
         if (!is_reported(a, &found[i], rank) && !is_margin(a, &gaps.v[i]))
-            tally_add(&causes, event ? event->name : 0, i, (double)gap_length(&gaps.v[i]));
+            tally_add(causes, event ? event->name : 0, i, (double)gap_length(&gaps.v[i]));
     }
-    tally_rank(&causes, MAX(LISTED / a->accelerators.n, 1));
-    vec_each(cause, &causes.entries)
+    tally_rank(causes, MAX(LISTED / a->accelerators.n, 1));
+    vec_each(cause, &causes->entries)
         note(a, lulls, (struct lull){device, *cause, gaps.v[cause->site], found[cause->site], ""});
-    tally_free(&causes);
     free(found);
     vec_free(&gaps);
 }
@@ -264,7 +259,7 @@ static void report_gap(struct advisor *a, const struct lull *lull)
     double time = lull->gaps.sum / (double)a->slices[SIDE_MAIN].steps;
     if (time <= GAP_WORTH_LISTING * device->wall && lull->gaps.most <= GAP_MODERATE * device->wall)
         return;
-    double stake = MIN(time, device->wall - device->busy - a->idle_claimed);
+    double stake = MIN(time, idle_unclaimed(a, device));
     enum severity severity = advisor_grade(advisor_share(a, stake), GAP_MODERATE, GAP_HIGH);
     const char *total = advisor_text(a, "Such gaps take %s", advisor_portion(a, time));
     if (severity != SEVERITY_INFO)

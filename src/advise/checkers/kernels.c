@@ -48,7 +48,7 @@ static enum severity grade(const struct advisor *a, double time)
 
 void check_tf32_off(struct advisor *a)
 {
-    struct tally plain = {0};
+    struct tally *plain = advisor_tally(a);
     for (uint32_t site = 1; site < a->profile->sites.n; site++) {
         const struct device *gpu = gpu_of(a, site, CLASS(MATMUL));
         class_set classes = a->classes->sites[site];
@@ -58,17 +58,16 @@ void check_tf32_off(struct advisor *a)
             precision_of(a, site) != CLASS(32_BIT))
             continue;
         if (!(elements_of(a->profile, &a->profile->sites.v[site]) & BIT(ELEMENT_FP64)))
-            tally_add(&plain, 0, site, a->device_time[site] / a->accelerators_per_rank);
+            tally_add(plain, 0, site, a->device_time[site] / a->accelerators_per_rank);
     }
-    if (plain.entries.n) {
+    if (plain->entries.n) {
         struct finding *finding =
-            advisor_add(a, grade(a, plain.sum), SAVING * plain.sum,
+            advisor_add(a, grade(a, plain->sum), SAVING * plain->sum,
                         "FP32 matmuls with TF32 off take %s, %s. Call "
                         "torch.set_float32_matmul_precision(\"high\"), or use mixed precision.",
-                        units_time(plain.sum).text, advisor_portion(a, plain.sum));
-        advisor_point_at_type(a, finding, plain.entries.v->site);
+                        units_time(plain->sum).text, advisor_portion(a, plain->sum));
+        advisor_point_at_type(a, finding, plain->entries.v->site);
     }
-    tally_free(&plain);
 }
 
 static void report(struct advisor *a, const struct tally *wide, double narrow)
@@ -89,7 +88,7 @@ static void report(struct advisor *a, const struct tally *wide, double narrow)
 
 void check_mixed_precision(struct advisor *a)
 {
-    struct tally wide = {0};
+    struct tally *wide = advisor_tally(a);
     double narrow = 0, unknown = 0;
     for (uint32_t site = 1; site < a->profile->sites.n; site++) {
         const struct device *gpu = gpu_of(a, site, CLASS(MATMUL) | CLASS(CONVOLUTION));
@@ -98,16 +97,15 @@ void check_mixed_precision(struct advisor *a)
         class_set precision = precision_of(a, site);
         double time = a->device_time[site] / a->accelerators_per_rank;
         if (precision == CLASS(32_BIT))
-            tally_add(&wide, 0, site, time);
+            tally_add(wide, 0, site, time);
         else
             *(precision ? &narrow : &unknown) += time;
     }
-    if (unknown > narrow + wide.sum)
+    if (unknown > narrow + wide->sum)
         advisor_lack(a,
                      "No types for most matrix ops: in PyTorch, record with record_shapes=True.");
-    else if (wide.entries.n)
-        report(a, &wide, narrow);
-    tally_free(&wide);
+    else if (wide->entries.n)
+        report(a, wide, narrow);
 }
 
 /* A 16-bit matrix product whose sides keep it from the fastest kernels. */
@@ -134,23 +132,22 @@ static long long odd_side_of(const struct advisor *a, uint32_t site)
 
 void check_unaligned_matmul(struct advisor *a)
 {
-    struct tally products = {0};
+    struct tally *products = advisor_tally(a);
     for (uint32_t site = 1; site < a->profile->sites.n; site++)
         if (a->classes->sites[site] & CLASS(MATMUL) && a->device_time[site] > 0 &&
             odd_side_of(a, site) && precision_of(a, site) == CLASS(16_BIT))
-            tally_add(&products, 0, site, a->device_time[site] / a->accelerators_per_rank);
-    if (products.entries.n && advisor_share(a, products.sum) > WORTH_LISTING) {
-        uint32_t site = products.entries.v->site;
+            tally_add(products, 0, site, a->device_time[site] / a->accelerators_per_rank);
+    if (products->entries.n && advisor_share(a, products->sum) > WORTH_LISTING) {
+        uint32_t site = products->entries.v->site;
         /* The product still has to be done, so half of its time is a fair hope. */
         struct finding *finding = advisor_add(
-            a, idle_underused(a) ? SEVERITY_INFO : advisor_grade_pattern(a, products.sum / 2),
-            products.sum / 2,
+            a, idle_underused(a) ? SEVERITY_INFO : advisor_grade_pattern(a, products->sum / 2),
+            products->sum / 2,
             "16-bit matmuls with a side that is no multiple of %d take %s: %lld in %s%s. Pad it.",
-            ALIGNMENT, advisor_portion(a, products.sum), odd_side_of(a, site),
+            ALIGNMENT, advisor_portion(a, products->sum), odd_side_of(a, site),
             advisor_type(a, site), advisor_where(a, site));
         advisor_point_at_site(a, finding, site);
     }
-    tally_free(&products);
 }
 
 /* Kernels that only reorder a tensor for a convolution. */
@@ -161,14 +158,13 @@ void check_layout_changes(struct advisor *a)
     double time = advisor_time(a, CLASS(LAYOUT)), share = advisor_share(a, time);
     if (share <= LAYOUT_MODERATE || !(a->classes->any & CLASS(CONVOLUTION)))
         return;
-    struct finding *finding = advisor_add(
-        a, advisor_grade(share, LAYOUT_MODERATE, LAYOUT_HIGH), time,
-        "Layout changes around convolutions take %s (%s). Keep the model and its inputs "
-        "channels-last.",
-        advisor_portion(a, time), advisor_limit(a, share, LAYOUT_MODERATE, LAYOUT_HIGH));
+    struct finding *finding =
+        advisor_add(a, advisor_grade(share, LAYOUT_MODERATE, LAYOUT_HIGH), time,
+                    "Layout changes around convolutions take %s. Keep the model and its inputs "
+                    "channels-last.",
+                    advisor_graded(a, time, LAYOUT_MODERATE, LAYOUT_HIGH));
     advisor_point_at_site(a, finding, advisor_costliest(a, CLASS(LAYOUT)));
-    if (finding->target == TARGET_NONE)
-        advisor_point_at_longest(a, finding, CLASS(LAYOUT));
+    advisor_point_at_longest(a, finding, CLASS(LAYOUT));
 }
 
 /* Sorting, gathering and scattering, which move data and compute nothing. */
@@ -180,25 +176,24 @@ void check_data_shuffling(struct advisor *a)
     if (share < SHUFFLE_MODERATE)
         return;
     const class_set *classes = a->classes->sites;
-    struct tally types = {0};
+    struct tally *types = advisor_tally(a);
     for (uint32_t id = 1; id < a->profile->sites.n; id++) {
         const struct site *site = &a->profile->sites.v[id];
         if ((classes[id] & (CLASS(SHUFFLE) | CLASS(INPUT))) == CLASS(SHUFFLE) &&
             !(classes[site->parent] & CLASS(SHUFFLE)))
-            tally_add(&types, site->type, id, a->total_time[id]);
+            tally_add(types, site->type, id, a->total_time[id]);
     }
-    tally_rank(&types, 1);
-    vec_each(type, &types.entries) {
+    tally_rank(types, 1);
+    vec_each(type, &types->entries) {
         struct finding *finding =
             advisor_add(a, advisor_grade(share, 0, SHUFFLE_HIGH), time,
                         "%s%s %s %s (limit %g%% for data shuffling). Sort, gather or scatter less, "
                         "or change the indexing or layout.",
                         advisor_type(a, type->site), advisor_where(a, type->site),
-                        type->most >= NEARLY_ALL * types.sum ? "takes" : "and ops like it take",
+                        type->most >= NEARLY_ALL * types->sum ? "takes" : "and ops like it take",
                         advisor_portion(a, time), 100 * SHUFFLE_MODERATE);
         advisor_point_at_site(a, finding, type->site);
     }
-    tally_free(&types);
 }
 
 /* How near the accelerators come to their peak FLOP rate and memory bandwidth. */

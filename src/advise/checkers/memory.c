@@ -76,7 +76,7 @@ static double *replay(const struct advisor *a, const struct peak *peak)
     return held;
 }
 
-static struct tally find_holders(const struct advisor *a, const struct peak *peak)
+static struct tally *find_holders(struct advisor *a, const struct peak *peak)
 {
     const struct profile *p = a->profile;
     double *held = replay(a, peak);
@@ -84,13 +84,13 @@ static struct tally find_holders(const struct advisor *a, const struct peak *pea
     vec_each(holding, &p->holdings)
         if (peak->at->level >= 0 && p->sites.v[holding->site].device == peak->pool->device)
             held[holding->site] = MAX(held[holding->site], (double)holding->bytes);
-    struct tally holders = {0};
+    struct tally *holders = advisor_tally(a);
     for (uint32_t site = 1; site < p->sites.n; site++) {
         uint32_t op = held[site] > 0 ? advisor_called_op(a, site) : 0;
         if (op)
-            tally_add(&holders, p->sites.v[op].type, op, held[site]);
+            tally_add(holders, p->sites.v[op].type, op, held[site]);
     }
-    tally_rank(&holders, LISTED);
+    tally_rank(holders, LISTED);
     free(held);
     return holders;
 }
@@ -124,19 +124,19 @@ static void point_at_peak(struct advisor *a, struct finding *finding, const stru
 static void report(struct advisor *a, const struct peak *peak, enum severity severity,
                    const char *limit, const char *advice)
 {
-    struct tally holders = find_holders(a, peak);
+    struct tally *holders = find_holders(a, peak);
     const char *share = peak->share > 0 ? advisor_text(a, ", %s of its capacity%s",
                                                        advisor_percent(a, peak->share), limit)
                                         : "";
     struct finding *finding = advisor_add(
         a, severity, 0, "Memory on %s peaks at %s%s.%s%s", advisor_device(a, peak->pool->device),
-        units_bytes(peak->bytes).text, share, describe_holders(a, peak, &holders), advice);
-    if (a->profile->has_markers || !holders.entries.n)
+        units_bytes(peak->bytes).text, share, describe_holders(a, peak, holders), advice);
+    if (a->profile->has_markers || !holders->entries.n)
         advisor_point_at_step(a, finding, peak->at->step);
-    advisor_point_at_site(a, finding, holders.entries.n ? holders.entries.v->site : peak->at->site);
+    advisor_point_at_site(a, finding,
+                          holders->entries.n ? holders->entries.v->site : peak->at->site);
     if (finding->target == TARGET_STEP)
         point_at_peak(a, finding, peak);
-    tally_free(&holders);
 }
 
 void check_memory_full(struct advisor *a)

@@ -50,8 +50,8 @@ static struct pace measure_pace(struct advisor *a)
 {
     const struct profile *p = a->profile;
     const struct slice *slice = &a->slices[SIDE_MAIN];
-    struct pace pace = {xcalloc(p->steps.n, sizeof(picos)), xcalloc(p->steps.n, sizeof(picos)),
-                        .usual = 0};
+    struct pace pace = {.walls = advisor_array(a, p->steps.n, sizeof(picos)),
+                        .compiling = advisor_array(a, p->steps.n, sizeof(picos))};
     const picos *compiling = coverage_times(a->coverage, CLASS(COMPILE));
     vec_each(row, a->steps) {
         if (!slice_has_rank(slice, row->rank))
@@ -64,12 +64,6 @@ static struct pace measure_pace(struct advisor *a)
     if (slice_make(&pace.median, p, STEP_MEDIAN, rank, 0, &unused))
         pace.usual = slice_wall(&pace.median);
     return pace;
-}
-
-static void free_pace(struct pace *pace)
-{
-    free(pace->walls);
-    free(pace->compiling);
 }
 
 /* Compiling has a finding of its own, and so has one step that is compared with a base. */
@@ -111,7 +105,6 @@ void check_warm_up(struct advisor *a)
         report(a, &pace, 1, WARM_UP_FACTOR, (double)pace.walls[1] - pace.usual,
                explain(a, &pace, 1),
                "As the first step it is likely warm-up: leave it out of averages.");
-    free_pace(&pace);
 }
 
 void check_slow_step(struct advisor *a)
@@ -135,10 +128,10 @@ void check_slow_step(struct advisor *a)
         struct finding *input =
             growth.classes & CLASS(INPUT) ? advisor_alarm(a, "input_wait") : NULL;
         if (input)
-            advisor_extend(input, advisor_text(a, "It is worst in step %" PRId64 ".",
-                                               a->profile->steps.v[slowest].number));
+            advisor_extend(a, input,
+                           advisor_text(a, "It is worst in step %" PRId64 ".",
+                                        a->profile->steps.v[slowest].number));
         else
             report(a, &pace, slowest, OUTLIER_FACTOR, excess, growth, advice);
     }
-    free_pace(&pace);
 }

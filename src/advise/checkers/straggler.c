@@ -12,13 +12,13 @@ static const char *rank_name(struct advisor *a, uint32_t rank)
 }
 
 /* Each rank's lead over the steps under review, with the row of its largest as the site. */
-static struct tally find_stragglers(const struct advisor *a)
+static struct tally *find_stragglers(struct advisor *a)
 {
-    struct tally ranks = {0};
+    struct tally *ranks = advisor_tally(a);
     vec_each(row, a->steps)
         if (row->straggler && slice_has_step(&a->slices[SIDE_MAIN], row->step))
-            tally_add(&ranks, row->rank, row - a->steps->v, (double)row->lead);
-    tally_rank(&ranks, 1);
+            tally_add(ranks, row->rank, row - a->steps->v, (double)row->lead);
+    tally_rank(ranks, 1);
     return ranks;
 }
 
@@ -27,16 +27,16 @@ void check_barrier_wait(struct advisor *a)
     double time = advisor_time(a, CLASS(BARRIER)), share = advisor_share(a, time);
     if (share < BARRIER)
         return;
-    struct tally ranks = find_stragglers(a);
-    const char *blame = a->profile->ranks.n >= HOSTS_TO_BLAME && ranks.entries.n
-                            ? advisor_text(a, " %s comes last.", rank_name(a, ranks.entries.v->key))
-                            : "";
+    struct tally *ranks = find_stragglers(a);
+    const char *blame =
+        a->profile->ranks.n >= HOSTS_TO_BLAME && ranks->entries.n
+            ? advisor_text(a, " %s comes last.", rank_name(a, ranks->entries.v->key))
+            : "";
     struct finding *finding =
         advisor_add(a, advisor_grade(share, 0, HIGH), time,
-                    "Waiting at barriers takes %s (%s).%s Balance work and input across hosts.",
-                    advisor_portion(a, time), advisor_limit(a, share, BARRIER, HIGH), blame);
+                    "Waiting at barriers takes %s.%s Balance work and input across hosts.",
+                    advisor_graded(a, time, BARRIER, HIGH), blame);
     advisor_point_at_longest(a, finding, CLASS(BARRIER));
-    tally_free(&ranks);
 }
 
 /* A rank that took the same step and did not straggle. */
@@ -55,14 +55,13 @@ static void report(struct advisor *a, const struct tally_entry *worst)
     const struct breakdown *row = &a->steps->v[worst->site];
     own.rank = (int32_t)row->rank;
     peer.rank = (int32_t)find_peer(a, row);
-    struct finding *finding =
-        advisor_add(a, advisor_grade(share, STRAGGLER_SHARE, HIGH), lead,
-                    "%s straggles by %s, %s (%s). It comes last in %u of %" PRId64
-                    " steps. Against %s:%s Balance "
-                    "work and input across ranks.",
-                    rank_name(a, row->rank), units_time(lead).text, advisor_portion(a, lead),
-                    advisor_limit(a, share, STRAGGLER_SHARE, HIGH), worst->count, own.steps,
-                    rank_name(a, peer.rank), growth_explain(a, &own, &peer, lead).text);
+    struct finding *finding = advisor_add(
+        a, advisor_grade(share, STRAGGLER_SHARE, HIGH), lead,
+        "%s straggles by %s, %s. It comes last in %u of %" PRId64 " steps. Against %s:%s Balance "
+        "work and input across ranks.",
+        rank_name(a, row->rank), units_time(lead).text,
+        advisor_graded(a, lead, STRAGGLER_SHARE, HIGH), worst->count, own.steps,
+        rank_name(a, peer.rank), growth_explain(a, &own, &peer, lead).text);
     advisor_point_at_step(a, finding, row->step);
 }
 
@@ -72,8 +71,7 @@ void check_straggler(struct advisor *a)
         advisor_lack(a, "Only one rank: open the traces of all ranks together.");
     if (advisor_alarm(a, "barrier_wait"))
         return;
-    struct tally ranks = find_stragglers(a);
-    if (ranks.entries.n)
-        report(a, ranks.entries.v);
-    tally_free(&ranks);
+    struct tally *ranks = find_stragglers(a);
+    if (ranks->entries.n)
+        report(a, ranks->entries.v);
 }

@@ -32,9 +32,9 @@ static bool blocks(const struct advisor *a, const struct track *track, const str
 
 /* Blocked time by the op that the user called and by the line, or else the scope, that called it.
  */
-static struct tally find_waits(struct advisor *a)
+static struct tally *find_waits(struct advisor *a)
 {
-    struct tally waits = {0};
+    struct tally *waits = advisor_tally(a);
     vec_each(track, &a->profile->tracks) {
         if (!advisor_has_track(a, track, CLASS(SYNC) | CLASS(SCALAR_READ)))
             continue;
@@ -46,7 +46,7 @@ static struct tally find_waits(struct advisor *a)
             uint32_t line = advisor_user_place(a, site->place[VIEW_CODE]);
             str_id name = site->flags & SITE_OP ? site->type : call->name;
             uint64_t key = map_pair(name, line ? line : ~site->place[VIEW_SCOPE]);
-            tally_add(&waits, key, op, advisor_per_step(a, (double)call->length));
+            tally_add(waits, key, op, advisor_per_step(a, (double)call->length));
         }
     }
     return waits;
@@ -75,8 +75,7 @@ static void report(struct advisor *a, const struct tally *waits)
         next = advisor_join(
             a, next, advisor_text(a, "%s (%s)", describe(a, &top[i]), units_time(top[i].sum).text));
     /* The wait is mostly for useful work. What it costs is the idleness once the queue is dry. */
-    const struct accelerator *device = a->accelerators.v;
-    double stake = MIN(waits->sum, device->wall - device->busy - a->idle_claimed);
+    double stake = MIN(waits->sum, idle_unclaimed(a, a->accelerators.v));
     enum severity severity = advisor_grade(advisor_share(a, stake), MODERATE, HIGH);
     struct finding *finding =
         advisor_add(a, severity, stake,
@@ -85,26 +84,20 @@ static void report(struct advisor *a, const struct tally *waits)
                     advisor_portion(a, waits->sum), 100 * MODERATE, describe(a, top),
                     units_time(top->sum).text, advisor_sentence(a, "Next", next));
     a->idle_claimed += finding->stake;
-    if (!top->site)
-        advisor_point_at_longest(a, finding, CLASS(SYNC));
     advisor_point_at_site(a, finding, top->site);
     advisor_point_at_line(a, finding, top->site,
                           advisor_user_place(a, a->profile->sites.v[top->site].place[VIEW_CODE]));
+    advisor_point_at_longest(a, finding, CLASS(SYNC));
 }
 
 void check_synchronization(struct advisor *a)
 {
-    struct tally waits = find_waits(a);
-    bool matters = advisor_share(a, waits.sum) > MODERATE;
-    size_t kept = 0;
-    vec_each(wait, &waits.entries)
-        if (matters || is_worth_listing(a, wait))
-            waits.entries.v[kept++] = *wait;
-    waits.entries.n = kept;
-    tally_rank(&waits, LISTED);
-    if (kept)
-        report(a, &waits);
-    tally_free(&waits);
+    struct tally *waits = find_waits(a);
+    bool matters = advisor_share(a, waits->sum) > MODERATE;
+    vec_keep(wait, &waits->entries, matters || is_worth_listing(a, wait));
+    tally_rank(waits, LISTED);
+    if (waits->entries.n)
+        report(a, waits);
 }
 
 /* Copies between the host's memory and the device's. */
@@ -160,6 +153,5 @@ void check_host_copies(struct advisor *a)
         MANY, advisor_percent(a, ratio(copies.to_device, copies.to_device + copies.to_host)),
         *where ? ", and most time is" : "", where, remedy(a, &copies));
     advisor_point_at_site(a, finding, site);
-    if (!site)
-        advisor_point_at_longest(a, finding, CLASSES_HOST_COPY);
+    advisor_point_at_longest(a, finding, CLASSES_HOST_COPY);
 }

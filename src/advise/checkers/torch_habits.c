@@ -8,9 +8,9 @@ typedef double (*pair_judge)(const struct advisor *a, const struct event *first,
                              const struct event *second);
 
 /* Batch norm counts its batches with an aten::add_ before it starts, which is passed over. */
-static struct tally find_pairs(struct advisor *a, class_set classes, pair_judge judge)
+static struct tally *find_pairs(struct advisor *a, class_set classes, pair_judge judge)
 {
-    struct tally pairs = {0};
+    struct tally *pairs = advisor_tally(a);
     vec_each(track, &a->profile->tracks) {
         id_vec ops = {0};
         if (advisor_has_track(a, track, classes))
@@ -25,7 +25,7 @@ static struct tally find_pairs(struct advisor *a, class_set classes, pair_judge 
                 second = &track->events.v[ops.v[i + 2]];
             double waste = judge(a, first, second);
             if (waste >= 0)
-                tally_add(&pairs, 0, first->site, advisor_per_step(a, waste));
+                tally_add(pairs, 0, first->site, advisor_per_step(a, waste));
         }
         vec_free(&ops);
     }
@@ -44,8 +44,8 @@ static double judge_fill(const struct advisor *a, const struct event *fill,
 
 void check_host_fill(struct advisor *a)
 {
-    struct tally pairs = find_pairs(a, CLASS(FILL), judge_fill);
-    vec_each(pair, &pairs.entries) {
+    struct tally *pairs = find_pairs(a, CLASS(FILL), judge_fill);
+    vec_each(pair, &pairs->entries) {
         struct finding *finding = advisor_add(
             a, advisor_grade_pattern(a, pair->sum), pair->sum,
             "Tensors filled on the host and then moved take %s: %s%s. Create them with device=.",
@@ -53,7 +53,6 @@ void check_host_fill(struct advisor *a)
             advisor_where(a, pair->site));
         advisor_point_at_site(a, finding, pair->site);
     }
-    tally_free(&pairs);
 }
 
 static double judge_bias(const struct advisor *a, const struct event *conv,
@@ -67,8 +66,8 @@ static double judge_bias(const struct advisor *a, const struct event *conv,
 
 void check_bias_before_norm(struct advisor *a)
 {
-    struct tally pairs = find_pairs(a, CLASS(CONVOLUTION), judge_bias);
-    vec_each(pair, &pairs.entries) {
+    struct tally *pairs = find_pairs(a, CLASS(CONVOLUTION), judge_bias);
+    vec_each(pair, &pairs->entries) {
         struct finding *finding = advisor_add(
             a, SEVERITY_INFO, 0,
             "Batch norm cancels the bias of %s (%s in all), such as the one%s. "
@@ -78,7 +77,6 @@ void check_bias_before_norm(struct advisor *a)
             *advisor_where(a, pair->site) ? advisor_where(a, pair->site) : " that takes longest");
         advisor_point_at_site(a, finding, pair->site);
     }
-    tally_free(&pairs);
 }
 
 /* Slow habits of a PyTorch optimizer. */
@@ -106,23 +104,22 @@ void check_single_tensor_optimizer(struct advisor *a)
 
 void check_gradients_zeroed(struct advisor *a)
 {
-    struct tally fills = {0};
+    struct tally *fills = advisor_tally(a);
     for (uint32_t site = 1; site < a->profile->sites.n; site++) {
         uint32_t parent = a->profile->sites.v[site].parent;
         class_set classes = a->classes->sites[site];
         if (classes & CLASS(ZERO_GRAD) && classes & CLASS(FILL) &&
             !(a->classes->sites[parent] & CLASS(FILL)) &&
             !advisor_is_type(a, site, "aten::zeros") && a->total_time[site] > 0)
-            tally_add(&fills, 0, site, a->total_time[site]);
+            tally_add(fills, 0, site, a->total_time[site]);
     }
-    if (fills.entries.n) {
+    if (fills->entries.n) {
         struct finding *finding =
-            advisor_add(a, advisor_grade_pattern(a, fills.sum), fills.sum,
+            advisor_add(a, advisor_grade_pattern(a, fills->sum), fills->sum,
                         "zero_grad fills gradients with zeros: %s, %s. Pass it set_to_none=True.",
-                        units_time(fills.sum).text, advisor_portion(a, fills.sum));
-        advisor_point_at_site(a, finding, fills.entries.v->site);
+                        units_time(fills->sum).text, advisor_portion(a, fills->sum));
+        advisor_point_at_site(a, finding, fills->entries.v->site);
     }
-    tally_free(&fills);
 }
 
 /* A Python loop that indexes a tensor: the same few ops, over and over. */
@@ -167,21 +164,20 @@ static void scan_track(struct advisor *a, const struct track *track, struct tall
 
 void check_indexing_loop(struct advisor *a)
 {
-    struct tally loops = {0};
+    struct tally *loops = advisor_tally(a);
     vec_each(track, &a->profile->tracks)
         if (advisor_has_track(a, track, CLASS(INDEX)))
-            scan_track(a, track, &loops);
-    tally_rank(&loops, 1);
-    vec_each(loop, &loops.entries) {
+            scan_track(a, track, loops);
+    tally_rank(loops, 1);
+    vec_each(loop, &loops->entries) {
         struct finding *finding = advisor_add(
-            a, advisor_grade_pattern(a, loops.sum), loops.sum,
+            a, advisor_grade_pattern(a, loops->sum), loops->sum,
             "Indexing in a Python loop (%d or more turns) takes %s, most%s%s. Index the whole "
             "tensor at once.",
-            LEAST_TURNS, advisor_portion(a, loops.sum), advisor_where(a, loop->site),
+            LEAST_TURNS, advisor_portion(a, loops->sum), advisor_where(a, loop->site),
             *advisor_where(a, loop->site)
                 ? ""
                 : advisor_text(a, " around %s", advisor_type(a, loop->site)));
         advisor_point_at_site(a, finding, loop->site);
     }
-    tally_free(&loops);
 }
