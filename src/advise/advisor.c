@@ -37,28 +37,21 @@ static void sum_sites(struct advisor *a)
     }
 }
 
-static bool has_device_work(const struct advisor *a, uint32_t device)
+static void add_accelerator(struct advisor *a, uint32_t device, uint32_t stream, picos *times)
 {
-    groups_each(track, &a->coverage->device_tracks,
-                device) if (a->classes->tracks[*track] & CLASS(ON_DEVICE)) return true;
-    return false;
-}
-
-static struct accelerator measure_accelerator(const struct advisor *a, uint32_t device, picos *busy)
-{
-    uint32_t rank = a->profile->devices.v[device].rank;
-    struct accelerator sum = {.device = device};
-    double count = 0;
-    coverage_busy(a->coverage, device, busy);
-    groups_each(row, &a->coverage->rank_rows, rank)
+    double busy = 0, wall = 0, count = 0;
+    coverage_busy(a->coverage, device, times);
+    groups_each(row, &a->coverage->rank_rows, a->profile->devices.v[device].rank)
     {
         if (!slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[*row].step))
             continue;
-        sum.busy += (double)busy[*row];
-        sum.wall += (double)a->steps->v[*row].wall;
+        busy += (double)times[*row];
+        wall += (double)a->steps->v[*row].wall;
         count++;
     }
-    return (struct accelerator){device, ratio(sum.busy, count), ratio(sum.wall, count)};
+    if (wall > 0)
+        vec_push(&a->accelerators,
+                 (struct accelerator){device, stream, busy / count, wall / count});
 }
 
 static int by_busy_share(const void *left, const void *right)
@@ -82,13 +75,14 @@ static void find_accelerators(struct advisor *a)
 {
     const struct profile *p = a->profile;
     picos *busy = advisor_array(a, a->steps->n, sizeof *busy);
-    for (uint32_t device = 1; device < p->devices.n && !advisor_cancelled(a); device++) {
-        if (!slice_has_rank(&a->slices[SIDE_MAIN], p->devices.v[device].rank) ||
-            !has_device_work(a, device))
-            continue;
-        struct accelerator accelerator = measure_accelerator(a, device, busy);
-        if (accelerator.wall > 0)
-            vec_push(&a->accelerators, accelerator);
+    for (uint32_t device = 1; device < p->devices.n; device++) {
+        groups_each(track, &a->coverage->device_tracks, device)
+        {
+            if (advisor_has_track(a, &p->tracks.v[*track], CLASS(ON_DEVICE))) {
+                add_accelerator(a, device, *track, busy);
+                break;
+            }
+        }
     }
     drop_bystanders(a);
     vec_sort(&a->accelerators, by_busy_share);
@@ -121,8 +115,10 @@ void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
 
 void advisor_close(struct advisor *a)
 {
-    vec_each(tally, &a->tallies)
-        tally_free(*tally);
+    vec_each(tally, &a->tallies) {
+        vec_free(&(*tally)->entries);
+        map_free(&(*tally)->index);
+    }
     vec_each(array, &a->arrays)
         free(*array);
     void *tables[] = {a->rows.v,      a->accelerators.v, a->host_time,
@@ -143,6 +139,44 @@ struct tally *advisor_tally(struct advisor *a)
     return vec_last(&a->tallies);
 }
 
+void tally_add(struct tally *tally, uint64_t key, uint32_t site, double value)
+{
+    uint32_t *number = map_at(&tally->index, key);
+    if (!*number) {
+        vec_push(&tally->entries, (struct tally_entry){.key = key, .most = value, .site = site});
+        *number = tally->entries.n;
+    }
+    struct tally_entry *entry = &tally->entries.v[*number - 1];
+    if (value > entry->most) {
+        entry->most = value;
+        entry->site = site;
+    }
+    entry->sum += value;
+    entry->count++;
+    tally->sum += value;
+}
+
+double tally_sum(const struct tally *tally, uint64_t key)
+{
+    uint32_t number = map_get(&tally->index, key);
+    return number ? tally->entries.v[number - 1].sum : 0;
+}
+
+void tally_rank(struct tally *tally, size_t most)
+{
+    struct tally_entry *entries = tally->entries.v;
+    most = MIN(most, tally->entries.n);
+    for (size_t place = 0; place < most; place++) {
+        size_t best = place;
+        for (size_t i = place + 1; i < tally->entries.n; i++)
+            best = entries[i].sum > entries[best].sum ? i : best;
+        struct tally_entry swapped = entries[place];
+        entries[place] = entries[best];
+        entries[best] = swapped;
+    }
+    tally->entries.n = most;
+}
+
 bool advisor_has_track(const struct advisor *a, const struct track *track, class_set classes)
 {
     return a->classes->tracks[track - a->profile->tracks.v] & classes &&
@@ -154,17 +188,13 @@ double advisor_per_step(const struct advisor *a, double sum)
     return ratio(sum, (double)a->rows.n);
 }
 
-double advisor_mean(const struct advisor *a, const picos *times)
+double advisor_time(struct advisor *a, class_set classes)
 {
+    const picos *times = coverage_times(a->coverage, classes);
     double sum = 0;
     vec_each(row, &a->rows)
         sum += (double)times[*row];
     return advisor_per_step(a, sum);
-}
-
-double advisor_time(struct advisor *a, class_set classes)
-{
-    return advisor_mean(a, coverage_times(a->coverage, classes));
 }
 
 double advisor_exposed(struct advisor *a, class_set classes, class_set hiding)

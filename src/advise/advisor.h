@@ -3,14 +3,27 @@
 #pragma once
 
 #include "advise/advise.h"
-#include "advise/tally.h"
 #include "analysis/breakdown.h"
 #include "analysis/coverage.h"
+#include "base/map.h"
 
 enum { LISTED = 3 }; /* how many items a finding names */
 
+struct tally_entry {
+    uint64_t key;
+    double sum, most;
+    uint32_t site, count;
+};
+
+/* Sums by key, such as time by op type, each with the site that gave the most. */
+struct tally {
+    VEC(struct tally_entry) entries;
+    double sum;
+    struct map index;
+};
+
 struct accelerator {
-    uint32_t device;
+    uint32_t device, stream; /* the first of its tracks that holds work */
     double busy, wall;
 };
 
@@ -46,6 +59,11 @@ void advisor_close(struct advisor *a);
 /* A zeroed array and an empty tally, which last until the advisor closes. */
 void *advisor_array(struct advisor *a, size_t count, size_t size);
 struct tally *advisor_tally(struct advisor *a);
+void tally_add(struct tally *tally, uint64_t key, uint32_t site, double value);
+/* 0 for a key that was never added. Not for a tally that has been ranked. */
+double tally_sum(const struct tally *tally, uint64_t key);
+/* Keeps only the `most` largest sums, the largest first. Nothing may be added afterwards. */
+void tally_rank(struct tally *tally, size_t most);
 
 static inline bool advisor_cancelled(const struct advisor *a)
 {
@@ -68,8 +86,6 @@ static inline bool advisor_has_event(const struct advisor *a, const struct event
 bool advisor_has_track(const struct advisor *a, const struct track *track, class_set classes);
 /* A sum over the steps and ranks under review, as a figure for one of each. */
 double advisor_per_step(const struct advisor *a, double sum);
-/* The mean of a figure that is given for each row of `steps`. */
-double advisor_mean(const struct advisor *a, const picos *times);
 /* The time covered by events with any of the classes. */
 double advisor_time(struct advisor *a, class_set classes);
 /* The part of that time which no event with one of the `hiding` classes covers. */
@@ -153,6 +169,39 @@ void advisor_point_at_event(struct advisor *a, struct finding *finding, uint32_t
                             const struct event *event);
 /* The longest event with any of the classes, for a finding that has no target yet. */
 void advisor_point_at_longest(struct advisor *a, struct finding *finding, class_set classes);
+
+/* An accelerator's idle time, and whether a finding explains it: idle.c. */
+
+/* An accelerator that is busy for less than this share of the step is underused. */
+#define IDLE_LOW_BUSY 0.5
+
+struct gap {
+    picos start, end;
+    uint32_t step;
+    bool at_edge; /* it starts or ends with its step */
+};
+
+static inline picos gap_length(const struct gap *gap)
+{
+    return sat_sub(gap->end, gap->start);
+}
+
+typedef VEC(struct gap) gap_vec;
+
+/* The least busy accelerator, if it is underused; otherwise NULL. */
+const struct accelerator *idle_underused(const struct advisor *a);
+/* Whether a cause that takes this time accounts for most of the accelerator's idleness. */
+bool idle_explained_by(const struct accelerator *accelerator, double time);
+/* The idle time that no finding has explained so far. */
+double idle_unclaimed(const struct advisor *a, const struct accelerator *accelerator);
+/* " It leaves gpu:0 busy only 7% of the step." if the cause explains an underused accelerator, and
+ * otherwise "". The time is noted, so that the idleness is not reported again. */
+const char *idle_claim(struct advisor *a, double time);
+/* The device's gaps of more than `least` within the steps under review, in order of time. */
+gap_vec idle_gaps(const struct advisor *a, uint32_t device, picos least);
+/* Points at the whole of the middle step under review, on the accelerator's first stream. */
+void idle_point_at_step(struct advisor *a, struct finding *finding,
+                        const struct accelerator *accelerator);
 
 /* Which op types explain the difference between two steps or runs: growth.c. */
 

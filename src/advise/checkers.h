@@ -4,7 +4,7 @@
  * equal stakes keep this order too. */
 #pragma once
 
-#include "advise/idle.h"
+#include "advise/advisor.h"
 
 enum need {
     /* Without one of these a checker does not apply, and nothing is said. */

@@ -6,6 +6,7 @@ libopscope_a_SOURCES += \
 	src/advise/checkers.h \
 	src/advise/checkers/communication.c \
 	src/advise/checkers/costliest.c \
+	src/advise/checkers/gap_cause.c \
 	src/advise/checkers/graph.c \
 	src/advise/checkers/host_stalls.c \
 	src/advise/checkers/idle_device.c \
@@ -18,7 +19,4 @@ libopscope_a_SOURCES += \
 	src/advise/findings.c \
 	src/advise/growth.c \
 	src/advise/idle.c \
-	src/advise/idle.h \
-	src/advise/tally.c \
-	src/advise/tally.h \
 	src/advise/words.c

@@ -2,7 +2,6 @@
 
 #include "analysis/cache.h"
 #include "analysis/coverage.h"
-#include "base/sort.h"
 
 const char *const part_names[] = {"compute", "communication", "input", "idle"};
 
@@ -24,30 +23,23 @@ static void split_rows(const struct coverage *c, breakdown_vec *rows)
     }
 }
 
-static int by_wall(const void *context, uint32_t a, uint32_t b)
+static int by_time(const void *a, const void *b)
 {
-    const struct step *steps = context;
-    return COMPARE(steps[a].wall, steps[b].wall);
+    return COMPARE(*(const picos *)a, *(const picos *)b);
 }
 
 static void mark_outliers(const struct profile *p, breakdown_vec *rows)
 {
     if (profile_step_count(p) < 3)
         return;
-    id_vec steps = {0};
+    VEC(picos) walls = {0};
     for (uint32_t step = 1; step < p->steps.n; step++)
-        vec_push(&steps, step);
-    sort_ids(steps.v, steps.n, by_wall, p->steps.v);
-    picos median = p->steps.v[steps.v[(steps.n - 1) / 2]].wall;
-    vec_free(&steps);
+        vec_push(&walls, p->steps.v[step].wall);
+    vec_sort(&walls, by_time);
+    picos median = walls.v[(walls.n - 1) / 2];
+    vec_free(&walls);
     vec_each(row, rows)
         row->outlier = median > 0 && (double)row->wall > OUTLIER_FACTOR * (double)median;
-}
-
-static int by_time(const void *context, uint32_t a, uint32_t b)
-{
-    const picos *times = context;
-    return COMPARE(times[a], times[b]);
 }
 
 /* Ranks finish a collective together, so the one that came last spends the least time in it. Only
@@ -55,18 +47,16 @@ static int by_time(const void *context, uint32_t a, uint32_t b)
 static void mark_straggler(struct breakdown *rows, const picos *waits, size_t count, picos wall)
 {
     picos *work = xmalloc(count, sizeof *work);
-    uint32_t *order = xmalloc(count, sizeof *order);
+    struct breakdown *last = rows;
     for (size_t i = 0; i < count; i++) {
         work[i] = sat_sub(rows[i].wall, waits[i]);
-        order[i] = i;
+        last = work[i] >= work[last - rows] ? &rows[i] : last;
     }
-    sort_ids(order, count, by_time, work);
-    struct breakdown *last = &rows[order[count - 1]];
-    picos lead = sat_sub(work[order[count - 1]], work[order[(count - 2) / 2]]);
+    qsort(work, count, sizeof *work, by_time);
+    picos lead = sat_sub(work[count - 1], work[(count - 2) / 2]);
     last->straggler = (double)lead > STRAGGLER_SHARE * (double)wall;
     last->lead = last->straggler ? lead : 0;
     free(work);
-    free(order);
 }
 
 static void mark_stragglers(const struct coverage *c, breakdown_vec *rows)

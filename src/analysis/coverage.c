@@ -13,6 +13,12 @@ static int by_step_and_rank(const void *left, const void *right)
                                 : COMPARE(a->start, b->start);
 }
 
+static int by_start(const void *context, uint32_t a, uint32_t b)
+{
+    const struct window *rows = context;
+    return COMPARE(rows[a].start, rows[b].start);
+}
+
 static void *index_steps(const struct profile *p, uint64_t key)
 {
     (void)key;
@@ -37,6 +43,9 @@ static void *index_steps(const struct profile *p, uint64_t key)
     c->rank_tracks = groups_make(&tracks->rank, sizeof *tracks, p->tracks.n, p->ranks.n);
     c->device_tracks = groups_make(&tracks->device, sizeof *tracks, p->tracks.n, p->devices.n);
     c->rank_rows = groups_make(&c->rows.v->rank, sizeof *c->rows.v, c->rows.n, p->ranks.n);
+    for (uint32_t rank = 0; rank < p->ranks.n; rank++)
+        sort_ids(groups_items(&c->rank_rows, rank), groups_size(&c->rank_rows, rank), by_start,
+                 c->rows.v);
     return c;
 }
 

@@ -8,8 +8,9 @@ struct coverage {
     const struct profile *profile;
     /* Each step on each rank, in that order. Of several windows, the longest stands for all. */
     VEC(struct window) rows;
-    struct groups rank_tracks, device_tracks, rank_rows;
-    struct track transfers; /* as events of the first rank */
+    struct groups rank_tracks, device_tracks;
+    struct groups rank_rows; /* in order of time */
+    struct track transfers;  /* as events of the first rank */
 };
 
 const struct coverage *coverage_of(const struct profile *profile);

@@ -269,5 +269,5 @@ void check_idle_between_ops(struct advisor *a)
         advisor_portion(a, usage.idle * a->wall), 100 * IDLE, advisor_percent(a, usage.compute),
         advisor_percent(a, usage.bandwidth));
     a->idle_claimed += unexplained;
-    idle_point_at_step(a, finding, a->accelerators.v->device);
+    idle_point_at_step(a, finding, a->accelerators.v);
 }
