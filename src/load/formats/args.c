@@ -5,70 +5,25 @@
 #include "syntax/json.h"
 
 struct key {
-    const char *name;
     enum arg arg;
+    const char *names[3];
 };
 
 static const struct key event_keys[] = {
-    {"ph", ARG_PHASE}, {"name", ARG_NAME}, {"cat", ARG_CATEGORY}, {"pid", ARG_PID},
-    {"tid", ARG_TID},  {"ts", ARG_TS},     {"dur", ARG_DUR},      {"args", ARG_ARGS},
+    {ARG_PHASE, {"ph"}}, {ARG_NAME, {"name"}}, {ARG_CATEGORY, {"cat"}}, {ARG_PID, {"pid"}},
+    {ARG_TID, {"tid"}},  {ARG_TS, {"ts"}},     {ARG_DUR, {"dur"}},      {ARG_ARGS, {"args"}},
 };
 
-static const struct key keys[] = {
-    /* Kineto */
-    {"correlation", ARG_CORRELATION},
-    {"Sequence number", ARG_SEQUENCE},
-    {"Fwd thread id", ARG_FORWARD_THREAD},
-    {"Input Dims", ARG_INPUT_DIMS},
-    {"Input dims", ARG_INPUT_DIMS},
-    {"Input type", ARG_INPUT_TYPES},
-    {"Concrete Inputs", ARG_CONCRETE_INPUTS},
-    {"Call stack", ARG_CALL_STACK},
-    {"device", ARG_DEVICE},
-    {"bytes", ARG_COPY_BYTES},
-    {"Bytes", ARG_MEMORY_BYTES},
-    {"Addr", ARG_MEMORY_ADDRESS},
-    {"Total Allocated", ARG_MEMORY_LEVEL},
-    {"Device Type", ARG_MEMORY_DEVICE_TYPE},
-    {"Device Id", ARG_MEMORY_DEVICE_ID},
-    /* TensorFlow 1's timeline */
-    {"name", ARG_LABEL},
-    {"op", ARG_OP},
-    {"snapshot", ARG_SNAPSHOT},
-    {"input", ARG_INPUTS},
-    /* XSpace */
-    {"correlation_id", ARG_CORRELATION},
-    {"group_id", ARG_GROUP_ID},
-    {"long_name", ARG_LONG_NAME},
-    {"step_num", ARG_STEP_NUM},
-    {"hlo_op", ARG_HLO_OP},
-    {"hlo_module", ARG_HLO_MODULE},
-    {"hlo_category", ARG_HLO_CATEGORY},
-    {"program_id", ARG_PROGRAM_ID},
-    {"eager_op", ARG_EAGER_OP},
-    {"is_func", ARG_IS_FUNC},
-    {"tf_op", ARG_TF_OP},
-    {"level ", ARG_LEVEL},
-    {"flops", ARG_FLOPS},
-    {"model_flops", ARG_MODEL_FLOPS},
-    {"bytes_accessed", ARG_BYTES_ACCESSED},
-    {"memcpy_details", ARG_COPY_DETAILS},
-    {"shape", ARG_INPUT_SHAPES},
-    {"shape_with_layout", ARG_OUTPUT_SHAPE},
-    {"source", ARG_SOURCE},
-    {"source_stack", ARG_SOURCE_STACK},
-    {"requested_bytes", ARG_REQUESTED_BYTES},
-    {"addr", ARG_MEMORY_ADDRESS},
-    {"bytes_allocated", ARG_MEMORY_LEVEL},
-    {"allocator_name", ARG_ALLOCATOR},
-    {"index_on_host", ARG_TPU_INDEX},
-};
+#define ARG_KEYS(id, ...) {ARG_##id, {__VA_ARGS__}},
+static const struct key keys[] = {VARYING_ARGS(ARG_KEYS) LASTING_ARGS(ARG_KEYS)
+                                      NUMBERED_ARGS(ARG_KEYS)};
 
 static enum arg find(const struct key *table, size_t count, struct text_span name)
 {
     for (size_t i = 0; name.size && i < count; i++)
-        if (*table[i].name == *name.text && span_is(name, table[i].name))
-            return table[i].arg;
+        for (const char *const *known = table[i].names; *known; known++)
+            if (**known == *name.text && span_is(name, *known))
+                return table[i].arg;
     return ARG_UNKNOWN;
 }
 

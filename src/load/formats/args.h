@@ -7,63 +7,61 @@
 #include "base/strtab.h"
 #include "load/attribute/recording.h"
 
+/* Each argument, with the keys that it has in any format. First come those that vary from call to
+ * call, and then those of a detail. */
+/* clang-format off */
+#define VARYING_ARGS(X) \
+    X(CORRELATION, "correlation", "correlation_id") \
+    X(SEQUENCE, "Sequence number") \
+    X(GROUP_ID, "group_id") \
+    X(SNAPSHOT, "snapshot") \
+    X(MEMORY_BYTES, "Bytes") \
+    X(MEMORY_ADDRESS, "Addr", "addr") \
+    X(MEMORY_LEVEL, "Total Allocated", "bytes_allocated") \
+    X(MEMORY_DEVICE_TYPE, "Device Type") \
+    X(MEMORY_DEVICE_ID, "Device Id") \
+    X(REQUESTED_BYTES, "requested_bytes") \
+    X(ALLOCATOR, "allocator_name") \
+    X(TPU_INDEX, "index_on_host")
+#define LASTING_ARGS(X) \
+    X(LONG_NAME, "long_name") \
+    X(LABEL, "name") \
+    X(OP, "op") \
+    X(DEVICE, "device") \
+    X(COPY_BYTES, "bytes") \
+    X(COPY_DETAILS, "memcpy_details") \
+    X(FORWARD_THREAD, "Fwd thread id") \
+    X(INPUT_DIMS, "Input Dims", "Input dims") \
+    X(INPUT_TYPES, "Input type") \
+    X(CONCRETE_INPUTS, "Concrete Inputs") \
+    X(CALL_STACK, "Call stack") \
+    X(STEP_NUM, "step_num") \
+    X(HLO_OP, "hlo_op") \
+    X(HLO_MODULE, "hlo_module") \
+    X(HLO_CATEGORY, "hlo_category") \
+    X(PROGRAM_ID, "program_id") \
+    X(EAGER_OP, "eager_op") \
+    X(IS_FUNC, "is_func") \
+    X(TF_OP, "tf_op") \
+    X(FLOPS, "flops") \
+    X(MODEL_FLOPS, "model_flops") \
+    X(BYTES_ACCESSED, "bytes_accessed") \
+    X(INPUT_SHAPES, "shape") \
+    X(OUTPUT_SHAPE, "shape_with_layout") \
+    X(SOURCE, "source") \
+    X(SOURCE_STACK, "source_stack")
+/* Their keys end with a number. INPUTS has a line for each; LEVEL is the highest that names an op. */
+#define NUMBERED_ARGS(X) X(INPUTS, "input") X(LEVEL, "level ")
+
+#define ARG_ID(id, ...) ARG_##id,
 enum arg {
-    ARG_UNKNOWN,
-    /* Those that vary from call to call. */
-    ARG_PHASE,
-    ARG_PID,
-    ARG_TID,
-    ARG_TS,
-    ARG_DUR,
-    ARG_ARGS,
-    ARG_CORRELATION,
-    ARG_SEQUENCE,
-    ARG_GROUP_ID,
-    ARG_SNAPSHOT,
-    ARG_MEMORY_BYTES,
-    ARG_MEMORY_ADDRESS,
-    ARG_MEMORY_LEVEL,
-    ARG_MEMORY_DEVICE_TYPE,
-    ARG_MEMORY_DEVICE_ID,
-    ARG_REQUESTED_BYTES,
-    ARG_ALLOCATOR,
-    ARG_TPU_INDEX,
-    /* Those of a detail. */
-    ARG_NAME,
-    ARG_CATEGORY,
-    ARG_LONG_NAME,
-    ARG_LABEL, /* the argument called "name" */
-    ARG_OP,
-    ARG_DEVICE,
-    ARG_COPY_BYTES,
-    ARG_COPY_DETAILS,
-    ARG_FORWARD_THREAD,
-    ARG_INPUT_DIMS,
-    ARG_INPUT_TYPES,
-    ARG_CONCRETE_INPUTS,
-    ARG_CALL_STACK,
-    ARG_STEP_NUM,
-    ARG_HLO_OP,
-    ARG_HLO_MODULE,
-    ARG_HLO_CATEGORY,
-    ARG_PROGRAM_ID,
-    ARG_EAGER_OP,
-    ARG_IS_FUNC,
-    ARG_TF_OP,
-    ARG_FLOPS,
-    ARG_MODEL_FLOPS,
-    ARG_BYTES_ACCESSED,
-    ARG_INPUT_SHAPES,
-    ARG_OUTPUT_SHAPE,
-    ARG_SOURCE,
-    ARG_SOURCE_STACK,
-    /* Those whose keys end with a number. */
-    ARG_INPUTS, /* input0, input1, ...: a line for each */
-    ARG_LEVEL,  /* level 0, level 1, ...: the highest that names a TensorFlow op */
-    ARG_COUNT,
+    ARG_UNKNOWN, ARG_PHASE, ARG_PID, ARG_TID, ARG_TS, ARG_DUR, ARG_ARGS, VARYING_ARGS(ARG_ID)
+    ARG_NAME, ARG_CATEGORY, LASTING_ARGS(ARG_ID) NUMBERED_ARGS(ARG_ID) ARG_COUNT,
     ARG_FIRST_OF_DETAIL = ARG_NAME,
     ARG_FIRST_NUMBERED = ARG_INPUTS,
 };
+/* clang-format on */
+_Static_assert(ARG_COUNT <= 64, "a set of arguments is the bits of one word");
 
 struct args {
     uint64_t present;
