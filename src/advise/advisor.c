@@ -41,8 +41,7 @@ static void add_accelerator(struct advisor *a, uint32_t device, uint32_t stream,
 {
     double busy = 0, wall = 0, count = 0;
     coverage_busy(a->coverage, device, times);
-    groups_each(row, &a->coverage->rank_rows, a->profile->devices.v[device].rank)
-    {
+    groups_each(row, &a->coverage->rank_rows, a->profile->devices.v[device].rank) {
         if (!slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[*row].step))
             continue;
         busy += (double)times[*row];
@@ -76,8 +75,7 @@ static void find_accelerators(struct advisor *a)
     const struct profile *p = a->profile;
     picos *busy = advisor_array(a, a->steps->n, sizeof *busy);
     for (uint32_t device = 1; device < p->devices.n; device++) {
-        groups_each(track, &a->coverage->device_tracks, device)
-        {
+        groups_each(track, &a->coverage->device_tracks, device) {
             if (advisor_has_track(a, &p->tracks.v[*track], CLASS(ON_DEVICE))) {
                 add_accelerator(a, device, *track, busy);
                 break;

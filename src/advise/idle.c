@@ -36,8 +36,7 @@ gap_vec idle_gaps(const struct advisor *a, uint32_t device, picos least)
     coverage_sweep_device(a->coverage, device, &sweep);
     bool more = sweep_next(&sweep, &busy);
     picos now = INT64_MIN;
-    groups_each(index, &a->coverage->rank_rows, a->profile->devices.v[device].rank)
-    {
+    groups_each(index, &a->coverage->rank_rows, a->profile->devices.v[device].rank) {
         const struct breakdown *row = &a->steps->v[*index];
         if (!slice_has_step(&a->slices[SIDE_MAIN], row->step))
             continue;
@@ -59,11 +58,9 @@ void idle_point_at_step(struct advisor *a, struct finding *finding,
                         const struct accelerator *accelerator)
 {
     id_vec rows = {0};
-    groups_each(
-        row, &a->coverage->rank_rows,
-        a->profile->devices.v[accelerator->device].rank) if (slice_has_step(&a->slices[SIDE_MAIN],
-                                                                            a->steps->v[*row].step))
-        vec_push(&rows, *row);
+    groups_each(row, &a->coverage->rank_rows, a->profile->devices.v[accelerator->device].rank)
+        if (slice_has_step(&a->slices[SIDE_MAIN], a->steps->v[*row].step))
+            vec_push(&rows, *row);
     const struct breakdown *row = &a->steps->v[rows.v[rows.n / 2]];
     struct event step = {.start = row->start, .length = row->wall, .step = row->step};
     advisor_point_at_event(a, finding, accelerator->stream, &step);

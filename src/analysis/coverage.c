@@ -116,8 +116,9 @@ static bool has_class(const struct event *event, const void *context)
 static void cover_rank(const struct coverage *c, struct wish wish, picos *times)
 {
     struct sweep sweep = {.wanted = has_class, .context = &wish};
-    groups_each(track, &c->rank_tracks, wish.rank) if (wish.known->tracks[*track] & wish.classes)
-        sweep_add(&sweep, &c->profile->tracks.v[*track]);
+    groups_each(track, &c->rank_tracks, wish.rank)
+        if (wish.known->tracks[*track] & wish.classes)
+            sweep_add(&sweep, &c->profile->tracks.v[*track]);
     if (!wish.rank)
         sweep_add(&sweep, &c->transfers);
     measure(c, &sweep, wish.rank, times);

@@ -55,8 +55,9 @@ static bool is_host_thread(const struct advisor *a, uint32_t index)
 static struct gap_cause *gap_cause_find(const struct advisor *a, uint32_t rank, const gap_vec *gaps)
 {
     struct gap_cause *found = xcalloc(gaps->n, sizeof *found);
-    groups_each(track, &a->coverage->rank_tracks, rank) if (is_host_thread(a, *track))
-        search_track(a, &a->profile->tracks.v[*track], gaps, found);
+    groups_each(track, &a->coverage->rank_tracks, rank)
+        if (is_host_thread(a, *track))
+            search_track(a, &a->profile->tracks.v[*track], gaps, found);
     return found;
 }
 

@@ -17,8 +17,8 @@ static double count_kernels(const struct advisor *a, uint32_t device)
 {
     double count = 0;
     groups_each(track, &a->coverage->device_tracks, device)
-        vec_each(event, &a->profile->tracks.v[*track].events) count +=
-        event_on_device(event) && advisor_has_event(a, event);
+        vec_each(event, &a->profile->tracks.v[*track].events)
+            count += event_on_device(event) && advisor_has_event(a, event);
     return count / (double)a->slices[SIDE_MAIN].steps;
 }
 
@@ -94,8 +94,7 @@ struct delays {
 
 static const struct event *kernel_at(const struct advisor *a, uint32_t device, picos time)
 {
-    groups_each(index, &a->coverage->device_tracks, device)
-    {
+    groups_each(index, &a->coverage->device_tracks, device) {
         const struct track *track = &a->profile->tracks.v[*index];
         for (size_t at = events_from(track, time);
              at < track->events.n && track->events.v[at].start == time; at++)
