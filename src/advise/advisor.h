@@ -5,7 +5,7 @@
 #include "advise/advise.h"
 #include "analysis/breakdown.h"
 #include "analysis/coverage.h"
-#include "base/map.h"
+#include "base/hash.h"
 
 enum { LISTED = 3 }; /* how many items a finding names */
 

@@ -35,15 +35,9 @@ const struct gauge *gauge_of(const struct profile *profile, const struct pool *p
 
 static size_t allocations_before(const struct pool *pool, picos time)
 {
-    size_t low = 0;
-    for (size_t high = pool->allocations.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (pool->allocations.v[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t i;
+    BISECT(i, pool->allocations.n, pool->allocations.v[i].time < time);
+    return i;
 }
 
 int64_t gauge_peak(const struct gauge *gauge, struct interval stretch)

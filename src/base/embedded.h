@@ -9,3 +9,7 @@ struct embedded {
     const char *data;
     size_t size;
 };
+
+/* The profile that `opscope --demo` opens, gzipped, and then the script that its code names. */
+extern const struct embedded demo_files[];
+extern const struct embedded theme_files[]; /* those of themes/ */

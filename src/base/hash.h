@@ -1,9 +1,9 @@
-/* Hashing, and an index that finds an item's id from its hash. */
+/* Hashing, an index that finds an item's id from its hash, and a map of numbers built on it. */
 #pragma once
 
 #include <string.h>
 
-#include "base/util.h"
+#include "base/vec.h"
 
 static inline uint64_t hash_mix(uint64_t a, uint64_t b)
 {
@@ -57,3 +57,24 @@ static inline uint32_t hash_next(const struct hash_index *index, uint32_t hash, 
 
 void hash_insert(struct hash_index *index, uint32_t hash, uint32_t id);
 void hash_free(struct hash_index *index);
+
+/* A map from 64-bit keys to 32-bit values, where 0 stands for absent. A zeroed map is empty. */
+struct map_entry {
+    uint64_t key;
+    uint32_t value;
+};
+
+struct map {
+    VEC(struct map_entry) entries; /* in order of insertion */
+    struct hash_index index;
+};
+
+static inline uint64_t map_pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+uint32_t map_get(const struct map *map, uint64_t key);
+/* Where the key's value is kept, until the next key is added. A new key's value is 0. */
+uint32_t *map_at(struct map *map, uint64_t key);
+void map_free(struct map *map);

@@ -1,4 +1,5 @@
-#include "base/inflate.h"
+/* Inflates gzip, or merely reads ahead, on a thread of its own. */
+#include "base/input.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/inflate.h"
 #include "base/outfile.h"
 #include "base/vec.h"
 

@@ -3,7 +3,6 @@ libopscope_a_SOURCES += \
 	src/base/alloc.h \
 	src/base/arena.c \
 	src/base/arena.h \
-	src/base/bounds.h \
 	src/base/buf.c \
 	src/base/buf.h \
 	src/base/embedded.h \
@@ -15,11 +14,8 @@ libopscope_a_SOURCES += \
 	src/base/hash.h \
 	src/base/heap.h \
 	src/base/inflate.c \
-	src/base/inflate.h \
 	src/base/input.c \
 	src/base/input.h \
-	src/base/map.c \
-	src/base/map.h \
 	src/base/outfile.c \
 	src/base/outfile.h \
 	src/base/parallel.c \
@@ -32,7 +28,6 @@ libopscope_a_SOURCES += \
 	src/base/strtab.h \
 	src/base/text.c \
 	src/base/text.h \
-	src/base/text_span.h \
 	src/base/trie.c \
 	src/base/trie.h \
 	src/base/units.c \

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
-#include "base/text_span.h"
+#include "base/text.h"
 
 typedef uint32_t str_id;
 

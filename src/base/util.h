@@ -13,6 +13,11 @@
 #define BIT(n) (1u << (n))
 #define PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 
+/* Sets `index` to the first of `count` items for which `is_before`, an expression of it, fails. */
+#define BISECT(index, count, is_before)                                                            \
+    for (size_t low_ = 0, high_ = (count); (index) = (low_ + high_) / 2, low_ < high_;)            \
+    (is_before) ? (low_ = (index) + 1) : (high_ = (index))
+
 static inline int64_t sat_add(int64_t a, int64_t b)
 {
     int64_t sum;
@@ -48,3 +53,15 @@ static inline double ratio(double a, double b)
 {
     return b != 0 ? a / b : 0;
 }
+
+/* Input past one of these is refused. The manual's LIMITS section states them. */
+enum {
+    LIMIT_SYNTAX_DEPTH = 200,     /* brackets in JSON and text format; nested protobuf messages */
+    LIMIT_NAME_BYTES = 16 << 20,  /* one string or token */
+    LIMIT_RECORD_BYTES = 1 << 30, /* one protobuf record that has to be held whole */
+    LIMIT_EVENTS = 2000000000,
+    LIMIT_SITES = 250000000,
+    LIMIT_STEPS = 10000000,
+    LIMIT_TRACKS = 1000000,
+    LIMIT_RANKS = 65535,
+};

@@ -9,10 +9,8 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
-#include "base/text.h"
 #include "capture/grpc.h"
 #include "capture/response.h"
-#include "capture/run_folder.h"
 #include "proto/profiler_service.pb-c.h"
 
 enum {

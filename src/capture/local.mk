@@ -5,6 +5,4 @@ libopscope_a_SOURCES += \
 	src/capture/grpc.c \
 	src/capture/grpc.h \
 	src/capture/response.c \
-	src/capture/response.h \
-	src/capture/run_folder.c \
-	src/capture/run_folder.h
+	src/capture/response.h

@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/embedded.h"
 #include "base/text.h"
-#include "demo/demo.h"
 
 #define TEXT(field) FLAG_TEXT(struct args, field)
 #define BOOLEAN(field) FLAG_BOOLEAN(struct args, field)

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "demo/demo.h"
+#include "base/embedded.h"
 #include "tui/app.h"
 
 static bool diff(struct args *args, struct error *error)

@@ -1,7 +1,7 @@
 /* Completion scripts for bash, zsh and fish. */
 #include "cli/command.h"
 
-#include "explore/themes.h"
+#include "base/embedded.h"
 
 struct entry {
     const char *name, *help;

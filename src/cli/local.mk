@@ -8,5 +8,4 @@ libopscope_a_SOURCES += \
 	src/cli/meter.c \
 	src/cli/meter.h \
 	src/cli/print.c \
-	src/cli/print.h \
 	src/cli/shell.c

@@ -1,4 +1,5 @@
-#include "cli/print.h"
+/* The commands that print, for the command line and the shell alike. */
+#include "cli/command.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

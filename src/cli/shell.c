@@ -5,7 +5,7 @@
 
 #include "base/input.h"
 #include "base/text.h"
-#include "tui/readline.h"
+#include "tui/app.h"
 
 static const char *const words[] = {"scope", "graph", "code", "op",  "advise",
                                     "info",  "set",   "help", "quit"};

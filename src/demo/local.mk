@@ -1,6 +1,4 @@
 demo_inputs = src/demo/demo.profile.gz src/demo/train.py
-libopscope_a_SOURCES += \
-	src/demo/demo.h
 EXTRA_DIST += $(demo_inputs) src/demo/record.py
 
 embedded += src/demo/demo.embed.c

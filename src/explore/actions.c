@@ -1,8 +1,8 @@
 #include "explore/actions.h"
 
+#include "base/embedded.h"
 #include "base/text.h"
 #include "explore/export.h"
-#include "explore/themes.h"
 #include "query/options.h"
 
 /* A tab's row has no handler, and nor has a group's, which has no help either. */

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "explore/actions.h"
 #include "explore/jobs.h"
 #include "query/options.h"
 

@@ -103,14 +103,9 @@ void lanes_free(struct lanes *lanes)
 
 size_t lane_find(const struct lane *lane, size_t level, picos time)
 {
-    size_t low = 0;
-    for (size_t high = lane->levels.v[level].n; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct event *event = lane_event(lane, level, middle);
-        if (event_end(event) <= time && event->start < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t i;
+    BISECT(i, lane->levels.v[level].n,
+           event_end(lane_event(lane, level, i)) <= time &&
+               lane_event(lane, level, i)->start < time);
+    return i;
 }

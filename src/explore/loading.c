@@ -1,5 +1,4 @@
 /* The jobs that bring in a profile: from its files, or from a running job. */
-#include "base/text.h"
 #include "explore/actions.h"
 #include "explore/jobs.h"
 #include "model/shapes.h"

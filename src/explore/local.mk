@@ -36,7 +36,6 @@ libopscope_a_SOURCES += \
 	src/explore/source.c \
 	src/explore/source.h \
 	src/explore/startup.c \
-	src/explore/themes.h \
 	src/explore/tree_pane.c \
 	src/explore/tree_pane.h
 

@@ -1,7 +1,5 @@
 #include "explore/navigate.h"
 
-#include "explore/actions.h"
-
 static uint32_t costliest_site(const struct result *result, enum side side, uint32_t row,
                                uint32_t end, const int64_t *values)
 {

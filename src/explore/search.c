@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "explore/actions.h"
 #include "explore/jobs.h"
 
 const char *search_in(const char *text, const char *wanted)

@@ -4,7 +4,6 @@
 
 #include "base/input.h"
 #include "base/text.h"
-#include "explore/actions.h"
 #include "explore/navigate.h"
 
 enum { LINES_BEFORE = 2, LINES_AFTER = 4, LINES_SHOWN = LINES_BEFORE + 1 + LINES_AFTER };

@@ -3,7 +3,6 @@ libopscope_a_SOURCES += \
 	src/load/formats/args.c \
 	src/load/formats/args.h \
 	src/load/formats/frames.c \
-	src/load/formats/frames.h \
 	src/load/load.c \
 	src/load/load.h \
 	src/load/plan.c \

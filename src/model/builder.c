@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/text.h"
 #include "model/events.h"
 

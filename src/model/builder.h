@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
-#include "base/map.h"
+#include "base/hash.h"
 #include "model/profile.h"
 
 struct builder {

@@ -15,15 +15,9 @@ void events_sort(event_vec *events)
 
 size_t events_from(const struct track *track, picos time)
 {
-    size_t low = 0;
-    for (size_t high = track->events.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (track->events.v[middle].start < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t i;
+    BISECT(i, track->events.n, track->events.v[i].start < time);
+    return i;
 }
 
 /* Moves a cursor on to a wanted event, and returns its start, or INT64_MAX if none is left. */

@@ -36,27 +36,18 @@ void profile_free(struct profile *p)
 
 uint32_t profile_find_step(const struct profile *profile, int64_t number)
 {
-    for (size_t low = 1, high = profile->steps.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (profile->steps.v[middle].number == number)
-            return middle;
-        if (profile->steps.v[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return 0;
+    const struct step *steps = profile->steps.v + 1;
+    size_t i, count = profile_step_count(profile);
+    BISECT(i, count, steps[i].number < number);
+    return i < count && steps[i].number == number ? i + 1 : 0;
 }
 
 const struct event *profile_event(const struct profile *profile, uint32_t id,
                                   const struct track **track)
 {
-    size_t low = 0;
-    for (size_t high = profile->tracks.n; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        *(profile->tracks.v[middle].first_id <= id ? &low : &high) = middle;
-    }
-    const struct track *found = &profile->tracks.v[low];
+    size_t after;
+    BISECT(after, profile->tracks.n, profile->tracks.v[after].first_id <= id);
+    const struct track *found = &profile->tracks.v[after - 1];
     if (track)
         *track = found;
     return &found->events.v[id - found->first_id];

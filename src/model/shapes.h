@@ -1,7 +1,7 @@
 /* Lists of tensors' shapes and types. Each distinct list is kept once, and 0 is the empty one. */
 #pragma once
 
-#include "base/text_span.h"
+#include "base/text.h"
 #include "model/builder.h"
 
 /* What a tensor is made of, however its producer spells that. */

@@ -1,6 +1,6 @@
 #include "query/outline.h"
 
-#include "base/map.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "model/shapes.h"
 

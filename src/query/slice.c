@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/map.h"
+#include "base/hash.h"
 #include "base/sort.h"
 
 enum { MOST_LISTED = 12 };

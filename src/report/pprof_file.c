@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/buf.h"
-#include "base/map.h"
+#include "base/hash.h"
 #include "base/strtab.h"
 #include "proto/pprof.pb-c.h"
 

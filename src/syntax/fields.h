@@ -2,7 +2,7 @@
  * NULL, it sets it if the bytes turn out not to be a message. */
 #pragma once
 
-#include "base/text_span.h"
+#include "base/text.h"
 #include "base/vec.h"
 #include "syntax/wire.h"
 

@@ -1,6 +1,5 @@
 #include "syntax/json.h"
 
-#include "base/bounds.h"
 #include "base/text.h"
 #include "syntax/json_bytes.h"
 

@@ -1,6 +1,6 @@
-#include "syntax/json_keys.h"
+/* Learns the order of the keys of objects. */
+#include "syntax/json.h"
 
-#include "base/bounds.h"
 #include "base/hash.h"
 #include "syntax/json_bytes.h"
 

@@ -1,5 +1,4 @@
 /* The scanner on an input that is too large to hold. */
-#include "base/bounds.h"
 #include "syntax/json.h"
 
 enum { SMALLEST_WINDOW = 16 << 10, LARGEST_WINDOW = 2 * LIMIT_NAME_BYTES };

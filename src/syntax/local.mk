@@ -4,7 +4,6 @@ libopscope_a_SOURCES += \
 	src/syntax/json.h \
 	src/syntax/json_bytes.h \
 	src/syntax/json_keys.c \
-	src/syntax/json_keys.h \
 	src/syntax/json_stream.c \
 	src/syntax/json_text.c \
 	src/syntax/json_writer.c \

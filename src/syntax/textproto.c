@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "base/bounds.h"
 #include "base/text.h"
 #include "syntax/wire.h"
 

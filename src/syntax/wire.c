@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/bounds.h"
-
 enum { LONGEST_HEADER = 20 };
 
 enum wire_result wire_stream_next(struct input *in, uint64_t end, struct wire_field *field)

@@ -10,7 +10,6 @@ libopscope_a_SOURCES += \
 	src/tui/keyboard.h \
 	src/tui/page.c \
 	src/tui/readline.c \
-	src/tui/readline.h \
 	src/tui/screen.c \
 	src/tui/screen.h \
 	src/tui/sidebar.c \

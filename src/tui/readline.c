@@ -1,4 +1,5 @@
-#include "tui/readline.h"
+/* The shell's line editor on a terminal. */
+#include "tui/app.h"
 
 #include <poll.h>
 #include <signal.h>

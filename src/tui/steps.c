@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "tui/screen.h"
 
 enum { STEP_WIDTH = 7, RANK_WIDTH = 10, WALL_WIDTH = 9, MARK_WIDTH = 12, SHARE_WIDTH = 8 };

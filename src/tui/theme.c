@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/embedded.h"
 #include "base/input.h"
 #include "base/text.h"
-#include "explore/themes.h"
 #include "query/options.h"
 
 enum { LARGEST_CONFIG = 1 << 20 };

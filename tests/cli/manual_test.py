@@ -51,7 +51,7 @@ class Manual(Case):
         self.check(rows, 60, words_of(page(5), "Ic"))
 
     def test_themes_and_roles(self):
-        roles = table("tui/theme.c", r'"([a-z-]+)"', ("role_names[] =", "};"))
+        roles = table("tui/theme.c", r'"([a-z-]+)"', ("role_names[", "};"))
         themes = [path.name for path in (SOURCE / "themes").iterdir()]
         self.check(roles + themes, 40, words_of(page(5), "Cm"))
 

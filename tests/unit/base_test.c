@@ -2,7 +2,7 @@
 
 #include <locale.h>
 
-#include "base/map.h"
+#include "base/hash.h"
 #include "base/sort.h"
 #include "base/strtab.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "syntax/json_keys.h"
+#include "syntax/json.h"
 #include "unit.h"
 
 static struct buf copy;

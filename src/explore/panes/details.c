@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/map.h"
+#include "base/hash.h"
 #include "explore/jobs.h"
 #include "explore/navigate.h"
 #include "explore/source.h"

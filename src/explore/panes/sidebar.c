@@ -1,7 +1,6 @@
 #include "explore/panes/sidebar.h"
 
 #include "base/text.h"
-#include "explore/actions.h"
 #include "query/pattern.h"
 
 /* These come first. The rest follow in the table's order. */

@@ -7,7 +7,7 @@
  *   recording_attribute, then recording_free */
 #pragma once
 
-#include "base/text_span.h"
+#include "base/text.h"
 #include "load/reader.h"
 
 /* A time on the file's own clock. Picoseconds since 1970 do not fit in 64 bits. */

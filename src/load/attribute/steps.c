@@ -53,11 +53,8 @@ void steps_index(struct pass *p, picos start, picos end)
 
 uint32_t steps_search(struct pass *p, picos time)
 {
-    size_t low = 0;
-    for (size_t high = p->spans.n - 1; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        *(p->spans.v[middle].start <= time ? &low : &high) = middle;
-    }
-    p->last_span = low;
-    return p->spans.v[low].step;
+    size_t after;
+    BISECT(after, p->spans.n - 1, p->spans.v[after].start <= time);
+    p->last_span = after - 1;
+    return p->spans.v[after - 1].step;
 }

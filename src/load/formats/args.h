@@ -136,3 +136,11 @@ void args_add_memory(struct recording *r, struct thread *thread, struct moment t
 
 /* If the text is TensorFlow's "NODE:TYPE", its colon; else NULL. */
 const char *args_tf_op_colon(struct text_span text);
+
+/* frames.c */
+
+/* Reads PyTorch's "dir/file.py(44): f" or XSpace's "$file.py:44 f". Any other name is a function
+ * with no file. */
+struct frame frames_parse(struct recording *r, struct text_span name);
+/* Makes the meaning, which has its name, that of a frame. */
+void frames_describe(struct recording *r, struct meaning *meaning);

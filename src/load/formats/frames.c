@@ -1,4 +1,5 @@
-#include "load/formats/frames.h"
+/* The names that profilers give to Python frames. */
+#include "load/formats/args.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 /* tfprof's pprof profile: the code view, with a sample for each graph node. */
 #include "report/tfprof/dialect.h"
 
-#include "base/map.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "report/pprof_file.h"
 

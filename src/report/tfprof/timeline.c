@@ -73,16 +73,12 @@ static const char *site_name(const struct counters *c, uint32_t site)
 /* The first place in `holders`, from `low` on, that is not before this holding and name. */
 static size_t find_place(const struct counters *c, size_t low, int64_t bytes, const char *name)
 {
-    for (size_t high = c->holders.n; low < high;) {
-        size_t middle = (low + high) / 2;
-        uint32_t site = c->holders.v[middle];
-        if (c->held[site] > bytes ||
-            (c->held[site] == bytes && strcmp(site_name(c, site), name) < 0))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const uint32_t *sites = c->holders.v + low;
+    size_t i;
+    BISECT(i, MAX(c->holders.n, low) - low,
+           c->held[sites[i]] > bytes ||
+               (c->held[sites[i]] == bytes && strcmp(site_name(c, sites[i]), name) < 0));
+    return low + i;
 }
 
 static void hold(struct counters *c, uint32_t site, int64_t more)

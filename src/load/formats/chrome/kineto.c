@@ -1,9 +1,10 @@
-#include "load/formats/chrome/kineto.h"
+/* The events of PyTorch's traces, and of any Chrome trace of no known profiler. */
+#include "load/formats/chrome/profilers.h"
 
 #include <strings.h>
 
 #include "base/text.h"
-#include "load/formats/frames.h"
+#include "load/formats/args.h"
 #include "model/shapes.h"
 
 #define MODULE_PREFIX "nn.Module: "

@@ -1,5 +1,5 @@
 /* A PyTorch op's shapes and types, and the FLOPs that follow from them. */
-#include "load/formats/chrome/kineto.h"
+#include "load/formats/chrome/profilers.h"
 #include "model/shapes.h"
 #include "syntax/json.h"
 

@@ -1,4 +1,5 @@
-#include "load/formats/chrome/tf_timeline.h"
+/* The events of the timelines that TensorFlow 1 makes from a RunMetadata. */
+#include "load/formats/chrome/profilers.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,5 @@
-#include "load/formats/tf/attrs.h"
+/* A node's attributes and shapes. */
+#include "load/formats/tf/nodes.h"
 
 #include <inttypes.h>
 

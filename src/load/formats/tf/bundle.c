@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/bounds.h"
 #include "base/outfile.h"
 #include "base/text.h"
 #include "load/formats/tf/nodes.h"

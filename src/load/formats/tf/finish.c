@@ -1,9 +1,7 @@
 /* Completes the nodes' sites once all of tfprof's inputs are read. */
 #include "base/text.h"
-#include "load/formats/tf/attrs.h"
 #include "load/formats/tf/bundle.h"
-#include "load/formats/tf/steps.h"
-#include "load/formats/tf/traces.h"
+#include "load/formats/tf/nodes.h"
 
 static void add_checkpoint_nodes(struct tf_graph *tf)
 {

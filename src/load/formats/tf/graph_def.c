@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "load/formats/tf/attrs.h"
+#include "load/formats/tf/nodes.h"
 #include "proto/tf_graph.fields.h"
 #include "proto/tf_graph.pb-c.h"
 

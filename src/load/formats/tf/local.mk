@@ -1,7 +1,6 @@
 protos += proto/tf_bundle.proto proto/tf_graph.proto proto/tf_profile.proto proto/tf_run_meta.proto
 libopscope_a_SOURCES += \
 	src/load/formats/tf/attrs.c \
-	src/load/formats/tf/attrs.h \
 	src/load/formats/tf/bundle.c \
 	src/load/formats/tf/bundle.h \
 	src/load/formats/tf/checkpoint.c \
@@ -17,8 +16,6 @@ libopscope_a_SOURCES += \
 	src/load/formats/tf/run_meta.c \
 	src/load/formats/tf/saved_profile.c \
 	src/load/formats/tf/steps.c \
-	src/load/formats/tf/steps.h \
 	src/load/formats/tf/traces.c \
-	src/load/formats/tf/traces.h \
 	src/load/formats/tf/walk.c \
 	src/load/formats/tf/walk.h

@@ -4,6 +4,7 @@
 #include "base/strtab.h"
 #include "load/formats/tf/walk.h"
 #include "load/reader.h"
+#include "model/shapes.h"
 
 /* For a function that reads every record: left alone, compilers make a call for each field. */
 #define HOT __attribute__((flatten))
@@ -99,3 +100,81 @@ static inline struct wire_field tf_field(struct tf_graph *tf, const struct wire_
 {
     return field_find(*outer, number, &tf->damaged);
 }
+
+/* attrs.c */
+
+/* Gives the node what an AttrEntry holds: a short "key=value", its shape or its output shapes. */
+void attrs_add(struct tf_graph *tf, struct tf_node *node, const struct wire_field *entry);
+
+/* The list of one shape, or 0 if there are no sizes. */
+uint32_t attrs_shape(struct tf_graph *tf, const int64_t *sizes, size_t count);
+
+/* traces.c */
+
+/* One file's stacks. They name strings by ids, which the file may define only at its end. */
+struct trace_file {
+    struct memo stacks;
+    struct map strings;
+};
+
+/* Gives the node this CodeDef, unless it has a stack already. */
+void traces_add(struct tf_graph *tf, struct trace_file *file, struct tf_node *node,
+                const struct wire_field *code);
+void traces_add_string(struct tf_graph *tf, struct trace_file *file,
+                       const struct wire_field *entry);
+/* Turns the file's stacks into frames, and frees `file`. `ok` is whether the file was read well,
+ * and so is the result. */
+bool traces_close(struct tf_graph *tf, struct trace_file *file, const char *path, bool ok,
+                  struct error *error);
+
+/* Gives each node that has a stack its place in the code view. */
+void traces_place_nodes(struct tf_graph *tf);
+
+/* steps.c */
+
+/* What RunMetadata calls a device: a real one, or one of a GPU's streams. */
+enum lane_kind {
+    LANE_DEVICE, /* a canonical device: its records are runs, and their time is the host's */
+    LANE_STREAM, /* the sum of a GPU's streams: accelerator time */
+    LANE_COPIES, /* a GPU's memory copies */
+    LANE_OTHER,  /* repeats what the others hold */
+};
+
+struct lane {
+    str_id name; /* in lower case */
+    enum lane_kind kind;
+    uint32_t device; /* of a LANE_DEVICE */
+    VEC(struct event) events;
+};
+
+/* Finds or adds the lane, which stays where it is until the next is added. */
+struct lane *lanes_find(struct tf_graph *tf, const struct wire_field *device);
+
+/* The memory of one run. */
+struct run_memory {
+    int64_t requested, peak, residual, output, persistent;
+    int64_t in_use; /* the allocator's level afterwards, or 0 if it was not recorded */
+    int64_t end_micros;
+};
+
+/* The step with this number, and the step after all that there are. */
+uint32_t steps_numbered(struct tf_graph *tf, int64_t number);
+uint32_t steps_next(struct tf_graph *tf);
+
+/* A file's time on the profile's clock. */
+picos steps_time(struct tf_graph *tf, int64_t micros);
+
+/* The node appears in the step, and covers this time unless start_micros is 0 or less. */
+void steps_appear(struct tf_graph *tf, struct tf_node *node, uint32_t step, int64_t start_micros,
+                  int64_t end_micros);
+/* Adds the event, with these times, to the lane. It counts as its site's time, if it has one. */
+void steps_add_span(struct tf_graph *tf, struct lane *lane, struct event event,
+                    int64_t start_micros, int64_t micros);
+void steps_add_memory(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
+                      const struct run_memory *memory);
+/* Adds an AllocationRecord to the pool of the node's device. */
+void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
+                          const struct wire_field *record);
+
+/* Makes the tracks, windows and holdings, and frees tf->steps. */
+void steps_finish(struct tf_graph *tf);

@@ -1,5 +1,5 @@
 /* Reads tfprof's op log: flops, further types and Python stacks, for nodes that are known. */
-#include "load/formats/tf/traces.h"
+#include "load/formats/tf/nodes.h"
 #include "proto/tf_profile.fields.h"
 #include "proto/tf_profile.pb-c.h"
 

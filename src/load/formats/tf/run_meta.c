@@ -1,5 +1,5 @@
 /* Reads a RunMetadata as the next step. */
-#include "load/formats/tf/steps.h"
+#include "load/formats/tf/nodes.h"
 #include "proto/tf_run_meta.fields.h"
 #include "proto/tf_run_meta.pb-c.h"
 

@@ -1,7 +1,5 @@
 /* Reads tfprof's ProfileProto, which holds a graph, its op log and its steps. */
-#include "load/formats/tf/attrs.h"
-#include "load/formats/tf/steps.h"
-#include "load/formats/tf/traces.h"
+#include "load/formats/tf/nodes.h"
 #include "proto/tf_profile.fields.h"
 #include "proto/tf_profile.pb-c.h"
 

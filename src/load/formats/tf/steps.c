@@ -1,4 +1,5 @@
-#include "load/formats/tf/steps.h"
+/* What the nodes did in each step: their samples, events and memory. */
+#include "load/formats/tf/nodes.h"
 
 #include "base/text.h"
 #include "proto/tf_run_meta.fields.h"

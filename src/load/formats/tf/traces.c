@@ -1,4 +1,5 @@
-#include "load/formats/tf/traces.h"
+/* The Python stacks that made the nodes, and the code view that follows from them. */
+#include "load/formats/tf/nodes.h"
 
 #include "base/sort.h"
 #include "proto/tf_profile.fields.h"

@@ -1,6 +1,5 @@
 #include "load/formats/tf/walk.h"
 
-#include "base/bounds.h"
 #include "base/text.h"
 #include "syntax/textproto.h"
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "base/bounds.h"
 #include "base/text.h"
 #include "load/formats/xla/hlo.h"
 #include "proto/tpu_profile.fields.h"

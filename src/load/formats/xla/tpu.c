@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "load/formats/chrome/tf_timeline.h"
+#include "load/formats/chrome/profilers.h"
 #include "load/formats/xla/op_profile.h"
 #include "load/formats/xla/xspace.h"
 #include "proto/profiler_service.fields.h"

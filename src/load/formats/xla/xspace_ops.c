@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "load/formats/frames.h"
+#include "load/formats/args.h"
 #include "load/formats/xla/xspace.h"
 #include "model/shapes.h"
 #include "proto/hlo.fields.h"
