@@ -56,3 +56,4 @@ script_tests += tests/links_test.py
 
 include tests/fuzz/local.mk
 script_tests += tests/cli/merge_test.py
+script_tests += tests/cli/run_test.py

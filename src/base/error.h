@@ -4,7 +4,15 @@
 #include "base/util.h"
 
 /* The program's exit statuses. */
-enum status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_REGRESSION };
+enum status {
+    STATUS_OK,
+    STATUS_FAILED,
+    STATUS_USAGE,
+    STATUS_REGRESSION,
+    /* The shell's, for a program that `opscope run` cannot start. */
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND,
+};
 
 struct error {
     enum status status;

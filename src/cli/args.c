@@ -18,7 +18,7 @@ const struct flag common_flags[] = {
     {"checkpoint_path", "FILE", "The prefix of a checkpoint", TEXT(request.flags[LOAD_CHECKPOINT])},
     {"run_meta_path", "FILE", "RunMetadata files, a step each, joined by commas",
      TEXT(request.flags[LOAD_RUN_META])},
-    {"demo", NULL, "Open the built-in demo profile", BOOLEAN(demo)},
+    {"demo", NULL, "Open the demo profile; --demo=tfprof opens one in tfprof's form", TEXT(demo)},
     {"format", "NAME", "Read the files as this format, whatever they look like",
      TEXT(request.format)},
     {"theme", "NAME", "The explorer's colours: a theme's name or file", TEXT(theme)},
@@ -141,6 +141,7 @@ bool args_parse(struct args *args, char **argv, struct error *error)
             args->command = command_find(word);
         } else {
             vec_push(&args->operands, word);
+            only_operands |= args->command->wraps_program;
         }
     }
     if (!args->help && command_is_path(args)) {

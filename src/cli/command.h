@@ -39,7 +39,8 @@ struct args {
     struct load_request request; /* but for its paths: see args_request */
     struct capture_request capture;
     const char *theme, *source_root, *script, *completion;
-    bool demo, help, version;
+    const char *demo; /* "true", or which */
+    bool help, version;
 };
 
 struct command {
@@ -55,6 +56,7 @@ struct command {
     enum view view;
     bool explores; /* on a terminal, it opens the explorer in place of printing */
     bool in_shell;
+    bool wraps_program; /* its operands are a command line, which gets the signals as they were */
 };
 
 /* commands.c */
@@ -63,6 +65,7 @@ extern const struct command *const commands[]; /* NULL ends it */
 extern const struct command no_command, help_command, shell_command;
 
 const struct command *command_find(const char *name);
+void command_handle_signals(void);
 /* Opens the operands as one profile, and prints or explores it. */
 bool command_open(struct args *args, struct error *error);
 
@@ -84,7 +87,8 @@ struct load_request args_request(const struct args *args);
 
 /* One screen, which starts with examples. */
 void help_brief(FILE *out);
-void help_full(FILE *out);
+/* The command's own help, or with no command the brief one. */
+void help_command_line(const struct command *command, FILE *out);
 void help_shell(FILE *out);
 bool completion_write(const char *shell, FILE *out, struct error *error);
 

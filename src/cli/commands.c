@@ -2,9 +2,11 @@
  * that most of them share. */
 #include "cli/command.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/embedded.h"
+#include "base/outfile.h"
 #include "tui/app.h"
 
 static bool diff(struct args *args, struct error *error)
@@ -21,6 +23,7 @@ static bool diff(struct args *args, struct error *error)
     COMMAND(name, "PATH...", help, .print = print_view, .view = (which), .in_shell = true)
 
 extern const struct command capture_command;
+extern const struct command run_command;
 
 const struct command no_command = {"", "PATH...", .print = print_summary, .explores = true};
 
@@ -35,6 +38,7 @@ const struct command *const commands[] = {
     COMMAND("diff", "OLD NEW", "Compare two runs", .run = diff, .print = print_view,
             .view = VIEW_OP, .explores = true),
     &shell_command,
+    &run_command,
     &capture_command,
     &help_command,
     NULL,
@@ -46,6 +50,23 @@ const struct command *command_find(const char *name)
     while (*command && strcmp((*command)->name, name) != 0)
         command++;
     return *command;
+}
+
+static void end_by_signal(int number)
+{
+    outfile_abandon_all();
+    raise(number);
+}
+
+void command_handle_signals(void)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct sigaction action = {.sa_handler = end_by_signal, .sa_flags = SA_RESETHAND}, old;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (!sigaction(endings[i], NULL, &old) && old.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(endings[i], &action, NULL);
+    signal(SIGPIPE, SIG_DFL); /* a closed pipe ends the program quietly */
+    signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is a failed write */
 }
 
 static bool wants_explorer(const struct args *args)

@@ -8,6 +8,7 @@ enum { WIDTH = 80, TERM_WIDTH = 30 };
 void help_brief(FILE *out)
 {
     fputs("Examples:\n"
+          "  opscope run -- python train.py      record a few steps, and find the slow line\n"
           "  opscope --demo                      explore the demo profile; ? lists the keys\n"
           "  opscope trace.json.gz               explore a PyTorch trace, XSpace or folder\n"
           "  opscope advise logs/                say what to fix first\n"
@@ -79,7 +80,7 @@ static void put_flags(FILE *out, const struct flag *flag)
         put_entry(out, "--", flag->name, flag->value_name, flag->help);
 }
 
-void help_full(FILE *out)
+static void help_full(FILE *out)
 {
     fputs("Usage: opscope [COMMAND] [OPTIONS] PATH...\n"
           "With no command, opens the explorer; off a terminal, prints a summary.\n\nCommands:\n",
@@ -94,6 +95,21 @@ void help_full(FILE *out)
             fprintf(out, "\nFor %s:\n", (*command)->name);
             put_flags(out, (*command)->flags);
         }
+}
+
+void help_command_line(const struct command *command, FILE *out)
+{
+    if (command == &no_command || !command->operands) {
+        help_brief(out);
+        return;
+    }
+    fprintf(out, "Usage: opscope %s [OPTIONS] %s\n%s.\n", command->name, command->operands,
+            command->help);
+    if (command->flags) {
+        fputs("\nOptions:\n", out);
+        put_flags(out, command->flags);
+    }
+    fputs("\n'opscope help' lists every option, and 'man opscope' is the manual.\n", out);
 }
 
 void help_shell(FILE *out)

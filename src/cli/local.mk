@@ -1,6 +1,8 @@
 libopscope_a_SOURCES += \
 	src/cli/args.c \
 	src/cli/capture_command.c \
+	src/cli/child.c \
+	src/cli/child.h \
 	src/cli/command.h \
 	src/cli/commands.c \
 	src/cli/completion.c \
@@ -8,4 +10,5 @@ libopscope_a_SOURCES += \
 	src/cli/meter.c \
 	src/cli/meter.h \
 	src/cli/print.c \
+	src/cli/run_command.c \
 	src/cli/shell.c

@@ -1,28 +1,9 @@
-/* The program's start, its signals and its exit status. */
+/* The program's start and its exit status. */
 #include "config.h"
 
 #include <locale.h>
-#include <signal.h>
 
-#include "base/outfile.h"
 #include "cli/command.h"
-
-static void end_by_signal(int number)
-{
-    outfile_abandon_all();
-    raise(number);
-}
-
-static void handle_signals(void)
-{
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct sigaction action = {.sa_handler = end_by_signal, .sa_flags = SA_RESETHAND}, old;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (!sigaction(endings[i], NULL, &old) && old.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(endings[i], &action, NULL);
-    signal(SIGPIPE, SIG_DFL); /* a closed pipe ends the program quietly */
-    signal(SIGXFSZ, SIG_IGN); /* a file past its size limit is a failed write */
-}
 
 static bool run(struct args *args, bool bare, struct error *error)
 {
@@ -31,8 +12,10 @@ static bool run(struct args *args, bool bare, struct error *error)
         return error_usage(error, "name a profile to open");
     }
     const struct command *command = args->command;
+    if (!command->wraps_program)
+        command_handle_signals();
     if (args->help)
-        (command->flags ? help_full : help_brief)(stdout);
+        help_command_line(command, stdout);
     else if (args->version)
         puts(PACKAGE_STRING);
     else if (args->completion ? !completion_write(args->completion, stdout, error)
@@ -44,7 +27,6 @@ static bool run(struct args *args, bool bare, struct error *error)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
-    handle_signals();
     struct args args;
     struct error error;
     bool ok = args_parse(&args, argv, &error) && run(&args, argc < 2, &error);

@@ -10,8 +10,8 @@
 static const char *const words[] = {"scope", "graph", "code", "op",  "advise",
                                     "info",  "set",   "help", "quit"};
 
-static bool run_command(struct engine *engine, struct query *settings, const char *word, char *rest,
-                        struct error *error)
+static bool run_line(struct engine *engine, struct query *settings, const char *word, char *rest,
+                     struct error *error)
 {
     const struct command *command = command_find(word);
     if (!strcmp(word, "set"))
@@ -42,7 +42,7 @@ static bool shell_line(struct engine *engine, struct query *settings, char *line
         buf_free(&list);
     } else if (!strcmp(word, "quit") || !strcmp(word, "exit")) {
         return false;
-    } else if (*word != '#' && !run_command(engine, settings, word, line, &error)) {
+    } else if (*word != '#' && !run_line(engine, settings, word, line, &error)) {
         print_failure(&error);
     }
     fflush(stdout);

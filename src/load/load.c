@@ -47,13 +47,22 @@ static bool is_cancelled(const struct loading *l)
     return l->request->progress && l->request->progress->cancel;
 }
 
+static bool open_file(const struct loading *l, struct planned *file, struct error *error)
+{
+    return file->input.source || input_open(&file->input, file->path, l->request->progress, error);
+}
+
 static bool read_file(const struct loading *l, struct load *load, struct planned *file,
                       struct error *error)
 {
-    if (!file->input.source && !input_open(&file->input, file->path, l->request->progress, error))
+    struct planned *flow = file->execution_trace;
+    if (!open_file(l, file, error) || (flow && !open_file(l, flow, error)))
         return false;
+    load->execution_trace = flow ? &flow->input : NULL;
     bool ok = file->reader->read(load, &file->input, error);
     input_close(&file->input);
+    if (flow)
+        input_close(&flow->input);
     return is_cancelled(l) ? error_set(error, "cancelled") : ok;
 }
 
@@ -172,7 +181,9 @@ struct profile *load_profile(const struct load_request *request, struct error *e
     if (ok) {
         b->profile->title = make_title(b, request, &l.plan);
         for (size_t i = 0; request->progress && i < l.plan.n; i++)
-            request->progress->total += l.plan.v[i].info.st_size;
+            request->progress->total +=
+                l.plan.v[i].info.st_size +
+                (l.plan.v[i].execution_trace ? l.plan.v[i].execution_trace->info.st_size : 0);
         bool several = l.plan.n > 1 && l.plan.v->reader->stage == STAGE_TRACE;
         ok = several ? read_side_by_side(&l) : read_as_one(&l);
     }

@@ -27,6 +27,8 @@ static bool choose_reader(struct planned *file, unsigned stages, int *score, str
                          text_ends(in->path, ".pb") ? "; a capture beyond protobuf's 2 GB limit "
                                                       "leaves such a file, so record for less time"
                                                     : "");
+    const char *pid = strstr((const char *)head.data, "\"pid\":");
+    file->pid = pid ? strtoll(pid + strlen("\"pid\":"), NULL, 10) : 0;
     if (file->reader)
         return true;
     file->reader = readers_best(&head, stages, score);
@@ -51,6 +53,9 @@ static bool choose_reader(struct planned *file, unsigned stages, int *score, str
 
 static void planned_free(struct planned *file)
 {
+    if (file->execution_trace)
+        planned_free(file->execution_trace);
+    free(file->execution_trace);
     input_close(&file->input);
     free(file->path);
     *file = (struct planned){0};
@@ -184,6 +189,47 @@ static int by_stage(const void *context, uint32_t a, uint32_t b)
     return COMPARE(files[a].reader->stage, files[b].reader->stage);
 }
 
+/* By the process, and among several hosts' processes by the files' names. */
+static size_t kinship(const struct planned *trace, const struct planned *flow, bool only_pair)
+{
+    size_t shared = 0;
+    while (trace->path[shared] && trace->path[shared] == flow->path[shared])
+        shared++;
+    return only_pair || trace->pid == flow->pid ? 1 + shared : 0;
+}
+
+/* An execution trace is no recording: it goes with the trace that is nearest of kin. */
+static void attach_execution_traces(plan_vec *plan, struct builder *builder)
+{
+    plan_vec flows = {0}, others = {0};
+    vec_each(file, plan)
+        if (file->reader == &reader_execution_trace)
+            vec_push(&flows, *file);
+        else
+            vec_push(&others, *file);
+    vec_each(flow, &flows) {
+        struct planned *best = NULL;
+        size_t most = 0;
+        vec_each(trace, &others) {
+            size_t kin = kinship(trace, flow, plan->n == 2);
+            if (trace->reader == &reader_trace_json && !trace->execution_trace && kin > most)
+                best = trace, most = kin;
+        }
+        if (best)
+            best->execution_trace = memcpy(xmalloc(1, sizeof *flow), flow, sizeof *flow);
+        else if (others.n)
+            builder_warn(builder, "passed over %s: no trace here is of its process", flow->path);
+        if (!best && others.n)
+            planned_free(flow);
+    }
+    if (others.n) /* or else its reader says what is missing */
+        plan->n = 0;
+    vec_each(file, &others)
+        vec_push(plan, *file);
+    vec_free(&flows);
+    vec_free(&others);
+}
+
 /* Refuses files that cannot be added up. */
 static bool check_mixture(const plan_vec *plan, struct error *error)
 {
@@ -232,6 +278,7 @@ bool plan_make(plan_vec *plan, const struct load_request *request, struct builde
     drop_repeats(plan, flagged);
     plan_drop_twins(plan, flagged, builder);
     vec_sort_stable(plan, by_stage);
+    attach_execution_traces(plan, builder);
     return check_mixture(plan, error);
 }
 

@@ -11,7 +11,9 @@ struct planned {
     const struct reader *reader;
     struct input input; /* stays open only if it cannot be opened again, like a pipe */
     struct stat info;
-    bool dropped;   /* until plan_sweep */
+    int64_t pid;                     /* the first that a JSON file names, or 0 */
+    struct planned *execution_trace; /* of the same process, or NULL */
+    bool dropped;                    /* until plan_sweep */
     bool found;     /* in a folder, rather than named; the next two are known only then */
     bool is_export; /* a timeline that opscope wrote */
     int64_t rank;   /* what the start of a PyTorch trace claims, or -1 */

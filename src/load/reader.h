@@ -7,7 +7,8 @@
 /* One unit of loading: a recording, or all of tfprof's inputs. */
 struct load {
     struct builder builder;
-    struct tf_graph *tf; /* shared by tfprof's inputs, which describe the same nodes */
+    struct input *execution_trace; /* that goes with the recording being read, or NULL */
+    struct tf_graph *tf;           /* shared by tfprof's inputs, which describe the same nodes */
 };
 
 /* Files are read in this order, however they were named. */
@@ -40,7 +41,7 @@ void tf_finish(struct load *load);
 
 /* Recordings: load/formats/chrome/ and load/formats/xla/. */
 extern const struct reader reader_trace_json, reader_xspace, reader_tpu_response, reader_tpu_trace,
-    reader_op_profile_json;
+    reader_execution_trace, reader_op_profile_json;
 
 #define ANY_STAGE (~0u)
 

@@ -6,10 +6,10 @@
 
 /* Of two that are equally sure, the earlier wins. */
 static const struct reader *const readers[] = {
-    &reader_trace_json,      &reader_xspace,        &reader_graph,        &reader_graph_text,
-    &reader_run_meta,        &reader_run_meta_text, &reader_op_log,       &reader_profile,
-    &reader_checkpoint,      &reader_meta_graph,    &reader_tpu_response, &reader_tpu_trace,
-    &reader_op_profile_json,
+    &reader_trace_json,      &reader_xspace,          &reader_graph,        &reader_graph_text,
+    &reader_run_meta,        &reader_run_meta_text,   &reader_op_log,       &reader_profile,
+    &reader_checkpoint,      &reader_meta_graph,      &reader_tpu_response, &reader_tpu_trace,
+    &reader_op_profile_json, &reader_execution_trace,
 };
 
 #define MAGIC(text) text, sizeof(text) - 1

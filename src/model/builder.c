@@ -25,7 +25,7 @@ void builder_discard(struct builder *b)
     profile_free(b->profile);
     hash_free(&b->sites);
     struct map *maps[] = {&b->steps, &b->sample_sets, &b->devices, &b->device_models,
-                          &b->edges, &b->pools,       &b->notes};
+                          &b->edges, &b->pools,       &b->notes,   &b->sources};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     vec_free(&b->node_of_name);
@@ -155,6 +155,12 @@ str_id builder_frame_label(struct builder *b, const struct frame *frame)
     str_id id = builder_bytes(b, label.v, label.n);
     buf_free(&label);
     return id;
+}
+
+void builder_source(struct builder *b, str_id file, const char *text, size_t size)
+{
+    if (!(*map_at(&b->sources, file))++)
+        vec_push(&b->profile->sources, (struct source){file, xstrndup(size ? text : "", size)});
 }
 
 uint32_t builder_attr(struct builder *b, uint32_t list, const char *key, const char *value)

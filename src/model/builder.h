@@ -13,7 +13,7 @@ struct builder {
     uint32_t rank; /* whose the samples that are added are; builder_rank sets it */
 
     struct hash_index sites;
-    struct map steps, sample_sets, devices, device_models, edges, pools, notes;
+    struct map steps, sample_sets, devices, device_models, edges, pools, notes, sources;
     uint32_t last_set;
     bool is_measured;
     id_vec node_of_name;
@@ -69,6 +69,8 @@ static inline uint32_t builder_scope(struct builder *b, uint32_t parent, str_id 
 uint32_t builder_stack(struct builder *b, uint32_t parent, str_id label, const struct frame *frame);
 /* "BASENAME:LINE:FUNCTION", less a function that is absent, with " (gradient)" if it is one. */
 str_id builder_frame_label(struct builder *b, const struct frame *frame);
+/* Keeps the text of a file, unless it has one. */
+void builder_source(struct builder *b, str_id file, const char *text, size_t size);
 /* Returns the list (a site's attrs) with "key=value" added. */
 uint32_t builder_attr(struct builder *b, uint32_t list, const char *key, const char *value);
 

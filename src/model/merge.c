@@ -39,6 +39,9 @@ static void merge_notes(struct merge *m)
     to->event_count += from->event_count;
     to->metrics |= from->metrics;
     to->views |= from->views;
+    to->has_exact_lines |= from->has_exact_lines;
+    vec_each(source, &from->sources)
+        builder_source(m->b, m->texts[source->file], source->text, strlen(source->text));
     to->has_markers |= from->has_markers;
 }
 

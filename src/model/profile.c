@@ -30,6 +30,9 @@ void profile_free(struct profile *p)
     trie_free(&p->lists);
     memo_free(&p->shapes);
     groups_free(&p->inputs);
+    vec_each(source, &p->sources)
+        free(source->text);
+    vec_free(&p->sources);
     strtab_free(&p->strings);
     free(p);
 }

@@ -100,6 +100,12 @@ struct frame {
     bool gradient; /* the row holds the backward ops of this line */
 };
 
+/* A file of the program, as it was when the profile was made. */
+struct source {
+    str_id file;
+    char *text; /* not cleaned */
+};
+
 struct edge {
     uint32_t consumer, source; /* graph nodes */
     int32_t slot;              /* the source's output, or -1 for a control input */
@@ -200,7 +206,9 @@ struct profile {
     struct trie scopes, stacks, lists; /* labels are str_ids */
     struct memo shapes;                /* see shapes.h */
     VEC(struct frame) frames;          /* for each node of `stacks` */
-    VEC(str_id) nodes;                 /* the names of the graph's nodes */
+    VEC(struct source) sources;
+    bool has_exact_lines; /* a frame is the line that was running, not its function's first */
+    VEC(str_id) nodes;    /* the names of the graph's nodes */
     VEC(struct edge) edges;
     struct groups inputs; /* the edges of each consumer, in order */
 

@@ -1,4 +1,7 @@
-"""tfprof's Python API, and the explorer, on top of the opscope program.
+"""Recording, the explorer, and tfprof's Python API, on top of the opscope program.
+
+    with opscope.record():
+        train()
 
     profiler = opscope.Profiler(session.graph)
     profiler.add_step(step, run_metadata)
@@ -19,6 +22,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import weakref
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -35,9 +39,11 @@ __all__ = [
     "Error",
     "Node",
     "Profiler",
+    "Recording",
     "advise",
     "explore",
     "profile",
+    "record",
     "write_op_log",
 ]
 
@@ -431,3 +437,47 @@ def explore(source: Any, *arguments: str) -> None:
                 raise Error(f"opscope ended with status {status}")
         else:
             _show(_run(*arguments, *paths))
+
+
+class Recording:
+    """What record() gives. Once its block has ended, any command or call opens `folder`."""
+
+    def __init__(self, folder: str, skip: int, steps: int, memory: bool, show: bool) -> None:
+        from opscope_recorder.session import Settings
+
+        self.folder = folder
+        self._settings = Settings(os.path.abspath(folder), skip, steps, memory=memory)
+        self._show = show
+
+    def __enter__(self) -> Recording:
+        from opscope_recorder.session import Session
+
+        self._session = Session(self._settings, sys._getframe(1))
+        self._session.start()
+        return self
+
+    def __exit__(self, kind: object, *details: object) -> None:
+        self._session.end()
+        if self._show and kind is None and os.path.isdir(self._settings.folder):
+            explore(self._settings.folder)
+
+    def __fspath__(self) -> str:
+        return self.folder
+
+
+def record(
+    logdir: Any = "opscope-logs",
+    skip: int = 6,
+    steps: int = 5,
+    memory: bool = False,
+    show: bool = True,
+) -> Recording:
+    """Records a `with` block as `opscope run` does a program, and with `show` explores it."""
+    if skip < 0 or steps < 1:
+        raise ValueError("skip is at least 0, and steps at least 1")
+    folder = stem = os.path.join(logdir, "plugins", "profile", time.strftime("%Y-%m-%d_%H:%M:%S"))
+    serial = 1
+    while os.path.exists(folder):
+        serial += 1
+        folder = f"{stem}_{serial}"
+    return Recording(folder, skip, steps, memory, show)

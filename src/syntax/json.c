@@ -262,3 +262,15 @@ bool json_starts(const char *text)
     const char *second = past_space(first + 1);
     return *second && strchr(*first == '{' ? "\"}," : "{[],", *second);
 }
+
+struct text_span json_find(struct text_span object, const char *wanted)
+{
+    struct json j = json_over(object);
+    struct json_value value;
+    struct text_span key;
+    for (bool open = json_enter(&j, '{');
+         open && json_member(&j, &key) && json_value(&j, '}', &value);)
+        if (span_is(key, wanted))
+            return value.raw;
+    return span_of("");
+}

@@ -46,6 +46,9 @@ bool json_element(struct json *j);
 /* Reads a value whole. `closer` ends the container that it is in, and is 0 if that is unknown. */
 bool json_value(struct json *j, char closer, struct json_value *value);
 
+/* The value of one key of an object; empty if it has none. */
+struct text_span json_find(struct text_span object, const char *wanted);
+
 /* Appends what an escaped string says, which is never longer. Returns the repairs it took. */
 unsigned json_unescape(struct buf *out, struct text_span raw);
 /* Reads a number exactly, as its floor and the millionths above that. Large ones saturate. */

@@ -97,7 +97,7 @@ static void survey_track(struct pass *p, struct survey *s, const struct walker *
         s->end = MAX(s->end, raw->start + raw->length);
         s->has_stacks |= m->site.place[VIEW_CODE] != 0;
         p->has_sequences |= m->is_backward;
-        if (raw->group != s->last_group)
+        if (raw->group != s->last_group && !r->dataflow)
             map_at(&s->op_groups, s->last_group = raw->group);
         if (r->repeats_calls && w->on == DEVICE_CPU)
             mark_repeat(s, raw, m->name);
@@ -112,7 +112,7 @@ static void survey(struct pass *p, const walker_vec *walkers)
     steps_index(p, s.start, s.end);
     vec_each(group, &s.op_groups.entries)
         p->by_group |= map_get(&p->group_steps, group->key) != 0;
-    p->by_frames = s.has_frames && !s.has_stacks;
+    p->by_frames = s.has_frames && (!s.has_stacks || p->b->profile->has_exact_lines);
     p->run_views = p->by_frames ? ALL_VIEWS & ~BIT(VIEW_CODE) : ALL_VIEWS;
     p->r->has_code = s.has_frames || s.has_stacks;
     if (p->r->has_code)

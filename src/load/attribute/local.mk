@@ -1,6 +1,8 @@
 libopscope_a_SOURCES += \
 	src/load/attribute/attribute.c \
 	src/load/attribute/clock.c \
+	src/load/attribute/dataflow.c \
+	src/load/attribute/dataflow.h \
 	src/load/attribute/pass.h \
 	src/load/attribute/recording.c \
 	src/load/attribute/recording.h \

@@ -59,6 +59,15 @@ uint32_t recording_stack(struct recording *r, uint32_t parent, const struct fram
                          has_line ? builder_frame_label(r->b, frame) : frame->function, frame);
 }
 
+uint32_t recording_gradients(struct recording *r, uint32_t line)
+{
+    if (!line)
+        return 0;
+    struct frame frame = r->b->profile->frames.v[line];
+    frame.gradient = true;
+    return builder_stack(r->b, line, builder_text(r->b, "(gradients)"), &frame);
+}
+
 _Static_assert(sizeof(struct raw_event) == sizeof(struct event) &&
                    offsetof(struct raw_event, length) == offsetof(struct event, length),
                "raw events are sorted as events are, and converted where they lie");

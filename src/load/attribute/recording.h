@@ -65,7 +65,7 @@ struct meaning {
 
     /* The pass keeps here the site that it last made, and where. */
     struct {
-        uint32_t site, device, parent, scope, stack, owner, part, part_device;
+        uint32_t site, device, parent, scope, stack, node, owner, part, part_device;
     } last;
 };
 
@@ -93,6 +93,7 @@ struct recording {
     VEC(struct meaning) meanings;
     VEC(struct frame) frames;
     VEC(struct memory_note) memory;
+    struct dataflow *dataflow; /* may be NULL; else an op's `group` is its key there */
 
     /* The profiler's habits. */
     bool repeats_calls;     /* an only child with its parent's name is the same call seen twice */
@@ -122,6 +123,9 @@ uint32_t recording_device(struct recording *r, enum device_kind kind, int64_t nu
 uint32_t recording_scope(struct recording *r, uint32_t parent, struct text_span path);
 /* The place of a frame under `parent`. One with no file goes by its function alone. */
 uint32_t recording_stack(struct recording *r, uint32_t parent, const struct frame *frame);
+
+/* The place of the backward ops of a line, or 0 for none. */
+uint32_t recording_gradients(struct recording *r, uint32_t line);
 
 /* A file's correlation, sequence number or group as a raw event holds it. */
 static inline uint32_t recording_key(int64_t number)

@@ -1,4 +1,5 @@
 /* One track's events in order: their nesting and own time, and the joining of work to launches. */
+#include "load/attribute/dataflow.h"
 #include "load/attribute/pass.h"
 #include "model/events.h"
 
@@ -36,22 +37,39 @@ static inline struct nested *nest_open(struct nest *nest, const struct event *ev
     return child;
 }
 
+static uint32_t frame_site(struct pass *p, uint32_t stack)
+{
+    struct site site = {.type = builder_text(p->b, "python_function"), .device = p->r->cpu};
+    site.place[VIEW_CODE] = stack;
+    return builder_site(p->b, &site);
+}
+
 static void open_frame(struct pass *p, struct walker *w, const struct raw_event *raw)
 {
     struct builder *b = p->b;
+    const struct meaning *m = &p->r->meanings.v[raw->meaning];
     uint32_t parent = nest_around(p, &w->frames, raw->start, raw->length)->stack;
+    /* Among exact lines a module is no row: its time is that of the line which called it. */
+    bool is_row = !(b->profile->has_exact_lines && m->site.name && parent);
     uint32_t *known = map_at(&p->frame_sites, map_pair(parent, raw->meaning));
-    if (!*known) {
-        const struct frame *frame = &p->r->frames.v[p->r->meanings.v[raw->meaning].frame];
-        struct site site = {.type = builder_text(b, "python_function"), .device = p->r->cpu};
-        site.place[VIEW_CODE] = recording_stack(p->r, parent, frame);
-        *known = builder_site(b, &site);
-    }
+    if (!*known)
+        *known = frame_site(p, is_row ? recording_stack(p->r, parent, &p->r->frames.v[m->frame])
+                                      : parent);
     struct event event = {raw->start, raw->length, .site = *known, .step = steps_at(p, raw->start)};
-    builder_add_in(b, BIT(VIEW_CODE), event.site, event.step, METRIC_RUN_COUNT, 1);
+    builder_add_in(b, BIT(VIEW_CODE), event.site, event.step, METRIC_RUN_COUNT, is_row);
     nest_open(&w->frames, &event, BIT(VIEW_CODE))->stack =
         b->profile->sites.v[event.site].place[VIEW_CODE];
     vec_push(&w->frame_sites, event.site);
+}
+
+/* An op that belongs to another line than the running one is that line's frame while it lasts. */
+static uint32_t open_line_of(struct pass *p, struct walker *w, struct event op, uint32_t stack)
+{
+    uint32_t *known = map_at(&p->frame_sites, map_pair(stack, UINT32_MAX));
+    op.site = *known = *known ? *known : frame_site(p, stack);
+    nest_around(p, &w->frames, op.start, op.length);
+    builder_add_in(p->b, BIT(VIEW_CODE), op.site, op.step, METRIC_RUN_COUNT, 1);
+    return nest_open(&w->frames, &op, BIT(VIEW_CODE))->stack = stack;
 }
 
 /* The innermost frame at the start of the walker's next event. Its `stack` is 0 if there is none.
@@ -107,6 +125,7 @@ struct context {
     uint32_t frame;    /* the Python frame at its start */
     uint32_t fallback; /* its place in the code view if there is no frame */
     bool in_backward;
+    struct flow_node node;
 };
 
 static inline uint32_t site_in(struct pass *p, struct meaning *m, uint32_t device, struct context c)
@@ -114,13 +133,17 @@ static inline uint32_t site_in(struct pass *p, struct meaning *m, uint32_t devic
     uint32_t stack = c.frame ? c.frame : c.fallback ? c.fallback : p->no_stack;
     uint32_t scope = m->site.place[VIEW_SCOPE] ? 0 : c.scope;
     if (m->last.site && m->last.device == device && m->last.parent == c.parent &&
-        m->last.scope == scope && m->last.stack == stack)
+        m->last.scope == scope && m->last.stack == stack && m->last.node == c.node.id)
         return m->last.site;
     struct site site = m->site;
     site.device = m->last.device = device;
     site.parent = m->last.parent = c.parent;
     site.place[VIEW_CODE] = m->last.stack = stack;
     m->last.scope = scope;
+    if ((m->last.node = c.node.id)) {
+        site.place[VIEW_GRAPH] = c.node.id;
+        site.shape = c.node.shape;
+    }
     if (!site.place[VIEW_SCOPE])
         site.place[VIEW_SCOPE] = builder_scope(p->b, scope, site.type);
     return m->last.site = builder_site(p->b, &site);
@@ -176,11 +199,8 @@ static void follow_forward(struct pass *p, uint32_t sequence, struct context *c)
     str_id gradients = builder_text(p->b, "(gradients)");
     c->scope = graft(p, builder_scope(p->b, c->scope, gradients), forward.layer);
     c->in_backward = true;
-    if (!p->by_frames || c->frame)
-        return;
-    struct frame frame = p->b->profile->frames.v[forward.stack];
-    frame.gradient = true;
-    c->fallback = forward.stack ? builder_stack(p->b, forward.stack, gradients, &frame) : 0;
+    if (p->by_frames && (!c->frame || p->b->profile->has_exact_lines))
+        c->fallback = recording_gradients(p->r, forward.stack);
 }
 
 /* An op, an annotation, a marker or a call that counts, on the host or on a TPU. */
@@ -200,7 +220,7 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     const struct nested *around =
         has_scopes ? nest_around(p, &w->scopes, event->start, event->length) : outer;
     struct context c = {outer->site, around->scope, frame_at(p, w, event->start)->stack,
-                        m->site.place[VIEW_CODE], outer->in_backward};
+                        m->site.place[VIEW_CODE], .in_backward = outer->in_backward};
     c.fallback = c.fallback || is_placed ? c.fallback : outer->stack;
     if (p->has_sequences && m->kind == EVENT_OP && raw->sequence && !c.in_backward) {
         if (m->is_backward)
@@ -208,6 +228,12 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
         else
             note_forward(p, raw->sequence, (struct forward){around->layer, c.frame});
     }
+    if (p->b->profile->has_exact_lines && p->by_frames && c.fallback &&
+        c.fallback != outer->stack && w->on == DEVICE_CPU)
+        c.frame = open_line_of(p, w, *event, c.fallback);
+    if (r->dataflow && !(c.node.id = p->b->profile->sites.v[c.parent].place[VIEW_GRAPH]) &&
+        m->kind == EVENT_OP)
+        c.node = dataflow_node(r, raw, c.scope, c.frame, event->step);
     bool is_marker = m->kind == EVENT_STEP; /* it stays out of its children's paths */
     c.scope = is_marker ? 0 : c.scope;
     event->site = site_in(p, m, w->device, c);
@@ -215,6 +241,8 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
         return;
     builder_add_in(p->b, p->run_views, event->site, event->step, METRIC_RUN_COUNT, 1);
     charge_work(p, w, m, event);
+    if (c.node.bytes)
+        builder_add(p->b, event->site, event->step, METRIC_OUTPUT_BYTES, c.node.bytes);
 
     /* A frame's own time already holds that of its ops, and a module's is not its op's. */
     unsigned by_module = p->has_modules ? BIT(VIEW_SCOPE) : 0;
@@ -311,6 +339,7 @@ static void take_gpu_work(struct pass *p, struct walker *w, const struct raw_eve
     if (!owner) {
         struct context c = {launcher.site, launcher.scope, .fallback = m->site.place[VIEW_CODE]};
         c.frame = p->by_frames || m->owner == OWNER_LAUNCHER ? caller->place[VIEW_CODE] : 0;
+        c.frame = c.fallback && p->b->profile->has_exact_lines ? 0 : c.frame;
         owner = site_in(p, m, w->device, c);
         builder_add_in(p->b, p->run_views, owner, work->step, METRIC_RUN_COUNT, !m->is_no_run);
     }

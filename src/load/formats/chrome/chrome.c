@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "load/attribute/dataflow.h"
 #include "load/formats/chrome/profilers.h"
 #include "load/formats/xla/xspace.h"
 #include "syntax/json.h"
@@ -256,24 +257,11 @@ static int score(const struct head *head)
     return has_event || span_find(text, "\"deviceProperties\"") ? SCORE_LIKELY : SCORE_MAYBE;
 }
 
-/* The value of one key of an object; empty if it has none. */
-static struct text_span member(struct text_span object, const char *wanted)
-{
-    struct json j = json_over(object);
-    struct json_value value;
-    struct text_span key;
-    for (bool open = json_enter(&j, '{');
-         open && json_member(&j, &key) && json_value(&j, '}', &value);)
-        if (span_is(key, wanted))
-            return value.raw;
-    return span_of("");
-}
-
 static int64_t number_member(struct text_span object, const char *key, int64_t otherwise)
 {
     int64_t whole;
     int32_t fraction;
-    return json_decimal(member(object, key), &whole, &fraction) ? whole : otherwise;
+    return json_decimal(json_find(object, key), &whole, &fraction) ? whole : otherwise;
 }
 
 static void take_devices(struct recording *r, struct text_span list)
@@ -283,7 +271,7 @@ static void take_devices(struct recording *r, struct text_span list)
     for (bool open = json_enter(&j, '['); open && json_element(&j) && json_value(&j, ']', &item);) {
         uint32_t id = recording_device(r, DEVICE_GPU, number_member(item.raw, "id", 0));
         struct device *device = &r->b->profile->devices.v[id];
-        device->model = recording_text(r, member(item.raw, "name"));
+        device->model = recording_text(r, json_find(item.raw, "name"));
         device->memory_bytes = number_member(item.raw, "totalGlobalMem", 0);
         device->capability = (int)number_member(item.raw, "computeMajor", 0);
     }
@@ -301,6 +289,26 @@ static void take_rank(struct recording *r, struct text_span info)
     free(name);
 }
 
+/* `opscope run` adds an object of each file's text. */
+static void take_sources(struct recording *r, struct text_span sources)
+{
+    struct json j = json_over(sources);
+    struct json_value value;
+    struct text_span key;
+    struct buf text = {0};
+    r->b->profile->has_exact_lines = true;
+    for (bool open = json_enter(&j, '{');
+         open && json_member(&j, &key) && json_value(&j, '}', &value);) {
+        text.n = 0;
+        json_unescape(&text, key);
+        str_id file = builder_bytes(r->b, text.v, text.n);
+        text.n = 0;
+        json_unescape(&text, value.raw);
+        builder_source(r->b, file, text.v, text.n);
+    }
+    buf_free(&text);
+}
+
 static bool read_member(struct chrome *c)
 {
     struct text_span key;
@@ -309,6 +317,7 @@ static bool read_member(struct chrome *c)
     c->has_schema |= span_is(key, "schemaVersion");
     void (*take)(struct recording *, struct text_span) =
         span_is(key, "deviceProperties")  ? take_devices
+        : span_is(key, "opscopeSources")  ? take_sources
         : span_is(key, "distributedInfo") ? take_rank
                                           : NULL;
     if (span_is(key, "traceEvents") && json_peek(c->in) == '[') {
@@ -445,17 +454,30 @@ static bool finish(struct chrome *c, struct error *error)
     return false;
 }
 
+/* Only an execution trace has a use for the id that each op has. */
+static int key_beside_dataflow(struct text_span name)
+{
+    return span_is(name, "Record function id") ? ARG_GROUP_ID : args_key(name);
+}
+
 static bool read_trace(struct load *load, struct input *in, struct error *error)
 {
     struct chrome *c = xcalloc(1, sizeof *c);
     recording_init(&c->r, &load->builder, in->path);
     c->in = in;
     c->event_keys.find = args_event_key;
-    c->arg_keys.find = args_key;
+    c->arg_keys.find = load->execution_trace ? key_beside_dataflow : args_key;
+    struct dataflow flow = {0};
+    if (load->execution_trace)
+        execution_trace_read(c->r.dataflow = &flow, c->r.b, load->execution_trace);
     c->event_keys.plain_keys = c->arg_keys.plain_keys = ARG_FIRST_NUMBERED;
     input_read_ahead(in);
     read_documents(c);
     bool ok = finish(c, error);
+    if (ok && c->r.dataflow && !dataflow_connect(&c->r))
+        builder_warn(c->r.b, "%s: has none of the ops of %s, so it is of another run",
+                     load->execution_trace->path, in->path);
+    dataflow_free(&flow);
     recording_free(&c->r);
     buf_free(&c->args.inputs);
     buf_free(&c->unescaped);

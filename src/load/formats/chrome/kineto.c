@@ -185,8 +185,9 @@ static void say_what_lacks(const struct kineto *k)
     bool all_ops = k->all_ops;
     struct builder *b = k->r->b;
     str_id *hints = b->profile->view_hints;
-    hints[VIEW_GRAPH] = builder_text(b, all_ops ? "a Chrome trace holds no dataflow edges"
-                                                : "a PyTorch trace holds no dataflow edges");
+    hints[VIEW_GRAPH] = builder_text(
+        b, all_ops ? "a Chrome trace holds no dataflow edges"
+                   : "a PyTorch trace holds no dataflow edges; record with opscope run");
     hints[VIEW_CODE] = builder_text(b, all_ops ? "this trace holds no Python stacks"
                                                : "record with with_stack=True");
     if (all_ops)
@@ -198,7 +199,8 @@ static void say_what_lacks(const struct kineto *k)
     if (!k->has_shapes)
         builder_lacks(b, "shapes and FLOPs: record with record_shapes=True");
     if (!k->r->memory.n)
-        builder_lacks(b, "memory: record with profile_memory=True");
+        builder_lacks(b, b->profile->has_exact_lines ? "memory: record with opscope run --memory"
+                                                     : "memory: record with profile_memory=True");
 }
 
 bool kineto_apply(struct recording *r, struct details *details, bool all_ops, struct error *error)

@@ -1,5 +1,6 @@
 libopscope_a_SOURCES += \
 	src/load/formats/chrome/chrome.c \
+	src/load/formats/chrome/execution_trace.c \
 	src/load/formats/chrome/kineto.c \
 	src/load/formats/chrome/kineto_shapes.c \
 	src/load/formats/chrome/profilers.h \

@@ -123,9 +123,23 @@ static void take_program(struct plane *plane, struct text_span metadata)
                     field_span(&value));
 }
 
+/* `opscope run` adds a plane whose stats are each file's text. */
+static void take_source(struct plane *plane, struct text_span stat)
+{
+    struct wire_field text;
+    struct text_span file = plane_stat(plane, plane_split_stat(fields_of(stat), &text)).name;
+    builder_source(plane->x->r->b, recording_text(plane->x->r, file), (const char *)text.data,
+                   text.size);
+}
+
 void plane_use_tables(struct plane *plane)
 {
     struct recording *r = plane->x->r;
+    if (!strcmp(plane->name, "/opscope:sources")) {
+        r->b->profile->has_exact_lines = true;
+        vec_each(stat, &plane->own_stats)
+            take_source(plane, *stat);
+    }
     uint32_t device = xspace_device(r, plane->name);
     for (size_t i = 0; device && device != r->cpu && i < plane->own_stats.n; i++)
         describe_device(plane, &r->b->profile->devices.v[device], plane->own_stats.v[i]);

@@ -64,6 +64,18 @@ static uint32_t source_place(struct recording *r, const struct args *args)
     return place;
 }
 
+/* The stack that `opscope run` gives a TensorFlow op: a frame's name on each line. */
+static uint32_t recorded_place(struct recording *r, const char *at)
+{
+    uint32_t place = 0;
+    for (const char *end; *at == '$'; at = end + (*end != 0)) {
+        end = strchrnul(at, '\n');
+        struct frame frame = frames_parse(r, span_between(at, end));
+        place = frame.file ? recording_stack(r, place, &frame) : recording_gradients(r, place);
+    }
+    return place;
+}
+
 static uint32_t instruction_scope(struct recording *r, const struct args *args,
                                   struct text_span op_name, struct text_span module, str_id type)
 {
@@ -179,6 +191,7 @@ static bool describe_tf_op(struct recording *r, const struct args *args, struct 
     site->name = recording_text(r, span_between(text.text, colon));
     site->type = builder_text(r->b, colon + 1);
     site->place[VIEW_SCOPE] = recording_scope(r, 0, span_between(text.text, colon));
+    site->place[VIEW_CODE] = recorded_place(r, args_get(args, ARG_SOURCE_STACK).text);
     describe_inputs(r, args_get(args, ARG_INPUT_SHAPES).text, site);
     return true;
 }

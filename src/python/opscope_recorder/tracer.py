@@ -1,0 +1,235 @@
+"""Hears from the interpreter which functions and lines one thread runs. Nothing is patched, so a
+compiler that inspects the program sees it as it is."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _thread import get_ident
+from types import CodeType, FrameType
+from typing import Any, Callable, NamedTuple
+
+from .lines import LineLog, is_module_call
+
+
+class Watch(NamedTuple):
+    """What to do as a function starts or returns. `enter` is True to hear no more until `renew`."""
+
+    file: str  # the end of its path
+    function: str
+    enter: Callable[[FrameType], bool | None] | None = None
+    leave: Callable[[FrameType], None] | None = None
+
+
+class Tracer:
+    def __init__(self, watches: list[Watch], on_error: Callable[[Exception], None]) -> None:
+        self.watches: dict[str, list[Watch]] = {}
+        for watch in watches:
+            watch = watch._replace(file=os.sep + watch.file.replace("/", os.sep))
+            self.watches.setdefault(watch.function, []).append(watch)
+        self.on_error = on_error
+        self.log: LineLog | None = None
+        self.thread = 0  # whose lines are logged
+
+    def watch_of(self, code: CodeType) -> Watch | None:
+        for watch in self.watches.get(code.co_name, ()):
+            if code.co_filename.endswith(watch.file):
+                return watch
+        return None
+
+    def follow(self, log: LineLog | None, frame: FrameType | None = None) -> None:
+        """Logs this thread's lines from `frame` on, or with no log, stops."""
+        self.log, self.thread = log, get_ident()
+        self.renew(frame)
+        if log and frame:
+            log.enter(frame)
+
+    def renew(self, frame: FrameType | None) -> None:
+        """Starts, or hears again what it stopped hearing."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        raise NotImplementedError
+
+
+class MonitoringTracer(Tracer):
+    """For Python 3.12 and later. Code that is of no interest runs at full speed."""
+
+    def __init__(self, watches: list[Watch], on_error: Callable[[Exception], None]) -> None:
+        super().__init__(watches, on_error)
+        self.api: Any = getattr(sys, "monitoring")
+        self.tool: int | None = None
+        self.heard: dict[int, tuple[CodeType, Watch | None]] = {}  # the code with events of its own
+        self.muted: dict[int, CodeType] = {}
+
+    def renew(self, frame: FrameType | None) -> None:
+        api, events = self.api, self.api.events
+        if self.tool is None:
+            free = [tool for tool in (4, 3, 2) if not api.get_tool(tool)]
+            if not free:
+                raise RuntimeError("other tools hold all of sys.monitoring")
+            self.tool = free[0]
+            api.use_tool_id(self.tool, "opscope")
+            for event, callback in (
+                (events.PY_START, self._start),
+                (events.PY_RESUME, self._resume),
+                (events.LINE, self._line),
+                (events.PY_RETURN, self._leave),
+                (events.PY_YIELD, self._leave),
+                (events.PY_UNWIND, self._unwind),
+            ):
+                api.register_callback(self.tool, event, callback)
+        for code, _ in list(self.heard.values()):
+            self._subscribe(code)
+        while frame:
+            self._subscribe(frame.f_code)
+            frame = frame.f_back
+        lines = events.PY_RESUME | events.PY_UNWIND if self.log else 0
+        api.set_events(self.tool, events.PY_START | lines)
+        if self.log:
+            self.log.on_wake = self._unmute
+        api.restart_events()
+
+    def stop(self) -> None:
+        self.log = None
+        if self.tool is not None:
+            self.api.set_events(self.tool, 0)
+            for code, _ in self.heard.values():
+                self.api.set_local_events(self.tool, code, 0)
+            self.api.free_tool_id(self.tool)
+        self.tool = None
+        self.heard.clear()
+
+    def _subscribe(self, code: CodeType) -> Watch | None:
+        events, watch = self.api.events, self.watch_of(code)
+        wanted = events.PY_RETURN if watch and watch.leave else 0
+        if self.log and is_module_call(code):
+            wanted |= events.PY_RETURN
+        elif self.log and self.log.follows(code):
+            wanted |= events.LINE | events.PY_RETURN | events.PY_YIELD
+        if wanted or watch or id(code) in self.heard:
+            self.heard[id(code)] = code, watch
+            self.api.set_local_events(self.tool, code, wanted)
+        return watch
+
+    def _unmute(self) -> None:
+        while self.muted:
+            _, code = self.muted.popitem()
+            self.api.set_local_events(self.tool, code, 0)
+            self._subscribe(code)
+
+    def _start(self, code: CodeType, offset: int) -> object:
+        try:
+            known = self.heard.get(id(code))
+            watch = known[1] if known else self._subscribe(code)
+            if not (watch and watch.enter):
+                return self.api.DISABLE
+            frame, log = sys._getframe(1), self.log
+            if watch.enter(frame) and not self.log:
+                return self.api.DISABLE
+            if log and log is self.log and get_ident() == self.thread and is_module_call(code):
+                log.enter(frame)
+        except Exception as error:
+            self.on_error(error)
+        return None
+
+    def _resume(self, code: CodeType, offset: int) -> object:
+        try:
+            if id(code) not in self.heard:
+                self._subscribe(code)
+            if self.log and self.log.follows(code):  # its line has no event of its own
+                if get_ident() == self.thread:
+                    frame = sys._getframe(1)
+                    self.log.line(frame, frame.f_lineno or 0)
+                return None
+        except Exception as error:
+            self.on_error(error)
+        return self.api.DISABLE
+
+    def _line(self, code: CodeType, number: int) -> object:
+        try:
+            if self.log and get_ident() == self.thread and self.log.line(sys._getframe(1), number):
+                self.muted[id(code)] = code
+                return self.api.DISABLE
+        except Exception as error:
+            self.on_error(error)
+        return None
+
+    def _leave(self, code: CodeType, offset: int, value: object) -> object:
+        try:
+            frame = sys._getframe(1)
+            _, watch = self.heard.get(id(code), (None, None))
+            if watch and watch.leave:
+                watch.leave(frame)
+            elif self.log and get_ident() == self.thread and self.log.leave(frame):
+                self.muted[id(code)] = code
+                return self.api.DISABLE
+        except Exception as error:
+            self.on_error(error)
+        return None
+
+    def _unwind(self, code: CodeType, offset: int, raised: object) -> None:
+        try:
+            if self.log and id(code) in self.heard and get_ident() == self.thread:
+                self.log.leave(sys._getframe(1))
+        except Exception as error:
+            self.on_error(error)
+
+
+class SettraceTracer(Tracer):
+    """For older Pythons. It hears one thread, and slows every call until it stops."""
+
+    def renew(self, frame: FrameType | None) -> None:
+        if sys.gettrace() not in (None, self._call):
+            raise RuntimeError("a debugger or a coverage tool is tracing the program")
+        sys.settrace(self._call)
+        while frame:
+            frame.f_trace = self._local_trace(frame)
+            frame = frame.f_back
+
+    def stop(self) -> None:
+        self.log = None
+        if sys.gettrace() == self._call:
+            sys.settrace(None)
+
+    def _local_trace(self, frame: FrameType) -> Any:
+        code = frame.f_code
+        watch = self.watch_of(code)
+        lines = frame.f_trace_lines = bool(self.log and self.log.follows(code))
+        ends = (watch and watch.leave) or (self.log and is_module_call(code))
+        return self._event if lines or ends else None
+
+    def _call(self, frame: FrameType, event: str, argument: object) -> Any:
+        code = frame.f_code
+        if not self.log and code.co_name not in self.watches:
+            return None
+        try:
+            watch, log = self.watch_of(code), self.log
+            if watch and watch.enter:
+                watch.enter(frame)
+            if log and log is self.log and is_module_call(code):
+                log.enter(frame)
+            elif self.log and frame.f_lineno != code.co_firstlineno and self.log.follows(code):
+                self.log.line(frame, frame.f_lineno or 0)  # a generator that goes on
+            return self._local_trace(frame)
+        except Exception as error:
+            self.on_error(error)
+        return None
+
+    def _event(self, frame: FrameType, event: str, argument: object) -> Any:
+        try:
+            if event == "line" and self.log:
+                self.log.line(frame, frame.f_lineno or 0)
+            elif event == "return":
+                watch = self.watch_of(frame.f_code)
+                if watch and watch.leave:
+                    watch.leave(frame)
+                elif self.log:
+                    self.log.leave(frame)
+        except Exception as error:
+            self.on_error(error)
+        return frame.f_trace
+
+
+def new_tracer(watches: list[Watch], on_error: Callable[[Exception], None]) -> Tracer:
+    return (MonitoringTracer if hasattr(sys, "monitoring") else SettraceTracer)(watches, on_error)
