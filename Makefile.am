@@ -12,10 +12,11 @@ CLEANFILES = $(embedded) $(protos:.proto=.fields.h)
 
 ARFLAGS = cr
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(NCURSES_CFLAGS) $(PROTOBUF_C_CFLAGS) \
-	$(PCRE2_CFLAGS) $(TERMKEY_CFLAGS) $(ZLIB_CFLAGS) $(NGHTTP2_CFLAGS) $(ISAL_CFLAGS)
+	$(PCRE2_CFLAGS) $(TERMKEY_CFLAGS) $(ZLIB_CFLAGS) $(NGHTTP2_CFLAGS) $(SQLITE_CFLAGS) \
+	$(ISAL_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -pthread
 LDADD = libopscope.a $(NCURSES_LIBS) $(PROTOBUF_C_LIBS) $(PCRE2_LIBS) $(TERMKEY_LIBS) \
-	$(ZLIB_LIBS) $(NGHTTP2_LIBS) $(ISAL_LIBS) -lm
+	$(ZLIB_LIBS) $(NGHTTP2_LIBS) $(SQLITE_LIBS) $(ISAL_LIBS) -lm
 opscope_SOURCES = src/cli/main.c
 
 include src/base/local.mk

@@ -26,6 +26,7 @@ NEED([PCRE2], [libpcre2-8])
 NEED([TERMKEY], [termkey])
 NEED([ZLIB], [zlib])
 NEED([NGHTTP2], [libnghttp2])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31], [], [lacks library sqlite3])
 # The tarball holds the files that protoc-c makes.
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C" && test ! -f "$srcdir/proto/tf_graph.pb-c.c"], [lacks command protoc-c])

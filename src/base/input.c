@@ -319,6 +319,23 @@ bool input_duplicate(struct input *copy, const struct input *in)
     return true;
 }
 
+char *input_real_path(const struct input *in)
+{
+    const struct stored *stored = &in->source->stored;
+    char *path = can_seek(in) && stored->fd >= 0 ? realpath(in->path, NULL) : NULL;
+    struct stat opened, named;
+    if (path && !fstat(stored->fd, &opened) && !stat(path, &named) &&
+        opened.st_dev == named.st_dev && opened.st_ino == named.st_ino)
+        return path;
+    free(path);
+    return NULL;
+}
+
+struct progress *input_progress(const struct input *in)
+{
+    return in->source->stored.progress;
+}
+
 const char *input_fault(const struct input *in)
 {
     return in->source->fault;

@@ -53,6 +53,11 @@ void input_seek(struct input *in, uint64_t offset);
 /* Opens a seekable file again, for another thread. False if it is in memory, or cannot be. */
 bool input_duplicate(struct input *copy, const struct input *in);
 
+/* For a library that opens files itself: the absolute path, which the caller frees, or NULL unless
+ * the content is that of a plain file as it is stored. */
+char *input_real_path(const struct input *in);
+struct progress *input_progress(const struct input *in);
+
 /* Why the input ended before its time (a read error, a cut or damaged gzip), or NULL. */
 const char *input_fault(const struct input *in);
 

@@ -1,5 +1,6 @@
 #include "base/outfile.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -50,11 +51,45 @@ static void replace_temporary(char *old, char *new)
 
 void outfile_abandon_all(void)
 {
-    for (size_t i = 0; i < COUNT_OF(temporaries); i++) {
-        char *path = temporaries[i];
-        if (path)
-            unlink(path);
+    for (int folders = 0; folders < 2; folders++) {
+        for (size_t i = 0; i < COUNT_OF(temporaries); i++) {
+            char *path = temporaries[i];
+            if (path)
+                (folders ? rmdir : unlink)(path);
+        }
     }
+}
+
+bool scratch_make(struct scratch *scratch, const char *name)
+{
+    const char *given = getenv("TMPDIR");
+    char *parent = realpath(given && *given ? given : "/tmp", NULL);
+    *scratch = (struct scratch){.folder = parent ? xasprintf("%s/opscope-XXXXXX", parent) : NULL};
+    free(parent);
+    if (!scratch->folder || !mkdtemp(scratch->folder))
+        return false;
+    scratch->path = xasprintf("%s/%s", scratch->folder, name);
+    replace_temporary(NULL, scratch->folder);
+    replace_temporary(NULL, scratch->path);
+    return true;
+}
+
+/* Another program may have left more there than it was asked to. */
+void scratch_remove(struct scratch *scratch)
+{
+    DIR *folder = scratch->path ? opendir(scratch->folder) : NULL;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder)
+        closedir(folder);
+    if (scratch->path) {
+        rmdir(scratch->folder);
+        replace_temporary(scratch->path, NULL);
+        replace_temporary(scratch->folder, NULL);
+    }
+    free(scratch->path);
+    free(scratch->folder);
+    *scratch = (struct scratch){0};
 }
 
 /* Creates a file beside out->path, with the mode of the file it will replace, if any. */

@@ -17,6 +17,16 @@ bool outfile_open(struct outfile *out, const char *path, struct error *error);
 bool outfile_commit(struct outfile *out, struct error *error);
 void outfile_discard(struct outfile *out);
 
+/* A place for one temporary file, in a folder of $TMPDIR that only its owner can enter. */
+struct scratch {
+    char *folder, *path;
+};
+
+/* Makes the folder. False with errno. */
+bool scratch_make(struct scratch *scratch, const char *name);
+/* Removes the file and the folder. A zeroed scratch has neither. */
+void scratch_remove(struct scratch *scratch);
+
 /* Marks the open file as an input, which no output may replace. */
 void outfile_protect(int fd);
 /* Removes every temporary file. Safe in a signal handler. */

@@ -12,6 +12,11 @@ double progress_share(const struct progress *progress)
 void progress_describe(const struct progress *progress, double started, struct buf *out)
 {
     double share = progress_share(progress);
+    const char *task = progress->task;
+    if (task) {
+        buf_printf(out, "%s, %.0f s so far", task, progress_seconds() - started);
+        return;
+    }
     buf_puts(out, units_bytes((double)progress->done).text);
     if (progress->total)
         buf_printf(out, " of %s", units_bytes((double)progress->total).text);

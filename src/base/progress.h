@@ -9,7 +9,14 @@
 struct progress {
     _Atomic uint64_t done, total; /* bytes as stored; total is 0 when unknown */
     atomic_bool cancel;
+    const char *_Atomic task; /* what is being done while no byte is read, or NULL */
 };
+
+static inline void progress_set_task(struct progress *progress, const char *task)
+{
+    if (progress)
+        progress->task = task;
+}
 
 static inline double progress_seconds(void)
 {

@@ -1,4 +1,6 @@
 libopscope_a_SOURCES += \
+	src/syntax/database.c \
+	src/syntax/database.h \
 	src/syntax/fields.h \
 	src/syntax/json.c \
 	src/syntax/json.h \
