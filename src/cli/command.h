@@ -100,7 +100,7 @@ void print_failure(const struct error *error);
 struct engine *print_open(struct load_request request, const struct query *query,
                           struct error *error);
 
-printer print_view, print_advice, print_info;
+printer print_view, print_advice, print_info, print_steps;
 printer print_summary; /* the info, and the top of the op view */
 
 /* Runs `put` on a file that is kept only if it succeeds. A NULL or empty path is standard output.

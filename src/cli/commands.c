@@ -32,6 +32,8 @@ const struct command *const commands[] = {
     VIEW("code", VIEW_CODE, "Print costs by Python call stack"),
     VIEW("graph", VIEW_GRAPH, "Print costs along the dataflow"),
     VIEW("op", VIEW_OP, "Print costs by op type"),
+    COMMAND("steps", "PATH...", "Print where each step's time went", .print = print_steps,
+            .in_shell = true),
     COMMAND("advise", "PATH...", "Say what to fix first", .print = print_advice, .in_shell = true),
     COMMAND("info", "PATH...", "Print the format, steps and devices", .print = print_info,
             .in_shell = true),

@@ -19,8 +19,12 @@ void help_brief(FILE *out)
           "Usage: opscope [COMMAND] [OPTIONS] PATH...\n"
           "Commands:",
           out);
-    for (const struct command *const *command = commands; *command; command++)
-        fprintf(out, " %s%s", (*command)->name, command[1] ? "," : "\n");
+    int column = (int)strlen("Commands:");
+    for (const struct command *const *command = commands; *command; command++) {
+        if (column + strlen((*command)->name) + 2 > 80)
+            column = fprintf(out, "\n%9s", "") - 1;
+        column += fprintf(out, " %s%s", (*command)->name, command[1] ? "," : "\n");
+    }
     fputs("\n"
           "  --step=N|mean|all, --rank=N         which part of the recording\n"
           "  --select=micros,bytes,float_ops     the columns; --order_by=COLUMN sorts\n"

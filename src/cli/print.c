@@ -183,6 +183,21 @@ bool print_info(struct engine *engine, const struct query *query, struct error *
     return print_to(query->output.file, put_info, engine, query, error);
 }
 
+static bool put_steps(struct engine *engine, const struct query *query, FILE *out,
+                      struct error *error)
+{
+    struct slice slice;
+    if (query->output.format == OUTPUT_PPROF && isatty(fileno(out)))
+        return error_usage(error, "pprof is binary; use --output=pprof:outfile=FILE");
+    return slice_make(&slice, engine_profile(engine), query->step, query->rank, 0, error) &&
+           write_steps(&slice, query->output.format, room_for(&query->output).ws_col, out, error);
+}
+
+bool print_steps(struct engine *engine, const struct query *query, struct error *error)
+{
+    return print_to(query->output.file, put_steps, engine, query, error);
+}
+
 bool print_summary(struct engine *engine, const struct query *query, struct error *error)
 {
     struct query top = *query;

@@ -61,6 +61,7 @@ struct menu_item {
 
 struct menu {
     const char *title; /* NULL when no menu is open */
+    char heading[80];  /* room for a title that is no constant */
     VEC(struct menu_item) items;
     struct list list;
 };

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/outfile.h"
 #include "base/text.h"
 #include "explore/jobs.h"
 #include "query/options.h"
@@ -10,8 +11,8 @@ const struct export_format export_formats[] = {
     {"text", OUTPUT_TABLE, "an aligned table"},
     {"markdown", OUTPUT_MARKDOWN, "a table for an issue or a report"},
     {"csv", OUTPUT_CSV, "exact figures, for a spreadsheet"},
-    {"json", OUTPUT_JSON, "exact figures, as a tree"},
-    {"timeline", OUTPUT_TIMELINE, "these rows' events, for Perfetto"},
+    {"json", OUTPUT_JSON, "exact figures, for a program"},
+    {"timeline", OUTPUT_TIMELINE, "a trace, for Perfetto"},
     {"pprof", OUTPUT_PPROF, "for go tool pprof"},
     {"folded", OUTPUT_FOLDED, "stacks for flame graph tools"},
     {0},
@@ -44,23 +45,34 @@ void export_to(struct explorer *x, enum output_format format, const char *typed)
     free(path);
 }
 
+static unsigned formats_of(const struct pane_type *type)
+{
+    return type->write        ? type->formats
+           : type->tabulate   ? SHEET_FORMATS
+           : type->shows_tree ? ~0U
+                              : 0;
+}
+
 static void offer_formats(struct explorer *x)
 {
-    enum output_format own = x->panes[x->tab].type->exports_as,
-                       likely = own ? own : x->query.output.format;
-    static const char *const titles[VIEW_COUNT] = {"Export the scope view", "Export the code view",
-                                                   "Export the graph view", "Export the op view"};
-    menu_open(x, titles[x->query.view]);
+    const struct pane *pane = &x->panes[x->tab];
+    enum output_format likely =
+        pane->type->exports_as ? pane->type->exports_as : x->query.output.format;
+    menu_open(x, "Export");
     for (const struct export_format *f = export_formats; f->name; f++) {
+        if (!(formats_of(pane->type) & BIT(f->format)))
+            continue;
         x->menu.list.cursor = f->format == likely ? x->menu.items.n : x->menu.list.cursor;
         menu_add(x, xasprintf("%-9s %s", f->name, f->help), xasprintf("export %s", f->name), false);
     }
+    snprintf(x->menu.heading, sizeof x->menu.heading, "Export the %s view", pane->command);
+    x->menu.title = x->menu.heading;
 }
 
 static void ask_for_file(struct explorer *x, enum output_format format)
 {
     const struct output *set = &x->query.output;
-    char *name = xasprintf("opscope-%s%s", view_names[x->query.view], report_extension(format));
+    char *name = xasprintf("opscope-%s%s", x->panes[x->tab].command, report_extension(format));
     x->export.format = format;
     prompt_open(x, PROMPT_FILE, set->format == format && set->file[0] ? set->file : name);
     free(name);
@@ -74,29 +86,55 @@ void act_export(struct explorer *x, char *rest)
            strcmp(name, output_names[f->format]) != 0)
         f++;
     rest += strspn(rest, " ");
-    if (!name)
+    if (!formats_of(x->panes[x->tab].type))
+        explorer_say(x, "this view has nothing to export");
+    else if (!name)
         offer_formats(x);
     else if (!f->name)
         explorer_complain(
             x,
             "unknown format '%s'; there are text, markdown, csv, json, timeline, pprof and folded",
             name);
+    else if (!(formats_of(x->panes[x->tab].type) & BIT(f->format)))
+        explorer_complain(x, "the %s view cannot be written as %s", x->panes[x->tab].command,
+                          f->name);
     else if (*rest)
         export_to(x, f->format, rest);
     else
         ask_for_file(x, f->format);
 }
 
+static bool write_sheet(struct job *job, FILE *out)
+{
+    return sheet_put(job->made, job->query.output.format, 0, out, &job->error);
+}
+
+static void discard_sheet(void *sheet)
+{
+    sheet_free(sheet);
+    free(sheet);
+}
+
 static void prepare_export(struct explorer *x, struct job *job)
 {
     const struct tree_pane *pane = explorer_tree(x);
+    struct pane *tab = &x->panes[x->tab];
     job->query.output = x->export;
-    if (!pane)
+    job->item = explorer_item(x, PANE_MAIN);
+    if ((job->write = tab->type->write))
+        return;
+    if (tab->type->tabulate) {
+        struct sheet *sheet = job->made = xcalloc(1, sizeof *sheet);
+        sheet->name = tab->command;
+        tab->type->tabulate(x, tab, sheet);
+        job->write = write_sheet;
+    }
+    if (job->write || !pane)
         return;
     job->shown = shown_hold(pane->shown);
     job->line = tree_pane_report(pane).top;
-    /* A flame graph has no folds, and nor has the timeline. */
-    if (!x->export_whole && !x->flame && explorer_tree_in_sight(x)) {
+    /* A flame graph has no folds. */
+    if (!x->export_whole && !x->flame) {
         size_t count = pane->shown->result->tree->count;
         job->open = memcpy(xmalloc(count, sizeof *job->open), pane->open, count);
     }
@@ -104,6 +142,15 @@ static void prepare_export(struct explorer *x, struct job *job)
 
 static bool run_export(struct job *job)
 {
+    struct outfile out;
+    if (job->write) {
+        if (!outfile_open(&out, job->query.output.file, &job->error))
+            return false;
+        if (job->write(job, out.stream))
+            return outfile_commit(&out, &job->error);
+        outfile_discard(&out);
+        return false;
+    }
     if (!job->shown)
         return error_set(&job->error, "there are no rows to export");
     struct report report = {.result = job->shown->result, .top = job->line, .open = job->open};
@@ -120,9 +167,9 @@ static void finish_export(struct explorer *x, struct job *job)
     x->state = x->state == LEAVING ? RUNNING : x->state; /* the user must see this */
 }
 
-const struct job_type export_job = {QUEUE_OTHER,         .needs_result = true,
-                                    .doing = "writing…", .prepare = prepare_export,
-                                    .run = run_export,   .finish = finish_export};
+const struct job_type export_job = {
+    QUEUE_OTHER,       .needs_result = true,    .doing = "writing…",     .prepare = prepare_export,
+    .run = run_export, .finish = finish_export, .discard = discard_sheet};
 
 static void put_word(struct buf *out, const char *flag, const char *value)
 {

@@ -32,6 +32,7 @@ struct job {
     int direction;
     uint32_t line, found;
     bool *open;
+    bool (*write)(struct job *job, FILE *out);
     struct page page;
     struct capture_result captured;
     void *made; /* freed by the type's `discard` */

@@ -7,6 +7,7 @@
 #include "explore/page.h"
 #include "explore/tree_pane.h"
 #include "model/events.h"
+#include "report/sheet.h"
 
 /* X(ID, NAME, title, command, key, help). The first four are the views, in their order. */
 /* clang-format off */
@@ -60,7 +61,8 @@ struct item {
     struct shown *shown; /* the result of which `id` is a row */
     const char *name;
     uint32_t site, event;
-    uint32_t step, rank; /* indexes into the profile's */
+    uint32_t step, rank;    /* indexes into the profile's */
+    struct interval window; /* the stretch of that rank's time that is in sight */
 };
 
 /* Something for a pane to put its cursor on. */
@@ -77,6 +79,7 @@ struct list {
 };
 
 struct explorer;
+struct job;
 
 struct pane {
     const struct pane_type *type;
@@ -97,6 +100,7 @@ struct pane_type {
     bool shows_tree;                    /* its cursor is that of the tree last looked at */
     bool shows_one_rank;
     enum output_format exports_as; /* the likeliest format */
+    unsigned formats;              /* a bit for each that `write` takes */
 
     /* What to record to get this tab, or NULL if the profile has its facts. */
     const char *(*lacks)(const struct profile *profile);
@@ -111,6 +115,10 @@ struct pane_type {
     struct item (*item)(struct explorer *x, struct pane *pane);
     /* Adds to Details what the item's row, event or site does not say. */
     void (*describe)(struct explorer *x, struct pane *pane, struct page *page);
+    /* For export, one of these: fills a table; or, on a job's thread, writes `job->query.output`'s
+     * format. With neither, a pane that shows the tree exports that. */
+    void (*tabulate)(struct explorer *x, struct pane *pane, struct sheet *sheet);
+    bool (*write)(struct job *job, FILE *out);
     /* Shows its tab and goes there, or returns false if it has no such thing. */
     bool (*go)(struct explorer *x, struct pane *pane, const struct destination *to);
     /* For a pane that is no list: puts the cursor on an item's id; notes the cursor and the folds

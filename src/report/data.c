@@ -110,7 +110,7 @@ static const char *value_of(const struct report *report, const struct key *key, 
 }
 
 /* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
-static void put_csv_text(FILE *out, const char *text)
+void report_csv_text(FILE *out, const char *text)
 {
     const char *start = text + strspn(text, " ");
     bool quoted = strpbrk(text, "\",;"), formula = *start && strchr("=+-@", *start);
@@ -133,7 +133,7 @@ bool write_csv(const struct report *report, FILE *out, struct error *error)
         vec_each(key, &keys) {
             const char *value = value_of(report, key, line, &scratch);
             if (is_text(key))
-                put_csv_text(out, value);
+                report_csv_text(out, value);
             else
                 fputs(value, out);
             fputc(key == &vec_last(&keys) ? '\n' : ',', out);

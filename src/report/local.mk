@@ -10,6 +10,9 @@ libopscope_a_SOURCES += \
 	src/report/pprof_file.h \
 	src/report/report.c \
 	src/report/report.h \
+	src/report/sheet.c \
+	src/report/sheet.h \
+	src/report/steps.c \
 	src/report/table.c \
 	src/report/timeline.c
 include src/report/tfprof/local.mk

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "advise/advise.h"
+#include "model/events.h"
 #include "query/result.h"
 
 struct report {
@@ -48,6 +49,14 @@ report_writer write_pprof;
 
 /* Writes text so that Markdown shows it as it is, in a table's cell too. */
 void report_markdown(FILE *out, const char *text);
+void report_csv_text(FILE *out, const char *text);
+
+/* Where the time of each step of the slice went, in any format. A width of 0 is no limit. */
+bool write_steps(const struct slice *slice, enum output_format format, int width, FILE *out,
+                 struct error *error);
+/* The events of a rank that lie in a window, even partly: as a list, or as Chrome trace JSON. */
+bool write_window(const struct profile *profile, uint32_t rank, struct interval window,
+                  enum output_format format, FILE *out, struct error *error);
 
 /* Of every step of the slice's rank. A width of 0 is no limit. */
 void write_info_table(const struct slice *slice, int width, FILE *out);

@@ -8,6 +8,7 @@
 #include "model/events.h"
 #include "query/pattern.h"
 #include "report/report.h"
+#include "report/sheet.h"
 #include "syntax/json_writer.h"
 
 enum { MOST_LANES = 256 };
@@ -20,7 +21,6 @@ struct lane {
 };
 
 struct exporter {
-    const struct report *report;
     const struct profile *profile;
     const struct style *style;
     struct json_writer json;
@@ -273,17 +273,10 @@ static void put_event(struct exporter *x, const struct track *track, const struc
     json_close(&x->json, "}");
 }
 
-bool write_timeline(const struct report *report, FILE *out, struct error *error)
+/* Writes the chosen events, and frees the array. */
+static void put_trace(const struct profile *p, bool *chosen, FILE *out)
 {
-    const struct profile *p = report->result->slices[SIDE_MAIN].profile;
-    if (!p->tracks.n)
-        return error_set(error, "%s: holds no timed events for a timeline",
-                         profile_text(p, p->title));
-    struct exporter x = {report,
-                         p,
-                         &styles[p->conventions.trace_style],
-                         .json.out = out,
-                         .chosen = choose_events(report),
+    struct exporter x = {p, &styles[p->conventions.trace_style], .json.out = out, .chosen = chosen,
                          .named_processes = xcalloc(2 * (p->devices.n + p->ranks.n), sizeof(bool))};
     buf_puts(&x.json.text, LOAD_EXPORT_START);
     json_put_text(&x.json, "displayTimeUnit", "ms");
@@ -299,5 +292,63 @@ bool write_timeline(const struct report *report, FILE *out, struct error *error)
     buf_free(&x.scratch);
     free(x.chosen);
     free(x.named_processes);
+}
+
+static bool has_events(const struct profile *p, struct error *error)
+{
+    return p->tracks.n ||
+           error_set(error, "%s: holds no timed events for a timeline", profile_text(p, p->title));
+}
+
+bool write_timeline(const struct report *report, FILE *out, struct error *error)
+{
+    const struct profile *p = report->result->slices[SIDE_MAIN].profile;
+    if (!has_events(p, error))
+        return false;
+    put_trace(p, choose_events(report), out);
     return true;
+}
+
+static bool list_events(const struct profile *p, const bool *chosen, enum output_format format,
+                        FILE *out, struct error *error)
+{
+    struct sheet sheet = {.name = "events"};
+    sheet_column(&sheet, "track", "lane", SHEET_TEXT);
+    sheet_column(&sheet, "start_micros", "start", SHEET_TIME);
+    sheet_column(&sheet, "micros", "length", SHEET_TIME);
+    sheet_column(&sheet, "name", "name", SHEET_TEXT);
+    vec_each(track, &p->tracks) {
+        vec_each(event, &track->events) {
+            if (!chosen[track->first_id + (event - track->events.v)])
+                continue;
+            sheet_text(&sheet, profile_text(p, track->name));
+            sheet_number(&sheet, (double)sat_sub(event->start, p->ranks.v[track->rank].start));
+            sheet_number(&sheet, (double)event->length);
+            sheet_text(&sheet, profile_text(p, event->name));
+        }
+    }
+    bool ok = sheet_put(&sheet, format, 0, out, error);
+    sheet_free(&sheet);
+    return ok;
+}
+
+bool write_window(const struct profile *p, uint32_t rank, struct interval window,
+                  enum output_format format, FILE *out, struct error *error)
+{
+    if (!has_events(p, error))
+        return false;
+    bool *chosen =
+        xcalloc(vec_last(&p->tracks).first_id + vec_last(&p->tracks).events.n, sizeof *chosen);
+    vec_each(track, &p->tracks)
+        for (size_t i = 0;
+             track->rank == rank && i < track->events.n && track->events.v[i].start <= window.end;
+             i++)
+            chosen[track->first_id + i] = event_end(&track->events.v[i]) >= window.start;
+    if (format == OUTPUT_TIMELINE) {
+        put_trace(p, chosen, out);
+        return true;
+    }
+    bool ok = list_events(p, chosen, format, out, error);
+    free(chosen);
+    return ok;
 }

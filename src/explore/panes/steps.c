@@ -83,10 +83,19 @@ static void describe(struct explorer *x, struct pane *pane, struct page *page)
                      profile_text(p, p->devices.v[id].model));
 }
 
+static bool write_file(struct job *job, FILE *out)
+{
+    struct slice slice;
+    return slice_make(&slice, job->profile, STEP_ALL, RANK_ALL, 0, &job->error) &&
+           write_steps(&slice, job->query.output.format, 0, out, &job->error);
+}
+
 const struct pane_type steps_pane_type = {.size = sizeof(struct steps_tab),
 
                                           .job = &steps_job,
                                           .follow_step = follow_step,
                                           .move = move,
                                           .item = item,
-                                          .describe = describe};
+                                          .describe = describe,
+                                          .formats = ~0U,
+                                          .write = write_file};

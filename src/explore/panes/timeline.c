@@ -385,13 +385,23 @@ static struct item item(struct explorer *x, struct pane *pane)
     if (!event)
         return (struct item){NO_ROW, .rank = t->rank};
     uint32_t id = timeline_event_id(t);
-    return (struct item){id, .name = profile_text(x->profile, event->name), .site = event->site,
-                         .event = id, .rank = t->rank};
+    return (struct item){id,
+                         .name = profile_text(x->profile, event->name),
+                         .site = event->site,
+                         .event = id,
+                         .rank = t->rank,
+                         .window = t->window};
 }
 
 static void select_id(struct pane *pane, uint32_t id)
 {
     timeline_show_event(pane->state, id);
+}
+
+static bool write_file(struct job *job, FILE *out)
+{
+    return write_window(job->profile, job->item.rank, job->item.window, job->query.output.format,
+                        out, &job->error);
 }
 
 static void release(struct pane *pane)
@@ -408,6 +418,8 @@ const struct pane_type timeline_pane_type = {.size = sizeof(struct timeline),
                                              .job = &lanes_job,
                                              .shows_one_rank = true,
                                              .exports_as = OUTPUT_TIMELINE,
+                                             .formats = SHEET_FORMATS | BIT(OUTPUT_TIMELINE),
+                                             .write = write_file,
                                              .follow_step = follow_step,
                                              .move = move,
                                              .item = item,
