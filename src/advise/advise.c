@@ -102,9 +102,11 @@ static void fold_into_regression(struct advisor *a)
 static int by_stake(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return a->stake != b->stake         ? COMPARE(b->stake, a->stake)
-           : a->severity != b->severity ? COMPARE(b->severity, a->severity)
-                                        : COMPARE(a->order, b->order);
+    return a->precedence != b->precedence ? COMPARE(b->precedence, a->precedence)
+           : a->stake != b->stake         ? COMPARE(b->stake, a->stake)
+           : a->severity != b->severity   ? COMPARE(b->severity, a->severity)
+           : a->time != b->time           ? COMPARE(b->time, a->time)
+                                          : COMPARE(a->order, b->order);
 }
 
 /* Advice is about one step, so the whole recording is taken as its mean. */

@@ -8,11 +8,17 @@ enum severity { SEVERITY_INFO, SEVERITY_MODERATE, SEVERITY_HIGH };
 /* Where Enter goes. */
 enum target { TARGET_NONE, TARGET_ROW, TARGET_STEP, TARGET_MOMENT };
 
+/* A finding that ends the job, or that makes the recording misleading, comes before any gain. */
+enum precedence { PRECEDENCE_NONE, PRECEDENCE_RECORDING, PRECEDENCE_LEAK, PRECEDENCE_FAILURE };
+
 struct finding {
     const char *checker;
     enum severity severity; /* SEVERITY_INFO is no alarm */
     const char *message;    /* the measured number, the threshold, and what to do */
     double stake;           /* picoseconds per step; never more than the step's wall time */
+
+    double time; /* what it is about, by which findings with no stake are sorted */
+    enum precedence precedence;
 
     enum target target;
     enum view view;     /* TARGET_ROW: the row of `site` in this view; in the op view, its type */
@@ -32,7 +38,20 @@ struct skipped {
     const char *message; /* what to record */
 };
 
+/* What holds the step up most. */
+enum limit {
+    LIMIT_HOST,
+    LIMIT_INPUT,
+    LIMIT_COMPUTE,
+    LIMIT_MEMORY,
+    LIMIT_COMMUNICATION,
+    LIMIT_RANK,
+    LIMIT_COUNT
+};
+
 struct advice {
+    const char *verdict; /* one sentence, or NULL for a profile with no times */
+    enum limit limit;
     VEC(struct finding) findings; /* most at stake first */
     VEC(struct skipped) skipped;
     uint32_t idlest; /* the accelerator that is least busy in these steps, or 0 */

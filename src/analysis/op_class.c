@@ -1,11 +1,13 @@
 #include "analysis/op_class.h"
 
 #include "analysis/cache.h"
+#include "base/text.h"
 
 /* An op has these if the op around it does. */
 #define INHERITED                                                                                  \
     (CLASS(INPUT) | CLASS(COLLECTIVE) | CLASS(BACKGROUND) | CLASS(COMPILE) | CLASS(DEBUG) |        \
-     CLASS(SHUFFLE) | CLASS(MATMUL) | CLASS(CONVOLUTION) | CLASS(ZERO_GRAD))
+     CLASS(SHUFFLE) | CLASS(MATMUL) | CLASS(CONVOLUTION) | CLASS(ZERO_GRAD) |                      \
+     CLASS(COMPILED_REGION) | CLASS(MATH_ATTENTION) | CLASS(OPTIMIZER))
 
 /* Words are separated by "|". One that starts with "^" must start the name, one that ends with "$"
  * must end it, and any other may stand anywhere in it. */
@@ -14,14 +16,14 @@ static const struct rule {
     const char *words;
 } rules[] = {
     {CLASS(INPUT), "^enumerate(DataLoader)|^enumerate(DataPipe)|^IteratorGetNext|^QueueDequeue|"
-                   "^infeed|^InfeedDequeue"},
+                   "^infeed|^InfeedDequeue|^Iterator::Root$|^Iterator::Model$|^$dataloader.py:"},
     {CLASS(SERIAL_LOADER), "^enumerate(DataLoader)#_SingleProcess"},
     {CLASS(BACKGROUND), "^Iterator::|^QueueEnqueue|^MultiDeviceIterator"},
-    {CLASS(COLLECTIVE),
-     "^nccl|^void nccl|^rccl|^void rccl|^msccl|^c10d::|^record_param_comms$|"
-     "^all-reduce|^all-gather|^all-to-all|^ragged-all-to-all|^reduce-scatter|"
-     "^collective-|^psum|^all_gather|^all_to_all|^ppermute|^reduce_scatter|"
-     "^Collective|^Nccl|^Horovod|^CrossReplicaSum|^AllToAll|cross_device_reduce"},
+    {CLASS(COLLECTIVE), "^nccl|^void nccl|^rccl|^void rccl|^msccl|^c10d::|^record_param_comms$|"
+                        "^all-reduce|^all-gather|^all-to-all|^ragged-all-to-all|^reduce-scatter|"
+                        "^collective-|^psum|^all_gather|^all_to_all|^ppermute|^reduce_scatter|"
+                        "^Collective|^Nccl|^Horovod|^CrossReplicaSum|^AllToAll|cross_device_reduce|"
+                        "deep_ep::|dpsk::ep::|all_reduce|allreduce"},
     {CLASS(COLLECTIVE) | CLASS(HOST_COLLECTIVE), "^gloo:|^mpi:"},
     {CLASS(BARRIER), "^barrier-cores"},
     {CLASS(CONTAINER), "^while$|^conditional$|^call$|^While$|^StatelessWhile$|^If$|^StatelessIf$|"
@@ -35,8 +37,11 @@ static const struct rule {
     {CLASS(SCALAR_READ), "^aten::item$|^aten::_local_scalar_dense$"},
     {CLASS(TO_DEVICE), "^Memcpy HtoD|^MEMCPYHtoD|^MemcpyH2D|^MemcpyHToD|^CopyHostToDevice"},
     {CLASS(TO_HOST), "^Memcpy DtoH|^MEMCPYDtoH|^MemcpyD2H|^MemcpyDToH|^CopyDeviceToHost"},
-    {CLASS(COMPILE), "backend_compile|compile_inner|(dynamo_timed)$|^XlaCompile|^TfXlaCompile|"
-                     "Compiler::Compile|Client::Compile|Compiler::RunBackend|^trace_function"},
+    {CLASS(COMPILE),
+     "backend_compile|compile_inner|(dynamo_timed)$|^XlaCompile|^TfXlaCompile|"
+     "Compiler::Compile|Client::Compile|Compiler::RunBackend|^trace_function|"
+     "^dynamo$|^tf.function-graph_building|^lower_sharding_computation|^trace_to_jaxpr|"
+     " trace_to_jaxpr_dynamic$| trace_to_jaxpr$| func_graph_from_py_func$"},
     {CLASS(DEBUG), "^debug_print|^debug_callback|^debug-print|^Print$|^PrintV2$"},
     {CLASS(SHUFFLE), "^aten::sort|^aten::argsort|^aten::topk|^aten::kthvalue|^aten::gather|"
                      "^aten::scatter|^aten::index$|^aten::index_select|^aten::index_put|"
@@ -62,6 +67,23 @@ static const struct rule {
                   "^aten::randn$"},
     {CLASS(INDEX), "^aten::select$|^aten::index$|^aten::index_put_$"},
     {CLASS(DATA_PARALLEL), "^DataParallel.forward$|^nn.Module: DataParallel_"},
+    {CLASS(OPTIMIZER), "^Optimizer.step#"},
+    {CLASS(GARBAGE), "<built-in function collect>$|^$gc collect$|^Python GC|^gc.collect"},
+    {CLASS(PROFILER), "^Activity Buffer Request|^Buffer Flush$|^Instrumentation$|^Resource$|"
+                      "): _transit_action$"},
+    {CLASS(START_UP),
+     "^cuInit$|^cuModuleLoad|^cuLibraryLoad|^hipModuleLoad|^cuDevicePrimaryCtxRetain|"
+     "^Runtime Triggered Module Loading|^Lazy Function Loading"},
+    {CLASS(EXECUTING),
+     "(wait for completion)$|block_until_ready$|BlockHostUntilReady|Buffer::Await$"},
+    {CLASS(COMPILED_REGION) | CLASS(GRAPH_GLUE), "^Torch-Compiled Region"},
+    {CLASS(COMPILED_GRAPH), "^## Call CompiledFxGraph"},
+    {CLASS(GRAPH_GLUE),
+     "^TorchDynamo Cache Lookup|^Pregraph bytecode|^AOTDispatcher Runtime Wrapper"},
+    {CLASS(MATH_ATTENTION), "^aten::_scaled_dot_product_attention_math"},
+    {CLASS(ELEMENTWISE), "elementwise_kernel|CatArrayBatchedCopy|EigenMetaKernel"},
+    {CLASS(COPY_WAIT),
+     "^copy-done|^copy-start|^slice-done|^dynamic-slice-done|^dynamic-update-slice-done"},
 };
 
 static bool has_word(const char *name, size_t length, const char *word, const char *end)
@@ -129,7 +151,7 @@ class_set op_class_of_event(const struct op_classes *c, const struct event *even
     if (event->kind == EVENT_CALL && event->link && !(classes & CLASS(SYNC)) &&
         profile_event(c->profile, event->link, NULL)->kind == EVENT_KERNEL)
         classes |= CLASS(LAUNCH);
-    if (!c->accelerated[rank] && event->kind == EVENT_OP)
+    if (!c->accelerated[rank] && (event->kind == EVENT_OP || classes & CLASS(COMPILED_GRAPH)))
         return op_class_as_work(classes);
     /* Beside an accelerator, the host's side of an op merely asks for the work. */
     bool asks = c->accelerated[rank] && !(classes & CLASS(HOST_COLLECTIVE));
@@ -159,10 +181,15 @@ static void *classify(const struct profile *p, uint64_t key)
                              .texts = xcalloc(strtab_count(&p->strings), sizeof *c->texts)};
     vec_each(track, &p->tracks)
         c->accelerated[track->rank] = c->accelerated[track->rank] || has_device_work(p, track);
+    /* An ordinary op is a part of the input pipeline if it runs on one of tf.data's threads. */
+    vec_each(track, &p->tracks)
+        if (text_starts(profile_text(p, track->name), "tf_data_"))
+            vec_each(event, &track->events)
+                c->sites[event->site] = event->site ? CLASS(BACKGROUND) : 0;
     for (size_t id = 1; id < p->sites.n; id++) {
         const struct site *site = &p->sites.v[id];
-        c->sites[id] = op_class_of_text(c, site->type) | op_class_of_text(c, site->kernel) |
-                       (c->sites[site->parent] & INHERITED);
+        c->sites[id] |= op_class_of_text(c, site->type) | op_class_of_text(c, site->kernel) |
+                        (c->sites[site->parent] & INHERITED);
         c->any |= p->tracks.n ? 0 : op_class_as_work(c->sites[id]);
     }
     vec_each(track, &p->tracks) {

@@ -32,11 +32,26 @@ enum op_class {
     CLASS_FILL,
     CLASS_INDEX,
     CLASS_DATA_PARALLEL,
+    CLASS_OPTIMIZER,
+    CLASS_GARBAGE,         /* Python's collector */
+    CLASS_PROFILER,        /* the profiler's own work */
+    CLASS_START_UP,        /* of the device's runtime */
+    CLASS_EXECUTING,       /* lasts while a program's ops run on other threads */
+    CLASS_COMPILED_REGION, /* code that torch.compile has taken over */
+    CLASS_COMPILED_GRAPH,  /* its generated code: work, although no op is recorded inside */
+    CLASS_GRAPH_GLUE,      /* what it does to enter and leave a graph */
+    CLASS_MATH_ATTENTION,  /* attention as separate matrix products and a softmax */
+    CLASS_ELEMENTWISE,     /* a kernel that one eager op launches */
+    CLASS_COPY_WAIT,       /* a TPU waits for an asynchronous copy */
 
     /* No name gives these. */
     CLASS_TRANSFER, /* a tensor on its way between tasks */
     CLASS_ON_DEVICE,
     CLASS_COMPUTE, /* real work on the accelerator, or on the host if there is none */
+    /* The advisor gives each site one of these, or CLASS_ON_DEVICE. */
+    CLASS_HOST_OP,
+    CLASS_HOST_CALL,
+    CLASS_NO_OP, /* Python, or the framework, between ops */
     CLASS_COUNT
 };
 
@@ -45,6 +60,7 @@ _Static_assert(CLASS_COUNT < 64, "a class_set has a bit for each class, and one 
 
 #define CLASS(name) ((class_set)1 << CLASS_##name)
 #define CLASSES_COMMUNICATION (CLASS(COLLECTIVE) | CLASS(BARRIER) | CLASS(TRANSFER))
+#define CLASSES_HOST (CLASS(HOST_OP) | CLASS(HOST_CALL) | CLASS(NO_OP))
 #define CLASSES_HOST_COPY (CLASS(TO_DEVICE) | CLASS(TO_HOST))
 
 /* The kind of an event that stands for one of profile.transfers. */
