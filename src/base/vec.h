@@ -40,6 +40,12 @@ static inline void *vec_with_room(void *items, size_t *capacity, size_t wanted, 
         }                                                                                          \
     } while (0)
 
+/* Gives back the room for items that never came. */
+#define vec_shrink(vec)                                                                            \
+    ((vec)->n < (vec)->capacity                                                                    \
+         ? (void)((vec)->v = xrealloc((vec)->v, (vec)->capacity = (vec)->n, sizeof *(vec)->v))     \
+         : (void)0)
+
 #define vec_last(vec) ((vec)->v[(vec)->n - 1])
 #define vec_pop(vec) ((vec)->v[--(vec)->n])
 #define vec_free(vec) (free((vec)->v), (vec)->v = NULL, (void)((vec)->n = (vec)->capacity = 0))

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "load/plan.h"
+#include "model/collectives.h"
 
 static str_id make_title(struct builder *b, const struct load_request *request,
                          const plan_vec *plan)
@@ -193,5 +194,6 @@ struct profile *load_profile(const struct load_request *request, struct error *e
         return NULL;
     }
     number_ranks(b);
+    collectives_match(b);
     return builder_finish(b, error);
 }

@@ -2,6 +2,8 @@ libopscope_a_SOURCES += \
 	src/load/folder.c \
 	src/load/formats/args.c \
 	src/load/formats/args.h \
+	src/load/formats/collective_args.c \
+	src/load/formats/collective_args.h \
 	src/load/formats/frames.c \
 	src/load/load.c \
 	src/load/load.h \

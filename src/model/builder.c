@@ -28,6 +28,7 @@ void builder_discard(struct builder *b)
                           &b->edges, &b->pools,       &b->notes,   &b->sources};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
+    memo_free(&b->exchanges);
     vec_free(&b->node_of_name);
     buf_free(&b->operands);
     free(b->recent);

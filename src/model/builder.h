@@ -16,6 +16,7 @@ struct builder {
     struct map steps, sample_sets, devices, device_models, edges, pools, notes, sources;
     uint32_t last_set;
     bool is_measured;
+    struct memo exchanges;
     id_vec node_of_name;
     struct buf operands; /* the list of shapes that is being put together */
     size_t last_operand;

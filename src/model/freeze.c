@@ -18,6 +18,9 @@ static void renumber_steps(struct builder *b, const uint32_t *new_id)
     }
     vec_each(window, &p->windows)
         window->step = new_id[window->step];
+    vec_each(member, &p->members)
+        vec_each(call, &member->calls)
+            call->step = new_id[call->step];
     vec_each(transfer, &p->transfers)
         transfer->step = new_id[transfer->step];
     vec_each(track, &p->tracks)

@@ -1,6 +1,8 @@
 libopscope_a_SOURCES += \
 	src/model/builder.c \
 	src/model/builder.h \
+	src/model/collectives.c \
+	src/model/collectives.h \
 	src/model/events.c \
 	src/model/events.h \
 	src/model/freeze.c \

@@ -2,6 +2,7 @@
  *
  * Names, places and sites are shared; ranks, and whatever belongs to one, are appended. To merge a
  * further table, put each of its ids through the array of that kind below, and append its rows. */
+#include "model/collectives.h"
 #include "model/shapes.h"
 
 /* Each array gives, for an id of `from`, the id of the same thing in `to`. */
@@ -155,9 +156,11 @@ static void merge_steps(struct merge *m)
     vec_each(set, &from->sample_sets) {
         set->step = set->step == STEP_FIXED ? STEP_FIXED : m->steps[set->step];
         set->rank = m->ranks[set->rank];
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
+        for (int metric = 0; metric < METRIC_COUNT; metric++) {
             vec_each(sample, &set->samples[metric])
                 sample->site = m->sites[sample->site];
+            vec_shrink(&set->samples[metric]);
+        }
         vec_push(&to->sample_sets, *set);
     }
     from->sample_sets.n = 0; /* their samples have moved */
@@ -195,6 +198,29 @@ static void merge_memory(struct merge *m)
     m->from->pools.n = 0;
 }
 
+static void merge_collectives(struct merge *m)
+{
+    uint32_t *exchanges = new_ids(m->from->exchanges.n);
+    vec_each(exchange, &m->from->exchanges) {
+        exchange->group = m->texts[exchange->group];
+        exchange->purpose = m->texts[exchange->purpose];
+        exchanges[exchange - m->from->exchanges.v] = collectives_exchange(m->b, exchange);
+    }
+    vec_each(member, &m->from->members) {
+        member->rank = m->ranks[member->rank];
+        member->channel = m->texts[member->channel];
+        vec_each(call, &member->calls) {
+            call->site = m->sites[call->site];
+            call->step = m->steps[call->step];
+            call->exchange = exchanges[call->exchange];
+        }
+        vec_shrink(&member->calls);
+        vec_push(&m->to->members, *member);
+    }
+    m->from->members.n = 0;
+    free(exchanges);
+}
+
 void profile_merge(struct builder *b, struct profile *from)
 {
     struct merge m = {b, b->profile, from, .events_before = b->sealed_events};
@@ -206,6 +232,7 @@ void profile_merge(struct builder *b, struct profile *from)
     merge_steps(&m);
     merge_events(&m);
     merge_memory(&m);
+    merge_collectives(&m);
     void *ids[] = {m.texts, m.scopes, m.stacks,  m.lists, m.nodes,
                    m.steps, m.ranks,  m.devices, m.sites, m.site_devices};
     for (size_t i = 0; i < COUNT_OF(ids); i++)

@@ -23,7 +23,9 @@
     X(UTILIZATION, "utilization", "util", UNIT_PERCENT, \
       "Percent of the device's peak FLOP rate reached", .usual = 30, \
       .scale = 100, .per = METRIC_ACCELERATOR_MICROS) \
-    X(OCCURRENCE, "occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes")
+    X(OCCURRENCE, "occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes") \
+    X(WAIT_MICROS, "wait_micros", "wait", UNIT_TIME, \
+      "Time in collectives spent waiting for other ranks", .usual = 25)
 /* clang-format on */
 
 #define METRIC_ID(id, ...) METRIC_##id,

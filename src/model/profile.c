@@ -20,6 +20,13 @@ void profile_free(struct profile *p)
         vec_free(&track->events);
     vec_each(pool, &p->pools)
         vec_free(&pool->allocations);
+    vec_each(member, &p->members) {
+        vec_free(&member->calls);
+        vec_free(&member->sequences);
+        vec_free(&member->ends);
+    }
+    vec_free(&p->members);
+    vec_free(&p->exchanges);
     void *tables[] = {p->sites.v,   p->sample_sets.v, p->steps.v,     p->windows.v,  p->ranks.v,
                       p->devices.v, p->frames.v,      p->nodes.v,     p->edges.v,    p->tracks.v,
                       p->pools.v,   p->holdings.v,    p->transfers.v, p->warnings.v, p->lacks.v};

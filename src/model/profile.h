@@ -170,6 +170,50 @@ struct transfer {
     picos start, length;
 };
 
+enum collective_kind {
+    COLLECTIVE_OTHER,
+    COLLECTIVE_REDUCE_SCATTER,
+    COLLECTIVE_ALL_REDUCE,
+    COLLECTIVE_ALL_GATHER,
+    COLLECTIVE_ALL_TO_ALL,
+    COLLECTIVE_BROADCAST,
+    COLLECTIVE_BARRIER,
+    COLLECTIVE_SEND_RECV,
+    COLLECTIVE_REDUCE,
+    COLLECTIVE_GATHER,
+    COLLECTIVE_SCATTER,
+    COLLECTIVE_KINDS
+};
+
+/* What a collective does. Each field is 0 when unknown. */
+struct exchange {
+    int64_t bytes;         /* of the whole buffer */
+    str_id group, purpose; /* "3", "tensor_parallel" */
+    uint32_t members;
+    uint16_t kind, on_host;
+};
+
+enum { HIDDEN_WHOLLY = UINT16_MAX };
+
+/* One member's part in one collective. Its wait, peers and is_last come from collectives_match. */
+struct collective {
+    picos length, wait;
+    uint32_t site, exchange;
+    uint32_t step : 24;
+    uint32_t is_last : 1; /* it came last, and so took the least time */
+    uint16_t peers;       /* how many members' calls were matched, or 0 */
+    uint16_t hidden;      /* the share of its length in which its device computed too */
+};
+
+/* A device in one group, with its calls there in order of time. */
+struct member {
+    uint32_t rank;
+    str_id channel; /* the same on all members of the group; 0 if those are unknown */
+    VEC(struct collective) calls;
+    id_vec sequences; /* each call's number, if all have one */
+    VEC(picos) ends;  /* of the first few calls, to align clocks by */
+};
+
 /* Whose ops these are, and whose API advice speaks of. */
 enum framework { FRAMEWORK_ANY, FRAMEWORK_TORCH, FRAMEWORK_TF1 };
 /* How an exported trace must be written for it to read back with the same op times. */
@@ -216,6 +260,8 @@ struct profile {
     VEC(struct pool) pools;
     VEC(struct holding) holdings;
     VEC(struct transfer) transfers;
+    VEC(struct exchange) exchanges;
+    VEC(struct member) members; /* by rank */
 
     VEC(str_id) warnings;          /* what went wrong while reading */
     VEC(str_id) lacks;             /* what the files lack, and how to record it */

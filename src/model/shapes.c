@@ -21,6 +21,35 @@ enum element element_of(const char *type)
     return fp8 ? ELEMENT_FP8 : *type ? ELEMENT_OTHER : ELEMENT_NONE;
 }
 
+int element_bits(const char *type)
+{
+    static const struct {
+        const char *word;
+        int bits;
+    } words[] = {{"complexdouble", 128},
+                 {"complex<double", 128},
+                 {"complexfloat", 64},
+                 {"complex<float", 64},
+                 {"double", 64},
+                 {"long", 64},
+                 {"short", 16},
+                 {"half", 16},
+                 {"char", 8},
+                 {"byte", 8},
+                 {"bool", 8},
+                 {"pred", 8},
+                 {"float", 32},
+                 {"int", 32}};
+    type += text_starts(type, "c10::") ? strlen("c10::") : 0;
+    const char *digits = strpbrk(type, "123456789"); /* "bf16", "Float8_e4m3fn" */
+    if (digits)
+        return (int)MIN(strtol(digits, NULL, 10), 128);
+    for (size_t i = 0; i < COUNT_OF(words) && !strcasestr(type, "list"); i++)
+        if (strcasestr(type, words[i].word))
+            return words[i].bits;
+    return 0;
+}
+
 static size_t operand_size(const struct operand *operand)
 {
     return sizeof *operand + MAX(operand->rank, 0) * sizeof(int64_t);

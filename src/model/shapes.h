@@ -44,6 +44,8 @@ bool shapes_any(const struct profile *p, uint32_t list);
 /* The product of the sizes, or -1 if one is unknown or there is no such tensor. */
 int64_t operand_count(const struct operand *operand);
 enum element element_of(const char *type);
+/* The size of an element of a type, as PyTorch, TensorFlow or XLA spells it. 0 if unknown. */
+int element_bits(const char *type);
 
 /* Appends "0:8x16|2:unknown", or without `slots` "8x16". An operand with no axes is left out. */
 void shapes_print(const struct profile *p, uint32_t list, bool slots, struct buf *out);

@@ -149,6 +149,7 @@ bool recording_attribute(struct recording *r, struct error *error)
     struct pass p = {.r = r, .b = r->b};
     walker_vec walkers = make_tracks(r);
     survey(&p, &walkers);
+    collectives_mark(&p, walkers.v, walkers.n);
     reserve_samples(r, METRIC_CPU_MICROS, r->host_runs);
     reserve_samples(r, METRIC_RUN_COUNT, r->host_runs);
     reserve_samples(r, METRIC_ACCELERATOR_MICROS, r->device_runs);
@@ -159,6 +160,7 @@ bool recording_attribute(struct recording *r, struct error *error)
         vec_each(w, &walkers)
             if (w->on == on)
                 walk_finish(&p, w);
+    collectives_record(&p);
     vec_free(&walkers);
     vec_free(&p.spans);
     map_free(&p.group_steps);

@@ -1,6 +1,7 @@
 libopscope_a_SOURCES += \
 	src/load/attribute/attribute.c \
 	src/load/attribute/clock.c \
+	src/load/attribute/collectives.c \
 	src/load/attribute/dataflow.c \
 	src/load/attribute/dataflow.h \
 	src/load/attribute/pass.h \

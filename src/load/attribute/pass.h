@@ -21,6 +21,13 @@ struct forward {
     uint32_t layer, stack;
 };
 
+/* An event whose meaning has a collective's note. */
+struct collective_mark {
+    const struct track *track;
+    const struct event *event;
+    uint32_t id, note;
+};
+
 struct pass {
     struct recording *r;
     struct builder *b;
@@ -41,6 +48,8 @@ struct pass {
     uint32_t page_key, page, first_correlation;
     const struct track *call_track; /* that of the last call that was looked up */
     VEC(struct launcher) launchers; /* for each call's site */
+
+    VEC(struct collective_mark) marks; /* in order of id */
 
     struct map frame_sites, grafts, sequences;
     VEC(struct forward) forwards; /* for each entry of `sequences` */
@@ -108,6 +117,12 @@ static inline uint32_t steps_of(struct pass *p, const struct raw_event *raw, boo
         p->last_group_step = map_get(&p->group_steps, p->last_group = raw->group);
     return p->last_group_step;
 }
+
+/* collectives.c */
+
+/* The first is called while the events are raw, and the second once they are not. */
+void collectives_mark(struct pass *p, const struct walker *walkers, size_t count);
+void collectives_record(struct pass *p);
 
 /* walk.c */
 

@@ -26,6 +26,7 @@ void recording_free(struct recording *r)
     vec_free(&r->meanings);
     vec_free(&r->frames);
     vec_free(&r->memory);
+    vec_free(&r->collectives);
     vec_free(&r->host_sites);
 }
 

@@ -62,6 +62,7 @@ struct meaning {
         uint32_t frame;      /* of a frame: an index in recording.frames */
     };
     int64_t float_ops, bytes;
+    uint32_t collective; /* see recording_collective */
 
     /* The pass keeps here the site that it last made, and where. */
     struct {
@@ -85,6 +86,16 @@ struct memory_note {
     int32_t accelerator; /* its number */
 };
 
+/* What is known of a collective, from its kernel or from an op around its launch. */
+struct collective_note {
+    struct exchange exchange;
+    uint32_t sequence; /* from recording_key: the same on all members. 0 if not recorded */
+    bool has_unknown_peers;
+    /* The pass fills these in from the name. */
+    bool is_work;
+    uint8_t named_kind;
+};
+
 struct recording {
     struct builder *b;
     const char *path;
@@ -93,6 +104,7 @@ struct recording {
     VEC(struct meaning) meanings;
     VEC(struct frame) frames;
     VEC(struct memory_note) memory;
+    VEC(struct collective_note) collectives;
     struct dataflow *dataflow; /* may be NULL; else an op's `group` is its key there */
 
     /* The profiler's habits. */
@@ -115,6 +127,16 @@ void recording_free(struct recording *r);
 static inline str_id recording_text(struct recording *r, struct text_span text)
 {
     return builder_bytes(r->b, text.text, text.size);
+}
+
+/* A meaning's note, which is added if need be. Collectives with telling names need none. */
+static inline struct collective_note *recording_collective(struct recording *r, struct meaning *m)
+{
+    if (!m->collective) {
+        vec_push(&r->collectives, (struct collective_note){0});
+        m->collective = r->collectives.n;
+    }
+    return &r->collectives.v[m->collective - 1];
 }
 
 /* The device "gpu:N" or "tpu:N". */

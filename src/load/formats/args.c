@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "load/formats/collective_args.h"
 #include "syntax/json.h"
 
 struct key {
@@ -34,6 +35,8 @@ int args_event_key(struct text_span name)
 
 int args_key(struct text_span name)
 {
+    if (collective_args_key(name) >= 0)
+        return ARG_COLLECTIVE + ARG_COUNT * collective_args_key(name);
     int number = 0, scale = 1;
     for (; name.size && scale < 1000000 && isdigit((uint8_t)name.text[name.size - 1]); scale *= 10)
         number += scale * (name.text[--name.size] - '0');
@@ -50,6 +53,14 @@ void args_add(struct args *args, int key, struct text_span value)
         buf_add(&args->inputs, value.text, value.size);
         buf_putc(&args->inputs, '\n');
         value = (struct text_span){args->inputs.v, args->inputs.n};
+    } else if (arg == ARG_COLLECTIVE) {
+        size_t held = args_get(args, arg).size, size = MIN(value.size, UINT8_MAX);
+        if (held + 2 + size > sizeof args->collective)
+            return;
+        args->collective[held] = (char)(key / ARG_COUNT);
+        args->collective[held + 1] = (char)size;
+        memcpy(args->collective + held + 2, value.text, size);
+        value = (struct text_span){args->collective, held + 2 + size};
     } else if (arg == ARG_LEVEL) {
         if (!args_tf_op_colon(value) || (args_has(args, arg) && key < args->level))
             return;

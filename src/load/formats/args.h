@@ -51,7 +51,7 @@
     X(SOURCE, "source") \
     X(SOURCE_STACK, "source_stack")
 /* Their keys end with a number. INPUTS has a line for each; LEVEL is the highest that names an op. */
-#define NUMBERED_ARGS(X) X(INPUTS, "input") X(LEVEL, "level ")
+#define NUMBERED_ARGS(X) X(INPUTS, "input") X(LEVEL, "level ") X(COLLECTIVE, NULL)
 
 #define ARG_ID(id, ...) ARG_##id,
 enum arg {
@@ -68,6 +68,8 @@ struct args {
     struct text_span values[ARG_COUNT];
     int level;         /* the key that ARG_LEVEL came from */
     struct buf inputs; /* holds ARG_INPUTS while it is gathered */
+    /* ARG_COLLECTIVE stands for many keys. For each: its number, its value's size, its value. */
+    char collective[512];
 };
 
 /* A key is an enum arg, plus ARG_COUNT times the number that its name ends with. */

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "load/formats/args.h"
+#include "load/formats/collective_args.h"
 #include "model/shapes.h"
 
 #define MODULE_PREFIX "nn.Module: "
@@ -108,6 +109,7 @@ static void describe(struct kineto *k, const struct args *args, uint32_t detail)
         m->site.kernel = m->kernel = category->on_gpu ? m->name : 0;
         m->bytes = m->kind == EVENT_COPY ? args_number(args, ARG_COPY_BYTES, 0) : 0;
     }
+    collective_args_read(r, args, m);
     if (m->kind == EVENT_OP || m->kind == EVENT_ANNOTATION)
         describe_op(k, args, m);
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "load/formats/args.h"
+#include "load/formats/collective_args.h"
 #include "load/formats/xla/xspace.h"
 #include "model/shapes.h"
 #include "proto/hlo.fields.h"
@@ -156,6 +157,7 @@ static void describe_tpu_op(struct xspace *x, const struct args *args, struct te
     program = program_name(x, args, program);
     describe_instruction(x, args, name, program, &op->site);
     op->name = op->site.name;
+    collective_args_read_hlo(r, profile_text(r->b->profile, op->site.type), text, op);
     uint32_t *node = &op->site.place[VIEW_GRAPH];
     if (x->is_tpu_trace)
         *node = map_get(&x->graph_nodes, op->name);
