@@ -44,19 +44,27 @@ static void mark_outliers(const struct profile *p, breakdown_vec *rows)
 
 /* Ranks finish a collective together, so the one that came last spends the least time in it. Only
  * lengths are compared, since the ranks' clocks differ. */
-static void mark_straggler(struct breakdown *rows, const picos *waits, size_t count, picos wall)
+static void mark_straggler(const struct profile *p, struct breakdown *rows, const picos *waits,
+                           size_t count, uint32_t cohort)
 {
-    picos *work = xmalloc(count, sizeof *work);
-    struct breakdown *last = rows;
+    VEC(picos) work = {0};
+    struct breakdown *last = NULL;
+    picos most = INT64_MIN, wall = 0;
     for (size_t i = 0; i < count; i++) {
-        work[i] = sat_sub(rows[i].wall, waits[i]);
-        last = work[i] >= work[last - rows] ? &rows[i] : last;
+        if (p->ranks.v[rows[i].rank].cohort != cohort)
+            continue;
+        vec_push(&work, sat_sub(rows[i].wall, waits[i]));
+        last = vec_last(&work) >= most ? &rows[i] : last;
+        most = MAX(most, vec_last(&work));
+        wall = MAX(wall, rows[i].wall);
     }
-    qsort(work, count, sizeof *work, by_time);
-    picos lead = sat_sub(work[count - 1], work[(count - 2) / 2]);
-    last->straggler = (double)lead > STRAGGLER_SHARE * (double)wall;
-    last->lead = last->straggler ? lead : 0;
-    free(work);
+    vec_sort(&work, by_time);
+    if (last && work.n > 1) {
+        picos lead = sat_sub(most, work.v[(work.n - 2) / 2]);
+        last->straggler = (double)lead > STRAGGLER_SHARE * (double)wall;
+        last->lead = last->straggler ? lead : 0;
+    }
+    vec_free(&work);
 }
 
 static void mark_stragglers(const struct coverage *c, breakdown_vec *rows)
@@ -66,11 +74,11 @@ static void mark_stragglers(const struct coverage *c, breakdown_vec *rows)
         return;
     const picos *waits = coverage_times(c, CLASSES_COMMUNICATION);
     for (size_t first = 0, end = 0; first < rows->n; first = end) {
-        uint32_t step = rows->v[first].step;
-        while (end < rows->n && rows->v[end].step == step)
-            end++;
-        if (end - first > 1)
-            mark_straggler(rows->v + first, waits + first, end - first, p->steps.v[step].wall);
+        uint32_t step = rows->v[first].step, last_cohort = 0;
+        for (; end < rows->n && rows->v[end].step == step; end++)
+            last_cohort = MAX(last_cohort, p->ranks.v[rows->v[end].rank].cohort);
+        for (uint32_t cohort = 0; cohort <= last_cohort; cohort++)
+            mark_straggler(p, rows->v + first, waits + first, end - first, cohort);
     }
 }
 

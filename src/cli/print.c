@@ -80,12 +80,34 @@ static void print_notes(const struct result *result)
     buf_free(&note);
 }
 
+/* A rank that one side lacks may be the slow one. */
+static bool check_same_ranks(const struct slice *slices, struct error *error)
+{
+    if (slices[SIDE_MAIN].rank != RANK_ALL || slices[SIDE_BASE].rank != RANK_ALL ||
+        profile_world_size(slices[SIDE_MAIN].profile) !=
+            profile_world_size(slices[SIDE_BASE].profile))
+        return true;
+    bool ok = true;
+    for (int side = 0; ok && side < SIDE_COUNT; side++) {
+        const struct profile *p = slices[side].profile, *other = slices[!side].profile;
+        struct buf missing = {0};
+        ok = !profile_missing_ranks(p, other, &missing) ||
+             error_set(error, "no verdict: %s lacks %s, which %s has; --rank=N compares one rank",
+                       profile_text(p, p->title), buf_text(&missing),
+                       profile_text(other, other->title));
+        buf_free(&missing);
+    }
+    return ok;
+}
+
 static bool print_result(const struct result *result, bool brief, struct error *error)
 {
     const struct query *query = &result->query;
     bool gated = query->fail_over >= 0 && result->sides > 1, plain = is_plain_text(&query->output);
     if (gated && (slice_wall(&result->slices[0]) <= 0 || slice_wall(&result->slices[1]) <= 0))
         return error_set(error, "fail_over needs timed steps on both sides");
+    if (gated && !check_same_ranks(result->slices, error))
+        return false;
     bool regressed =
         gated && write_verdict(result->slices, query->fail_over, plain ? stdout : stderr);
     struct winsize room = room_for(&query->output);

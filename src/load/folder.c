@@ -97,46 +97,6 @@ static void drop_exports(plan_vec *files)
     plan_sweep(files);
 }
 
-/* PyTorch's tensorboard_trace_handler writes WORKER.TIME.pt.trace.json. Returns the length of the
- * path up to the worker's end, or 0 for any other name. */
-static size_t worker_length(const char *path)
-{
-    enum { LEAST_TIME_DIGITS = 10 };
-    const char *name = text_basename(path), *end = strstr(name, ".pt.trace.json");
-    const char *dot = end ? memrchr(name, '.', end - name) : NULL;
-    size_t digits = dot ? strspn(dot + 1, "0123456789") : 0;
-    return digits >= LEAST_TIME_DIGITS && dot + 1 + digits == end ? (size_t)(dot - path) : 0;
-}
-
-static int64_t time_in_name(const char *path)
-{
-    return strtoll(path + worker_length(path) + 1, NULL, 10);
-}
-
-/* That handler names a worker by its process, so each run of a script leaves new workers beside
- * the old. Of each rank, the worker that wrote last is the newest run's. */
-static void drop_earlier_workers(plan_vec *files, const char *folder, struct builder *builder)
-{
-    struct map latest = {0}; /* for each rank, the index of its latest file, plus 1 */
-    for (size_t i = 0; i < files->n; i++) {
-        const char *path = files->v[i].path;
-        uint32_t *known = worker_length(path) ? map_at(&latest, files->v[i].rank) : NULL;
-        if (known && (!*known || time_in_name(path) > time_in_name(files->v[*known - 1].path)))
-            *known = i + 1;
-    }
-    for (size_t i = 0; i < files->n; i++) {
-        size_t length = worker_length(files->v[i].path);
-        const char *last = length ? files->v[map_get(&latest, files->v[i].rank) - 1].path : NULL;
-        files->v[i].dropped =
-            last && (worker_length(last) != length || memcmp(last, files->v[i].path, length) != 0);
-    }
-    size_t count = plan_sweep(files);
-    if (count)
-        builder_warn(builder, "%s: opened the newest run, and passed over %zu earlier trace%s",
-                     folder, count, count == 1 ? "" : "s");
-    map_free(&latest);
-}
-
 /* A profile holds its graph and log, and a recording has no use for them or for a checkpoint. A
  * training folder keeps many checkpoints, each with its MetaGraph: the last is the one. */
 static void drop_bystanders(plan_vec *files)
@@ -179,7 +139,7 @@ bool plan_choose(plan_vec *files, const char *folder, struct builder *builder, s
     drop_exports(files);
     drop_other_forms(files, 0, true, NULL);
     drop_bystanders(files);
-    drop_earlier_workers(files, folder, builder);
+    plan_drop_earlier_runs(files, folder, builder);
     return check_unambiguous(files, folder, error);
 }
 

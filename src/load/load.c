@@ -1,9 +1,8 @@
 #include "load/load.h"
 
-#include <stdio.h>
-
 #include "base/parallel.h"
 #include "base/text.h"
+#include "load/job.h"
 #include "load/plan.h"
 #include "model/collectives.h"
 
@@ -113,10 +112,12 @@ static bool take_part(void *context, size_t index)
         *l->error = *part->error;
     l->failed |= !part->profile;
     l->any_read |= part->is_read;
-    if (l->failed)
+    if (l->failed) {
         profile_free(part->profile);
-    else
+    } else {
+        job_follow_on(&l->whole.builder, part->profile);
         profile_merge(&l->whole.builder, part->profile);
+    }
     free(part->error);
     return !l->failed;
 }
@@ -127,50 +128,6 @@ static bool read_side_by_side(struct loading *l)
     parallel_run(&(struct parallel_job){l->plan.n, read_part, take_part, l});
     free(l->parts);
     return l->any_read && !l->failed;
-}
-
-static bool is_unnamed(const struct profile *p, const struct rank *rank)
-{
-    int64_t index;
-    const char *name = profile_text(p, rank->name);
-    return text_starts(name, "file") && text_to_int(name + strlen("file"), &index);
-}
-
-/* Whether two files hold the same step of one rank, or of no known rank. */
-static bool repeats_step(const struct profile *p, bool unnamed)
-{
-    struct map holders = {0};
-    bool repeats = false;
-    vec_each(window, &p->windows) {
-        const struct rank *rank = &p->ranks.v[window->rank];
-        if (is_unnamed(p, rank) != unnamed)
-            continue;
-        uint32_t *holder = map_at(&holders, map_pair(unnamed ? 0 : rank->number, window->step));
-        repeats |= *holder && *holder != window->rank + 1;
-        *holder = window->rank + 1;
-    }
-    map_free(&holders);
-    return repeats;
-}
-
-/* Files of one rank, or of no known rank, share a number if they are recordings of different steps.
- * Otherwise they are different runs, and --rank must still tell them apart. */
-static void number_ranks(struct builder *b)
-{
-    struct profile *p = b->profile;
-    size_t unnamed = 0;
-    vec_each(rank, &p->ranks)
-        unnamed += is_unnamed(p, rank);
-    bool repeats = repeats_step(p, true) || repeats_step(p, false);
-    if (repeats)
-        builder_warn(b, "several files hold the same steps and are not known to be different "
-                        "ranks; they are added up (--rank=N picks one, and diff compares two)");
-    for (size_t i = 0; (repeats || unnamed) && i < p->ranks.n; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "file%zu", i);
-        p->ranks.v[i].number = !repeats && unnamed == p->ranks.n ? 0 : (int64_t)i;
-        p->ranks.v[i].name = builder_text(b, name);
-    }
 }
 
 struct profile *load_profile(const struct load_request *request, struct error *error)
@@ -188,12 +145,15 @@ struct profile *load_profile(const struct load_request *request, struct error *e
         bool several = l.plan.n > 1 && l.plan.v->reader->stage == STAGE_TRACE;
         ok = several ? read_side_by_side(&l) : read_as_one(&l);
     }
+    bool is_job = ok && (l.plan.n > 1 || l.plan.v->found || l.plan.v->claim.is_merged);
     plan_free(&l.plan);
     if (!ok) {
         builder_discard(b);
         return NULL;
     }
-    number_ranks(b);
+    job_number_ranks(b);
+    if (is_job)
+        job_warn_of_missing(b);
     collectives_match(b);
     return builder_finish(b, error);
 }

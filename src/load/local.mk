@@ -1,12 +1,17 @@
 libopscope_a_SOURCES += \
+	src/load/claim.c \
+	src/load/claim.h \
 	src/load/folder.c \
 	src/load/formats/args.c \
 	src/load/formats/args.h \
 	src/load/formats/collective_args.c \
 	src/load/formats/collective_args.h \
 	src/load/formats/frames.c \
+	src/load/job.c \
+	src/load/job.h \
 	src/load/load.c \
 	src/load/load.h \
+	src/load/newest.c \
 	src/load/plan.c \
 	src/load/plan.h \
 	src/load/reader.h \

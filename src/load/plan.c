@@ -74,12 +74,10 @@ size_t plan_sweep(plan_vec *plan)
     return count - plan->n;
 }
 
-static int64_t claimed_rank(const char *head)
+static void read_claim(struct planned *file)
 {
-    const char *info = strstr(head, "\"distributedInfo\"");
-    const char *key = info ? strstr(info, "\"rank\"") : NULL;
-    const char *colon = key ? strchr(key, ':') : NULL;
-    return colon ? strtoll(colon + 1, NULL, 10) : -1;
+    file->claim = file->reader == &reader_trace_json ? claim_read(&file->input, false)
+                                                     : (struct claim){.rank = -1};
 }
 
 /* The start is read aside: opening an input would keep an export from replacing even a file that
@@ -98,7 +96,7 @@ bool plan_peek(struct planned *file, const char *path, int least, struct error *
               (score >= least || error_set(error, "%s: is not a profile", path)) &&
               (!fstat(fileno(stream), &file->info) || error_system(error, path));
     file->is_export = text_starts((const char *)file->input.at, LOAD_EXPORT_START);
-    file->rank = claimed_rank((const char *)file->input.at);
+    read_claim(file);
     if (ok && !file->is_export)
         outfile_protect(fileno(stream));
     input_close(&file->input);
@@ -121,6 +119,7 @@ static bool add_file(struct planner *p, const char *path, const struct reader *r
         planned_free(&file);
         return false;
     }
+    read_claim(&file);
     if (reopens)
         input_close(&file.input);
     vec_push(p->plan, file);
@@ -166,7 +165,8 @@ static bool add_flag(struct planner *p, enum load_flag flag, const char *value)
 
 static bool add_memory(struct planner *p, const struct embedded *memory)
 {
-    vec_push(p->plan, (struct planned){.path = xstrdup(memory->name), .reader = p->reader});
+    vec_push(p->plan, (struct planned){
+                          .path = xstrdup(memory->name), .reader = p->reader, .claim.rank = -1});
     input_open_memory(&vec_last(p->plan).input, memory->name, memory->data, memory->size);
     int score;
     return choose_reader(&vec_last(p->plan), ANY_STAGE, &score, p->error);
@@ -230,6 +230,40 @@ static void attach_execution_traces(plan_vec *plan, struct builder *builder)
     vec_free(&others);
 }
 
+static int by_time(const void *context, uint32_t a, uint32_t b)
+{
+    const struct planned *files = context;
+    return COMPARE(claim_time(&files[a].claim), claim_time(&files[b].claim));
+}
+
+/* The recordings of one process trade places, so that they are read in order of time. */
+static void order_recordings(plan_vec *plan)
+{
+    struct map processes = {0};
+    uint32_t *process_of = xcalloc(plan->n, sizeof *process_of);
+    vec_each(file, plan) {
+        if (file->claim.rank < 0)
+            continue;
+        uint32_t *known = map_at(&processes, file->claim.process + plan_seat(file));
+        process_of[file - plan->v] = *known = *known ? *known : processes.entries.n;
+    }
+    struct groups files =
+        groups_make(process_of, sizeof *process_of, plan->n, processes.entries.n + 1);
+    for (uint32_t process = 1; process <= processes.entries.n; process++) {
+        const uint32_t *places = groups_items(&files, process);
+        plan_vec own = {0};
+        for (size_t i = 0; i < groups_size(&files, process); i++)
+            vec_push(&own, plan->v[places[i]]);
+        vec_sort_stable(&own, by_time);
+        for (size_t i = 0; i < own.n; i++)
+            plan->v[places[i]] = own.v[i];
+        vec_free(&own);
+    }
+    groups_free(&files);
+    free(process_of);
+    map_free(&processes);
+}
+
 /* Refuses files that cannot be added up. */
 static bool check_mixture(const plan_vec *plan, struct error *error)
 {
@@ -279,6 +313,7 @@ bool plan_make(plan_vec *plan, const struct load_request *request, struct builde
     plan_drop_twins(plan, flagged, builder);
     vec_sort_stable(plan, by_stage);
     attach_execution_traces(plan, builder);
+    order_recordings(plan);
     return check_mixture(plan, error);
 }
 

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "load/claim.h"
 #include "load/load.h"
 #include "load/reader.h"
 
@@ -14,9 +15,9 @@ struct planned {
     int64_t pid;                     /* the first that a JSON file names, or 0 */
     struct planned *execution_trace; /* of the same process, or NULL */
     bool dropped;                    /* until plan_sweep */
-    bool found;     /* in a folder, rather than named; the next two are known only then */
-    bool is_export; /* a timeline that opscope wrote */
-    int64_t rank;   /* what the start of a PyTorch trace claims, or -1 */
+    bool found;                      /* in a folder, rather than named */
+    bool is_export; /* a timeline that opscope wrote; known only of a file that was found */
+    struct claim claim;
 };
 
 typedef VEC(struct planned) plan_vec;
@@ -37,3 +38,25 @@ bool plan_folder(plan_vec *plan, const char *folder, struct builder *builder, st
 bool plan_choose(plan_vec *files, const char *folder, struct builder *builder, struct error *error);
 /* Drops each file, from that index on, that is named beside a better form of itself. */
 void plan_drop_twins(plan_vec *plan, size_t from, struct builder *builder);
+
+/* newest.c */
+
+/* A process or a folder that may be one of several that make up a run. */
+struct piece {
+    int64_t time; /* in microseconds; 0 if unknown */
+    int64_t world_size;
+    id_vec seats; /* its ranks or hosts, each of which a run has once */
+    bool taken;
+};
+
+typedef VEC(struct piece) piece_vec;
+
+/* Marks the pieces of the first one's run as taken. The newest must come first. */
+void pieces_take_run(piece_vec *pieces);
+void pieces_free(piece_vec *pieces);
+/* Of a file that names its rank. */
+uint32_t plan_seat(const struct planned *file);
+/* Where ranks repeat, reads on for what the files' starts do not tell. */
+void plan_complete_claims(plan_vec *files);
+/* Leaves one run of PyTorch's traces, in one form. */
+void plan_drop_earlier_runs(plan_vec *files, const char *folder, struct builder *builder);

@@ -70,6 +70,14 @@ static void measure_steps(struct profile *p)
     }
 }
 
+static void find_stubs(struct profile *p)
+{
+    vec_each(window, &p->windows)
+        p->steps.v[window->step].is_stub = true;
+    vec_each(window, &p->windows)
+        p->steps.v[window->step].is_stub &= window->is_stub;
+}
+
 static int by_time(const void *context, uint32_t a, uint32_t b)
 {
     const struct allocation *allocations = context;
@@ -145,6 +153,7 @@ bool builder_complete(struct builder *b, struct error *error)
     }
     sort_steps(b);
     vec_sort(&p->windows, by_rank_and_start);
+    find_stubs(p);
     if (b->is_measured)
         return true;
     b->is_measured = true;

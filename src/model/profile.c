@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 
 const char *const view_names[] = {"scope", "code", "graph", "op", NULL};
@@ -150,4 +152,46 @@ bool profile_is_library(const struct profile *profile, const struct frame *frame
         if (text_starts(file, starts[i]))
             return true;
     return false;
+}
+
+int64_t profile_world_size(const struct profile *profile)
+{
+    int64_t size = 0;
+    vec_each(rank, &profile->ranks)
+        size = MAX(size, rank->world_size);
+    return size;
+}
+
+static bool *ranks_present(const struct profile *profile, int64_t world_size)
+{
+    bool *present = xcalloc(world_size, sizeof *present);
+    vec_each(rank, &profile->ranks)
+        if (rank->world_size && rank->number < world_size)
+            present[rank->number] = true;
+    return present;
+}
+
+int64_t profile_missing_ranks(const struct profile *profile, const struct profile *other,
+                              struct buf *out)
+{
+    enum { MOST_RANGES = 8 };
+    int64_t size = profile_world_size(profile), count = 0, ranges = 0;
+    bool *present = ranks_present(profile, size),
+         *wanted = other ? ranks_present(other, size) : NULL;
+    struct buf list = {0};
+    for (int64_t first = 0, end; first < size; first = end + 1) {
+        for (end = first; end < size && !present[end] && (!wanted || wanted[end]);)
+            end++;
+        if (end > first && ranges++ < MOST_RANGES)
+            buf_printf(&list, "%s%" PRId64, count ? ", " : "", first);
+        if (end > first + 1 && ranges <= MOST_RANGES)
+            buf_printf(&list, "-%" PRId64, end - 1);
+        count += end - first;
+    }
+    buf_printf(out, "rank%s %s%s", count == 1 ? "" : "s", buf_text(&list),
+               ranges > MOST_RANGES ? ", ..." : "");
+    buf_free(&list);
+    free(present);
+    free(wanted);
+    return count;
 }

@@ -4,6 +4,7 @@
  * a blank that stands for "none", so a zeroed field means absent. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/groups.h"
 #include "base/strtab.h"
 #include "base/trie.h"
@@ -59,13 +60,15 @@ struct sample_set {
 /* Steps are in order of number. Step 0 holds what happened outside every step. */
 struct step {
     int64_t number;
-    picos wall; /* its longest window */
+    picos wall;   /* its longest window */
+    bool is_stub; /* on every rank, so that means leave it out */
 };
 
 /* When a step ran on one rank. */
 struct window {
     uint32_t step, rank;
     picos start, end;
+    bool is_stub; /* the profiler opened it as the loop ended, and no op ran in it */
 };
 
 /* One process or host. Its clock is never compared with another rank's. */
@@ -75,6 +78,11 @@ struct rank {
     bool is_numbered;      /* by its file, and not merely by its place among the files */
     int64_t origin_micros; /* the file's own time at which this rank's picoseconds are 0 */
     picos start, end;      /* the extent of its events */
+    int64_t world_size;    /* how many ranks its job has; 0 if unknown */
+    uint64_t process;      /* stands for its pid; 0 if unknown */
+    /* Only ranks of one cohort do like work, and are compared. A front end has its own, and so has
+     * each stage that the ranks recorded apart with no steps. */
+    uint32_t cohort;
 };
 
 enum device_kind { DEVICE_CPU, DEVICE_GPU, DEVICE_TPU };
@@ -244,6 +252,7 @@ struct profile {
     unsigned views;                     /* a bit for each view in which a site has a place */
     VEC(struct window) windows;         /* by rank, then start */
     bool has_markers;                   /* false if the one step is merely the whole recording */
+    bool counts_steps;                  /* their numbers are merely their order in the file */
     VEC(struct rank) ranks;
     VEC(struct device) devices;
 
@@ -303,6 +312,12 @@ static inline bool event_on_device(const struct event *event)
     return event->kind == EVENT_KERNEL || event->kind == EVENT_COPY;
 }
 
+/* The most ranks that any recording says its job has; 0 if none says. */
+int64_t profile_world_size(const struct profile *profile);
+/* Appends, as "ranks 2, 5-7", the ranks of its job that the profile lacks, or only those of them
+ * that `other` has. Returns how many they are. */
+int64_t profile_missing_ranks(const struct profile *profile, const struct profile *other,
+                              struct buf *out);
 /* The step with this number, or 0. */
 uint32_t profile_find_step(const struct profile *profile, int64_t number);
 /* The event with this id, which must exist. Sets *track unless that is NULL. */

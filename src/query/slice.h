@@ -24,7 +24,8 @@ bool slice_equal(const struct slice *a, const struct slice *b);
 static inline bool slice_has_step(const struct slice *slice, uint32_t step)
 {
     return step >= slice->first_step && step < slice->end_step &&
-           (!step || step != slice->skipped_step);
+           (!step || step != slice->skipped_step) &&
+           !(slice->mean && slice->profile->steps.v[step].is_stub);
 }
 
 /* Several recordings of one rank share its number. */

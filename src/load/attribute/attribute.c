@@ -77,15 +77,12 @@ static void mark_repeat(struct survey *s, struct raw_event *raw, str_id name)
 static void survey_track(struct pass *p, struct survey *s, const struct walker *w)
 {
     struct recording *r = p->r;
-    int64_t markers = 0;
     s->open.n = 0;
     for (size_t i = 0; i < w->track->events.n; i++) {
         struct raw_event *raw = walker_raw(w, i);
         const struct meaning *m = &r->meanings.v[raw->meaning];
-        if (m->kind == EVENT_STEP) {
-            steps_mark(p, m->step_number < 0 ? markers : m->step_number, raw);
-            markers++;
-        }
+        if (m->kind == EVENT_STEP || m->is_iteration || m->is_device_step)
+            markers_note(p, w, raw);
         if (!(m->site.flags & SITE_OP)) {
             s->has_frames |= m->kind == EVENT_FRAME;
             p->has_modules |= m->kind == EVENT_FRAME && m->site.name;
@@ -109,6 +106,7 @@ static void survey(struct pass *p, const walker_vec *walkers)
     struct survey s = {.start = INT64_MAX, .end = INT64_MIN};
     vec_each(w, walkers)
         survey_track(p, &s, w);
+    markers_make_steps(p);
     steps_index(p, s.start, s.end);
     vec_each(group, &s.op_groups.entries)
         p->by_group |= map_get(&p->group_steps, group->key) != 0;
@@ -161,7 +159,9 @@ bool recording_attribute(struct recording *r, struct error *error)
             if (w->on == on)
                 walk_finish(&p, w);
     collectives_record(&p);
+    markers_find_stub(&p);
     vec_free(&walkers);
+    vec_free(&p.markers);
     vec_free(&p.spans);
     map_free(&p.group_steps);
     map_free(&p.call_pages);

@@ -4,6 +4,7 @@ libopscope_a_SOURCES += \
 	src/load/attribute/collectives.c \
 	src/load/attribute/dataflow.c \
 	src/load/attribute/dataflow.h \
+	src/load/attribute/markers.c \
 	src/load/attribute/pass.h \
 	src/load/attribute/recording.c \
 	src/load/attribute/recording.h \

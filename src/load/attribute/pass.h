@@ -28,6 +28,18 @@ struct collective_mark {
     uint32_t id, note;
 };
 
+struct marker {
+    const struct walker *walker;
+    picos start, end;
+    int64_t number;
+    uint32_t place; /* among those of its track */
+    uint32_t group;
+    bool is_device_step;
+};
+
+typedef VEC(struct marker) marker_vec;
+typedef VEC(struct window) window_vec;
+
 struct pass {
     struct recording *r;
     struct builder *b;
@@ -36,8 +48,10 @@ struct pass {
     uint32_t no_stack;  /* 0 if the code view is empty */
     unsigned run_views; /* where an op's runs count: in a view of frames, a run is a frame's call */
 
+    marker_vec markers, iterations;
     VEC(struct step_span) spans;
     size_t last_span;
+    uint32_t spans_device;  /* whose own windows they are, or 0 */
     struct map group_steps; /* the step of each group's marker */
     bool by_group;          /* whether an op's group says its step, rather than its time */
     uint32_t last_group, last_group_step;
@@ -95,11 +109,23 @@ static inline struct raw_event *walker_raw(const struct walker *w, size_t index)
     return (struct raw_event *)&w->track->events.v[index];
 }
 
+/* markers.c */
+
+/* For each marker, iteration and device's step, in the order of its track. */
+void markers_note(struct pass *p, const struct walker *w, const struct raw_event *raw);
+/* Gives the profile its steps and their windows. */
+void markers_make_steps(struct pass *p);
+/* Adds the device's own windows of the host's steps, in order. False if it has none. */
+bool markers_of_device(const struct pass *p, uint32_t device, window_vec *windows);
+/* Call when every event has its step. */
+void markers_find_stub(const struct pass *p);
+
 /* steps.c */
 
-void steps_mark(struct pass *p, int64_t number, const struct raw_event *marker);
-/* Call after the last marker. A file with none has one step, from `start` to `end`. */
+/* Call after markers_make_steps. A file with no markers has one step, from `start` to `end`. */
 void steps_index(struct pass *p, picos start, picos end);
+/* Goes by the device's own windows from here on, or by the host's if it has none. */
+void steps_follow_device(struct pass *p, uint32_t device);
 uint32_t steps_search(struct pass *p, picos time);
 
 /* The step at a time, or 0. */

@@ -55,6 +55,9 @@ struct meaning {
     str_id kernel; /* of GPU work that is part of an op */
     uint8_t kind, owner;
     bool is_backward : 1;
+    /* In a file with no markers, the outermost runs of all such are the steps. */
+    bool is_iteration : 1;
+    bool is_device_step : 1; /* a device's own window of a step that the host marks too */
     bool is_no_run : 1;      /* it adds nothing to run_count */
     bool is_timed_apart : 1; /* the reader charges its figures, from totals */
     union {
@@ -108,10 +111,12 @@ struct recording {
     struct dataflow *dataflow; /* may be NULL; else an op's `group` is its key there */
 
     /* The profiler's habits. */
-    bool repeats_calls;     /* an only child with its parent's name is the same call seen twice */
-    bool correlations_rise; /* so work with a lower one than any call's was launched earlier */
-    bool is_flat;           /* an op that lies within another is no part of it */
-    bool counts_releases;   /* an op's allocations less its releases are its residual_bytes */
+    bool repeats_calls;      /* an only child with its parent's name is the same call seen twice */
+    bool correlations_rise;  /* so work with a lower one than any call's was launched earlier */
+    bool is_flat;            /* an op that lies within another is no part of it */
+    bool counts_releases;    /* an op's allocations less its releases are its residual_bytes */
+    bool may_end_in_stub;    /* its last marker may have been opened as the loop ended */
+    size_t least_iterations; /* fewer than this are no steps */
 
     /* What the pass found. */
     size_t first_window;

@@ -1,17 +1,6 @@
 /* Which step a time is in: that of the latest marker to start whose window holds it. */
 #include "load/attribute/pass.h"
 
-void steps_mark(struct pass *p, int64_t number, const struct raw_event *marker)
-{
-    struct profile *profile = p->b->profile;
-    uint32_t step = builder_step(p->b, number);
-    vec_push(&profile->windows,
-             (struct window){step, p->r->rank, marker->start, marker->start + marker->length});
-    profile->has_markers = p->r->has_markers = true;
-    if (marker->group)
-        *map_at(&p->group_steps, marker->group) = step;
-}
-
 static int by_start(const void *left, const void *right)
 {
     const struct window *a = left, *b = right;
@@ -20,6 +9,8 @@ static int by_start(const void *left, const void *right)
 
 static void index_windows(struct pass *p, struct window *windows, size_t count)
 {
+    p->spans.n = p->last_span = 0;
+    vec_push(&p->spans, (struct step_span){INT64_MIN, 0});
     qsort(windows, count, sizeof *windows, by_start);
     VEC(struct window) open = {0};
     for (size_t i = 0; i <= count; i++) {
@@ -35,20 +26,43 @@ static void index_windows(struct pass *p, struct window *windows, size_t count)
             vec_push(&p->spans, (struct step_span){next, windows[i].step});
         }
     }
+    vec_push(&p->spans, (struct step_span){INT64_MAX, 0});
     vec_free(&open);
+}
+
+static void index_host(struct pass *p)
+{
+    struct profile *profile = p->b->profile;
+    size_t first = p->r->first_window;
+    index_windows(p, profile->windows.v + first, profile->windows.n - first);
 }
 
 void steps_index(struct pass *p, picos start, picos end)
 {
-    struct profile *profile = p->b->profile;
-    size_t first = p->r->first_window;
-    vec_push(&p->spans,
-             (struct step_span){INT64_MIN, p->r->has_markers ? 0 : builder_step(p->b, 0)});
-    if (p->r->has_markers)
-        index_windows(p, profile->windows.v + first, profile->windows.n - first);
-    else if (start <= end)
-        vec_push(&profile->windows, (struct window){p->spans.v->step, p->r->rank, start, end});
+    if (p->r->has_markers) {
+        index_host(p);
+        return;
+    }
+    uint32_t step = builder_step(p->b, 0);
+    vec_push(&p->spans, (struct step_span){INT64_MIN, step});
     vec_push(&p->spans, (struct step_span){INT64_MAX, 0});
+    if (start <= end)
+        vec_push(&p->b->profile->windows,
+                 (struct window){.step = step, .rank = p->r->rank, .start = start, .end = end});
+}
+
+void steps_follow_device(struct pass *p, uint32_t device)
+{
+    window_vec windows = {0};
+    if (device == p->spans_device || !p->r->has_markers)
+        return;
+    bool has_own = markers_of_device(p, device, &windows);
+    if (has_own)
+        index_windows(p, windows.v, windows.n);
+    else if (p->spans_device)
+        index_host(p);
+    p->spans_device = has_own ? device : 0;
+    vec_free(&windows);
 }
 
 uint32_t steps_search(struct pass *p, picos time)

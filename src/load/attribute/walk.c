@@ -371,6 +371,8 @@ static void take_event(struct pass *p, struct walker *w)
         take_frame(p, w, m, &event);
     else if (m->site.flags & SITE_HOST_SPAN && event.length)
         open_scope(p, w, &event, m->site, m->name);
+    if (!counts && w->on == DEVICE_GPU && raw->correlation) /* a wait for a stream or an event */
+        event.link = *call_of(p, raw->correlation);
     if (m->kind == EVENT_CALL && raw->correlation)
         note_call(p, w, raw, &event);
     w->track->events.v[w->next++] = event;
@@ -422,6 +424,8 @@ picos walk_until(struct pass *p, struct walker *w, picos limit)
 
 void walk_finish(struct pass *p, struct walker *w)
 {
+    if (w->on == DEVICE_TPU)
+        steps_follow_device(p, w->device);
     walk_until(p, w, INT64_MAX);
     struct nest *nests[] = {&w->ops, &w->scopes, &w->frames};
     for (size_t i = 0; i < COUNT_OF(nests); i++) {

@@ -286,6 +286,8 @@ static void take_rank(struct recording *r, struct text_span info)
     struct rank *rank = &r->b->profile->ranks.v[r->rank];
     rank->name = builder_text(r->b, name);
     rank->number = number;
+    int64_t world_size = number_member(info, "world_size", 0);
+    rank->world_size = world_size > number && world_size <= LIMIT_RANKS * 16 ? world_size : 0;
     free(name);
 }
 

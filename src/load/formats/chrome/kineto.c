@@ -1,9 +1,11 @@
 /* The events of PyTorch's traces, and of any Chrome trace of no known profiler. */
 #include "load/formats/chrome/profilers.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/text.h"
+#include "load/claim.h"
 #include "load/formats/args.h"
 #include "load/formats/collective_args.h"
 #include "model/shapes.h"
@@ -23,6 +25,7 @@ static const struct category {
     {"Runtime", .kind = EVENT_CALL},
     {"python_function", .kind = EVENT_FRAME},
     {"kernel", EVENT_KERNEL, .on_gpu = true},
+    {"mtia_ccp_events", EVENT_KERNEL, .telltale = true, .on_gpu = true},
     {"gpu_memset", EVENT_KERNEL, .on_gpu = true},
     {"Memset", EVENT_KERNEL, .on_gpu = true},
     {"gpu_memcpy", EVENT_COPY, .on_gpu = true},
@@ -33,8 +36,13 @@ static const struct category {
     {NULL, .kind = EVENT_SPAN},
 };
 
+/* Every device's runtime is like CUDA's: xpu_runtime, mtia_runtime, privateuse1_driver. */
 static const struct category *find_category(const char *name)
 {
+    const char *ending = strrchr(name, '_');
+    if (ending && (!strcasecmp(ending, "_runtime") || !strcasecmp(ending, "_driver")) &&
+        strcasecmp(name, "cuda_runtime") != 0)
+        name = "cuda_driver";
     const struct category *category = categories;
     while (category->name && strcasecmp(category->name, name) != 0)
         category++;
@@ -44,6 +52,13 @@ static const struct category *find_category(const char *name)
 bool kineto_owns(const char *category)
 {
     return find_category(category)->telltale;
+}
+
+bool kineto_is_host(struct text_span category)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)MIN(category.size, sizeof name), category.text);
+    return find_category(name)->kind != EVENT_SPAN && !find_category(name)->on_gpu;
 }
 
 /* Its frames come innermost first. */
@@ -71,6 +86,16 @@ struct kineto {
     bool all_ops, has_frames, has_shapes;
 };
 
+/* Of a server: sglang's "step[DECODE bs=8]", and vLLM's "execute_context_0(0)_generation_8(8)". */
+static bool is_iteration(const char *name)
+{
+    if (!text_starts(name, "execute_"))
+        return text_starts(name, "step[") && text_ends(name, "]");
+    name += strlen("execute_");
+    return text_starts(name + strspn(name, "0123456789_"), "context_") &&
+           strstr(name, "_generation_");
+}
+
 static void describe_op(struct kineto *k, const struct args *args, struct meaning *m)
 {
     const char *name = args_get(args, ARG_NAME).text;
@@ -78,6 +103,7 @@ static void describe_op(struct kineto *k, const struct args *args, struct meanin
         m->kind = EVENT_STEP;
         m->site.type = builder_text(k->r->b, "ProfilerStep*");
     }
+    m->is_iteration = m->kind == EVENT_ANNOTATION && is_iteration(name);
     m->is_backward = args_number(args, ARG_FORWARD_THREAD, 0) > 0;
     kineto_read_shapes(k->r, args, m);
     k->has_shapes |= shapes_any(k->r->b->profile, m->site.inputs);
@@ -163,7 +189,9 @@ static void place_thread(struct kineto *k, size_t index)
 {
     struct recording *r = k->r;
     struct sorter s = {.r = r, .thread = index};
-    text_to_int(profile_text(r->b->profile, r->threads.v[index].pid), &s.process);
+    struct rank *rank = &r->b->profile->ranks.v[r->rank];
+    const char *pid = profile_text(r->b->profile, r->threads.v[index].pid);
+    text_to_int(pid + claim_label_length(span_of(pid)), &s.process);
     uint32_t own_device = r->threads.v[index].allocations.n ? r->cpu : 0;
     raw_vec events = r->threads.v[index].events;
     size_t kept = 0;
@@ -171,6 +199,8 @@ static void place_thread(struct kineto *k, size_t index)
         if (k->places[event->meaning] == LEFT_OUT)
             continue;
         uint32_t device = device_of(&s, k->places[event->meaning]);
+        if (device == r->cpu && !rank->process && r->meanings.v[event->meaning].kind != EVENT_SPAN)
+            rank->process = claim_process(span_of(pid));
         own_device = own_device ? own_device : device;
         if (device == own_device)
             events.v[kept++] = *event;
@@ -214,6 +244,8 @@ bool kineto_apply(struct recording *r, struct details *details, bool all_ops, st
         place_thread(&k, thread);
     free(k.places);
     r->repeats_calls = r->correlations_rise = r->counts_releases = true;
+    r->may_end_in_stub = !all_ops;
+    r->least_iterations = 2;
     bool ok = recording_attribute(r, error);
     if (ok)
         say_what_lacks(&k);

@@ -5,6 +5,8 @@
 
 /* Whether only Kineto writes this category. */
 bool kineto_owns(const char *category);
+/* Whether events of this category run in the profiled process. */
+bool kineto_is_host(struct text_span category);
 /* With `all_ops`, every event is an op, whatever its category. It frees the details. */
 bool kineto_apply(struct recording *r, struct details *details, bool all_ops, struct error *error);
 /* kineto_shapes.c: fills in what follows from an op's inputs. */

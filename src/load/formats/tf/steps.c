@@ -301,8 +301,8 @@ static void add_windows(struct tf_graph *tf)
         const struct extent *extent = &tf->steps->extents.v[step];
         if (extent->start_micros)
             vec_push(&tf->profile->windows,
-                     (struct window){step, tf->rank, steps_time(tf, extent->start_micros),
-                                     steps_time(tf, extent->end_micros)});
+                     (struct window){step, tf->rank, .start = steps_time(tf, extent->start_micros),
+                                     .end = steps_time(tf, extent->end_micros)});
     }
 }
 

@@ -232,7 +232,7 @@ size_t op_profile_apply(struct op_profile *profile, struct recording *r,
     if (!has_events) {
         p->devices.v[device].used = true;
         p->devices.v[device].busy = busy;
-        vec_push(&p->windows, (struct window){step, r->rank, 0, total});
+        vec_push(&p->windows, (struct window){step, r->rank, .end = total});
     }
     return in_graph;
 }

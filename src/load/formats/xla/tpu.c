@@ -303,7 +303,7 @@ static picos read_metadata(struct response *s, bool is_alone)
         p->devices.v[device].used = true;
         p->devices.v[device].busy = total;
         if (!has_window)
-            vec_push(&p->windows, (struct window){step, s->r.rank, 0, total});
+            vec_push(&p->windows, (struct window){step, s->r.rank, .end = total});
     }
     return total;
 }

@@ -51,7 +51,7 @@ struct labeller {
      */
     struct map contexts, others;
     uint32_t *first_contexts;
-    bool has_ops, has_markers;
+    bool has_ops, has_markers, host_has_markers;
 };
 
 static const char *text_of(const struct labeller *l, str_id id)
@@ -115,6 +115,8 @@ static uint32_t find_meaning(struct labeller *l, uint32_t detail, uint32_t conte
     details_load(&x->details, detail, &args);
     uint64_t key = l->contexts.entries.v[context / 2 - 1].key;
     struct meaning m = xspace_describe(x, &args, key >> 32, (str_id)key);
+    m.is_device_step = m.kind == EVENT_STEP && l->host_has_markers;
+    m.kind = m.is_device_step ? EVENT_SPAN : m.kind;
     x->r->meanings.v[id] = m =
         context % 2 ? (struct meaning){.name = m.name, .kind = EVENT_CALL} : m;
     l->has_ops |= m.site.flags & SITE_OP;
@@ -149,8 +151,11 @@ static void label_threads(struct labeller *l)
                                            LINE_TPU_OPS, LINE_SPANS, LINE_STEPS};
     struct recording *r = l->x->r;
     for (const enum line_role *role = order; role < order + COUNT_OF(order); role++) {
-        bool unwanted = *role == LINE_STEPS && l->has_markers;
+        l->host_has_markers = l->has_markers;
         for (size_t i = 0; i < r->threads.n; i++) {
+            /* A GPU's work goes by its launch. */
+            bool unwanted = *role == LINE_STEPS && l->host_has_markers &&
+                            r->b->profile->devices.v[r->threads.v[i].device].kind != DEVICE_TPU;
             if (l->roles[i] == LINE_UNUSED || (l->roles[i] == *role && unwanted))
                 r->threads.v[i].device = 0;
             else if (l->roles[i] == *role)
