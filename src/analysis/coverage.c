@@ -80,7 +80,7 @@ static int by_edge_time(const void *context, uint32_t a, uint32_t b)
 }
 
 /* Reads the running sum of covered time at each edge, so rows that overlap cost nothing more. */
-static void measure(const struct coverage *c, struct sweep *sweep, uint32_t rank, picos *times)
+void coverage_measure(const struct coverage *c, struct sweep *sweep, uint32_t rank, picos *times)
 {
     size_t count = 2 * (size_t)groups_size(&c->rank_rows, rank);
     uint32_t *edges = xmalloc(count, sizeof *edges);
@@ -121,7 +121,7 @@ static void cover_rank(const struct coverage *c, struct wish wish, picos *times)
             sweep_add(&sweep, &c->profile->tracks.v[*track]);
     if (!wish.rank)
         sweep_add(&sweep, &c->transfers);
-    measure(c, &sweep, wish.rank, times);
+    coverage_measure(c, &sweep, wish.rank, times);
 }
 
 /* A TPU's op profile has totals and no events. Its ops ran one at a time, so their times add. */
@@ -174,5 +174,5 @@ void coverage_busy(const struct coverage *c, uint32_t device, picos *times)
 {
     struct sweep sweep;
     coverage_sweep_device(c, device, &sweep);
-    measure(c, &sweep, c->profile->devices.v[device].rank, times);
+    coverage_measure(c, &sweep, c->profile->devices.v[device].rank, times);
 }

@@ -18,6 +18,9 @@ const struct coverage *coverage_of(const struct profile *profile);
 const picos *coverage_times(const struct coverage *coverage, class_set classes);
 /* Sets times[row], for each row of the device's rank, to the time that the device was working. */
 void coverage_busy(const struct coverage *coverage, uint32_t device, picos *times);
+/* Sets times[row], for each row of the rank, to the time that the sweep covers; and frees it. */
+void coverage_measure(const struct coverage *coverage, struct sweep *sweep, uint32_t rank,
+                      picos *times);
 /* Starts on the stretches in which an accelerator was working. */
 void coverage_sweep_device(const struct coverage *coverage, uint32_t device, struct sweep *sweep);
 

@@ -3,7 +3,9 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "explore/export.h"
+#include "explore/history.h"
 #include "query/options.h"
+#include "report/cells.h"
 
 /* A tab's row has no handler, and nor has a group's, which has no help either. */
 struct action {
@@ -13,7 +15,9 @@ struct action {
     variant_action *run_variant;
     text_action *run_text;
     int variant;
-    bool early; /* works before the profile is there, as in the configuration file */
+    bool of_tree; /* it changes or describes a tree, so one must be in sight */
+    bool jumps;   /* where it began can be gone back to */
+    bool early;   /* works before the profile is there, as in the configuration file */
 };
 
 static plain_action act_help;
@@ -26,8 +30,18 @@ static void act_flame(struct explorer *x)
         explorer_show_tab(x, x->query.view);
 }
 
+/* Details follow the tab's cursor, so they leave it the keys. */
 static void act_pane(struct explorer *x, int pane)
 {
+    if (pane == PANE_DETAILS) {
+        bool unasked = x->panes[pane].open && !x->details_chosen;
+        if (unasked)
+            explorer_say(x, "Details now stay open in every view; the same key closes them");
+        x->panes[pane].open ^= !unasked;
+        x->details_chosen = true;
+        x->focus = PANE_MAIN;
+        return;
+    }
     x->panes[pane].open = false;
     if (pane == PANE_OPTIONS)
         x->panes[pane].list.cursor = 0;
@@ -53,18 +67,21 @@ static void act_escape(struct explorer *x)
         x->capturing.stop = x->capturing.stop ? CAPTURE_ABANDON : CAPTURE_END_EARLY;
     else if (x->focus != PANE_MAIN)
         x->focus = PANE_MAIN;
-    else if (x->search.text)
+    else if (x->search.text && *x->search.text)
         x->search.text[0] = '\0';
+    else if (x->history.back.n)
+        act_history(x, -1);
 }
 
 static void act_close(struct explorer *x)
 {
     int pane = x->focus; /* or else the first that is open, since details may cover the advisor */
     for (int other = PANE_COUNT - 1; x->focus == PANE_MAIN && other != PANE_MAIN; other--)
-        pane = x->panes[other].open ? other : pane;
+        pane = x->panes[other].open && (other != PANE_DETAILS || x->details_chosen) ? other : pane;
     if (x->menu.title || x->pager_title) {
         act_escape(x);
     } else if (pane != PANE_MAIN) {
+        x->details_chosen |= pane == PANE_DETAILS;
         x->panes[pane].open = false;
         x->focus = PANE_MAIN;
     } else if (x->flame && (int)x->tab == (int)x->query.view) {
@@ -155,6 +172,8 @@ void act_move(struct explorer *x, int motion)
 #define EARLY(name, f, help) {name, help, .run = (f), .early = true}
 #define VARIANT(name, f, v, help) {name, help, .run_variant = (f), .variant = (v)}
 #define EARLY_VARIANT(name, f, v, help) {name, help, .run_variant = (f), .variant = (v), .early = true}
+#define TREE(name, f, help) {name, help, .run = (f), .of_tree = true}
+#define JUMP(name, f, help) {name, help, .run = (f), .jumps = true}
 #define MOTION(name, motion, help) VARIANT(name, act_move, motion, help)
 #define TAKES(name, f, help, argument) {name, help, argument, .run_text = (f)}
 #define SETTING(name, f, help, argument) {name, help, argument, .run_text = (f), .early = true}
@@ -162,7 +181,7 @@ void act_move(struct explorer *x, int motion)
 static const struct action actions[] = {
     GROUP("Views"),
     TABS(TAB)
-    ACTION("next-view", act_next_view, "This op in the next view"),
+    JUMP("next-view", act_next_view, "This op in the next view"),
     EARLY("flame", act_flame, "Flame graph"),
 
     GROUP("Folding and zooming"),
@@ -172,16 +191,17 @@ static const struct action actions[] = {
     MOTION("unfold-all", MOTION_UNFOLD_ALL, "Unfold all below"),
     MOTION("fold-all", MOTION_FOLD_ALL, "Fold all"),
     MOTION("hot-path", MOTION_HOT_PATH, "Follow the hot path"),
-    MOTION("enter", MOTION_ENTER, "Zoom in; go there"),
+    {"enter", "Zoom in; go there", .run_variant = act_move, .variant = MOTION_ENTER, .jumps = true},
     MOTION("back", MOTION_BACK, "Zoom back out"),
 
     GROUP("Panes"),
     EARLY_VARIANT("options", act_pane, PANE_OPTIONS, "Options sidebar"),
     EARLY_VARIANT("advise", act_pane, PANE_ADVISOR, "Advisor: what to fix"),
     EARLY_VARIANT("details", act_pane, PANE_DETAILS, "Details, with source"),
+    SETTING("meters", act_meters, "Meters on or off", "[on|off]"),
     VARIANT("next-pane", act_next_pane, 1, "Next pane"),
     VARIANT("previous-pane", act_next_pane, -1, "Previous pane"),
-    ACTION("escape", act_escape, "Back to the tree"),
+    ACTION("escape", act_escape, "Close, or go back"),
     EARLY("help", act_help, "This help"),
     EARLY("close", act_close, "Close a pane, or quit"),
     EARLY_VARIANT("quit", act_quit, false, "Quit"),
@@ -191,7 +211,8 @@ static const struct action actions[] = {
     VARIANT("next-match", act_search_again, 1, "Next match"),
     VARIANT("previous-match", act_search_again, -1, "Previous match"),
     ACTION("filter", act_filter, "Filter as you type"),
-    ACTION("sort", act_sort, "Sort by the next column"),
+    TREE("sort-by", act_sort_by, "Choose what to sort by"),
+    TREE("sort", act_sort, "Sort by the next column"),
     VARIANT("previous-step", act_step, -1, "Previous step"),
     VARIANT("next-step", act_step, 1, "Next step"),
     VARIANT("mean-step", act_step, 0, "Mean of the steps"),
@@ -207,12 +228,14 @@ static const struct action actions[] = {
     MOTION("half-up", MOTION_HALF_UP, "Up half a page"),
     MOTION("first", MOTION_FIRST, "First row"),
     MOTION("last", MOTION_LAST, "Last row"),
+    VARIANT("go-back", act_history, -1, "Back from the last jump"),
+    VARIANT("go-forward", act_history, 1, "Forward again"),
 
     GROUP("Other ways to look"),
-    ACTION("reverse", act_reverse, "Reverse the order"),
-    ACTION("metric", act_metric, "Put the next metric first"),
+    TREE("reverse", act_reverse, "Reverse the order"),
+    TREE("metric", act_metric, "Put the next metric first"),
     ACTION("next-rank", act_rank, "Next rank"),
-    ACTION("swap", act_swap, "Swap the sides compared"),
+    TREE("swap", act_swap, "Swap the sides compared"),
     ACTION("flip", act_flip, "Inputs or consumers"),
     ACTION("library", act_library, "Library frames or not"),
     ACTION("op-detail", act_op_detail, "Nodes, shapes or kernels"),
@@ -222,12 +245,12 @@ static const struct action actions[] = {
     MOTION("farther", MOTION_FARTHER, "Zoom out"),
     MOTION("pan-left", MOTION_PAN_LEFT, "Pan left"),
     MOTION("pan-right", MOTION_PAN_RIGHT, "Pan right"),
-    ACTION("jump", act_jump_link, "Launch to kernel and back"),
+    JUMP("jump", act_jump_link, "Launch to kernel and back"),
 
     GROUP("Outside"),
     ACTION("copy", act_copy, "Copy the row's full name"),
-    ACTION("edit", act_edit, "Open the line in $EDITOR"),
-    ACTION("command", act_command, "These rows as a command"),
+    ACTION("edit", act_edit, "Open the line in an editor"),
+    TREE("command", act_command, "These rows as a command"),
     TAKES("capture", act_capture, "Capture from a job", "[HOST:PORT]"),
     EARLY("suspend", act_suspend, "Suspend"),
     EARLY_VARIANT("interrupt", act_quit, true, "Quit at once"),
@@ -279,6 +302,15 @@ static void perform(struct explorer *x, const struct action *action, char *argum
         menu_close(x);
         x->pager_title = NULL;
     }
+    if (action->of_tree && !x->panes[x->tab].type->shows_tree) {
+        explorer_say(x, "%s works in the scope, code, graph and op views", action->name);
+        return;
+    }
+    /* A panel that covers the tab gives way to whatever is not its own. */
+    bool own = stays || action->run_variant == act_pane || action->run_variant == act_next_pane;
+    x->focus = x->tab_covered && !own ? PANE_MAIN : x->focus;
+    bool jumps = action->jumps && !x->menu.title;
+    struct place from = jumps ? history_here(x) : (struct place){0};
     if (action->run)
         action->run(x);
     else if (action->run_variant)
@@ -287,6 +319,8 @@ static void perform(struct explorer *x, const struct action *action, char *argum
         action->run_text(x, argument);
     else
         act_tab(x, action->variant, argument);
+    if (jumps)
+        history_add(x, from);
 }
 
 void action_run(struct explorer *x, const char *command)
@@ -343,6 +377,30 @@ static bool is_key_name(const char *name)
     return known;
 }
 
+/* The key less its "TAB:", if it has one. */
+static const char *bare_key(const struct explorer *x, const char *key)
+{
+    for (int tab = 0; tab < TAB_COUNT; tab++) {
+        size_t length = strlen(x->panes[tab].command);
+        if (!strncmp(key, x->panes[tab].command, length) && key[length] == ':')
+            return key + length + 1;
+    }
+    return key;
+}
+
+/* A key that is bound for every tab loses what it meant in one. */
+static void bind_key(struct explorer *x, const char *key, const char *command)
+{
+    if (!explorer_binding(x, key))
+        vec_push(&x->bindings, (struct binding){xstrdup(key), NULL});
+    vec_each(binding, &x->bindings) {
+        if (!strcmp(binding->key, key) || !strcmp(binding_key(binding), key)) {
+            free(binding->command);
+            binding->command = xstrdup(command);
+        }
+    }
+}
+
 static void act_bind(struct explorer *x, char *rest)
 {
     const char *key = language_word(&rest), *command = rest + strspn(rest, " \t:");
@@ -350,17 +408,13 @@ static void act_bind(struct explorer *x, char *rest)
     bool unbinds = !strcmp(name, "none");
     if (!key || !*name) {
         explorer_complain(x, "bind takes a key and a command, as in: bind C-n down");
-    } else if (!is_key_name(key)) {
+    } else if (!is_key_name(bare_key(x, key))) {
         explorer_complain(
             x, "unknown key '%s'; keys are named as in j, C-d, M-x, Space, Enter, PageUp, F5", key);
     } else if (!unbinds && !action_find(name)) {
         explorer_complain(x, "unknown command '%s'; :help lists them", name);
     } else {
-        if (!explorer_binding(x, key))
-            vec_push(&x->bindings, (struct binding){xstrdup(key), NULL});
-        struct binding *binding = explorer_binding(x, key);
-        free(binding->command);
-        binding->command = xstrdup(unbinds ? "" : command);
+        bind_key(x, key, unbinds ? "" : command);
     }
     free(name);
 }
@@ -372,7 +426,7 @@ static void describe_action(const struct explorer *x, const struct action *actio
     vec_each(binding, &x->bindings)
         if (!strcmp(binding->command, action->name) &&
             strcmp(binding->key, "C-h") != 0) /* Backspace */
-            buf_join(&keys, " ", binding->key);
+            buf_join(&keys, " ", binding_key(binding));
     bool bound = keys.n;
     if (!bound)
         buf_printf(&keys, ":%s", action->name);
@@ -403,6 +457,11 @@ static void act_help(struct explorer *x)
         else if (!is_tab(action) || explorer_offers(x, action->variant))
             describe_action(x, action, page);
     }
+    page_add(page, ENTRY_HEADING, "", "Columns");
+    for (const struct cell_help *help = cell_helps; help->heading; help++)
+        page_add(page, ENTRY_FACT, help->heading, "%s", help->text);
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        page_add(page, ENTRY_FACT, columns[column].heading, "%s", columns[column].help);
 }
 
 static void offer(const char *word, const char *typed, text_vec *candidates)

@@ -4,6 +4,13 @@
 
 #include "base/text.h"
 
+static void free_places(place_vec *places)
+{
+    vec_each(place, places)
+        free(place->bookmark);
+    vec_free(places);
+}
+
 void explorer_unload(struct explorer *x)
 {
     for (struct pane *pane = x->panes; pane < x->panes + PANE_COUNT; pane++) {
@@ -15,9 +22,12 @@ void explorer_unload(struct explorer *x)
     }
     engine_free(x->engine);
     profile_free(x->profile);
-    free(x->search.bookmark);
-    x->search.bookmark = NULL;
-    x->search.from = NO_ROW;
+    vec_push(&x->history.back, x->history.destination);
+    vec_push(&x->history.forward, x->search.from);
+    free_places(&x->history.back);
+    free_places(&x->history.forward);
+    x->history = (struct history){0};
+    x->search = (struct search){x->search.text, .from.at.item = NO_ROW};
     x->followed_site = 0;
     x->engine = NULL;
     x->profile = NULL;
@@ -53,7 +63,7 @@ struct binding *explorer_binding(const struct explorer *x, const char *key)
 const char *explorer_key_for(const struct explorer *x, const char *command)
 {
     vec_each(binding, &x->bindings)
-        if (!strcmp(binding->command, command))
+        if (!strcmp(binding->command, command) && binding_key(binding) == binding->key)
             return binding->key;
     return NULL;
 }

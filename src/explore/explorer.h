@@ -14,6 +14,7 @@ enum {
     JOB_EXPORT,
     JOB_SEARCH,
     JOB_CAPTURE,
+    JOB_MATCHES,
     JOB_PANE,
     JOB_COUNT = JOB_PANE + PANE_COUNT
 };
@@ -30,7 +31,7 @@ struct explorer_host {
     void *self;
     bool (*set_theme)(void *self, const char *name, struct error *error);
     void (*set_mouse)(bool on);
-    void (*copy)(const char *text);
+    const char *(*copy)(const char *text); /* returns why it may not arrive, or NULL */
     void (*suspend)(void);
     bool (*edit)(const char *path, int line, struct error *error);
 };
@@ -44,13 +45,38 @@ enum prompt_kind {
     PROMPT_COUNT
 };
 
-struct search {
-    char *text;    /* NULL before the first search */
-    int direction; /* 1 or -1; 0 while typing, when the starting point itself may match */
-    uint32_t from; /* the item under the cursor when typing began */
+/* Where the user is. It has no padding, so that it can be compared whole. */
+struct position {
+    int64_t step, rank, base_step, base_rank;
+    struct interval window;
     enum pane_id tab;
-    void *bookmark; /* of the same moment, or NULL */
-    bool not_found;
+    uint32_t item, zooms;
+    enum view view;
+};
+
+/* The same, with all that it takes to go back there. */
+struct place {
+    struct position at;
+    bool flame;
+    struct list list;
+    void *bookmark; /* the pane's or the tree's; may be NULL */
+};
+
+typedef VEC(struct place) place_vec;
+
+struct history {
+    place_vec back, forward;
+    struct place destination;
+    bool returning; /* to the destination, as soon as it has its rows */
+};
+
+struct search {
+    char *text;        /* NULL before the first search */
+    int direction;     /* 1 or -1; 0 while typing, when the starting point itself may match */
+    struct place from; /* where the cursor stood when typing began */
+    bool not_found, accepted;
+    uint32_t match, number,
+        matches; /* the item last found, which it is, and of how many; 0 if unknown */
 };
 
 struct menu_item {
@@ -67,7 +93,8 @@ struct menu {
 };
 
 struct binding {
-    char *key, *command;
+    char *key; /* as "W", or as "timeline:W" for one tab alone */
+    char *command;
 };
 
 struct explorer {
@@ -87,13 +114,17 @@ struct explorer {
     struct pane panes[PANE_COUNT];
     enum pane_id tab, focus; /* the focus is PANE_MAIN or a panel */
     bool tab_chosen, flame;
-    int page_height;        /* of the focused pane, as last drawn */
-    uint32_t followed_site; /* so that going round the views stays with one op */
+    bool tab_covered; /* a panel took all the room in the last frame */
+    bool meters_shown;
+    bool details_chosen, meters_chosen; /* by the user, rather than by the terminal's size */
+    int page_height;                    /* of the focused pane, as last drawn */
+    uint32_t followed_site;             /* so that going round the views stays with one op */
 
     enum prompt_kind prompt;
     struct editor editors[PROMPT_COUNT];
     struct buf completions;
     struct search search;
+    struct history history;
     struct menu menu;
     const char *pager_title; /* NULL when the pager is closed */
     struct page pager;
@@ -162,6 +193,13 @@ static inline void explorer_want(struct explorer *x, int job)
 static inline bool explorer_awaits(const struct explorer *x, int job)
 {
     return x->wanted[job] != x->done[job];
+}
+
+/* The key without its tab. */
+static inline const char *binding_key(const struct binding *binding)
+{
+    const char *colon = strchr(binding->key, ':');
+    return colon && colon[1] ? colon + 1 : binding->key;
 }
 
 /* The tree last looked at, or NULL if it has no result yet. */

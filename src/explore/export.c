@@ -268,8 +268,9 @@ void act_copy(struct explorer *x)
     else if (item.shown)
         text = tree_name(item.shown->result->tree, item.id, &scratch);
     if (text) {
-        x->host.copy(text);
-        explorer_say(x, "copied %s", x->pager_title ? "this page" : text);
+        const char *doubt = x->host.copy(text);
+        explorer_say(x, "copied %s%s%s", x->pager_title ? "this page" : text, doubt ? "; " : "",
+                     doubt ? doubt : "");
     }
     buf_free(&scratch);
 }

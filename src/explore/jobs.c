@@ -2,8 +2,8 @@
 
 static const struct job_type *type_of(const struct explorer *x, int kind)
 {
-    static const struct job_type *const shared[JOB_PANE] = {&load_job, &query_job, &export_job,
-                                                            &search_job, &capture_job};
+    static const struct job_type *const shared[JOB_PANE] = {
+        &load_job, &query_job, &export_job, &search_job, &capture_job, &matches_job};
     return kind < JOB_PANE ? shared[kind] : x->panes[kind - JOB_PANE].type->job;
 }
 
@@ -22,7 +22,8 @@ static int most_urgent(const struct explorer *x, enum queue queue)
 struct job *job_next(struct explorer *x, enum queue queue, struct job *const running[QUEUE_COUNT])
 {
     int kind = most_urgent(x, queue);
-    if (kind == JOB_COUNT || (kind == JOB_LOAD && running[QUEUE_OTHER]))
+    if (kind == JOB_COUNT ||
+        (kind == JOB_LOAD && (running[QUEUE_OTHER] || running[QUEUE_BACKGROUND])))
         return NULL;
     struct job *job = xcalloc(1, sizeof *job);
     job->kind = kind;

@@ -8,7 +8,7 @@
 #include "explore/explorer.h"
 
 /* Jobs of one queue run one after another. The engine belongs to the first. */
-enum queue { QUEUE_ENGINE, QUEUE_OTHER, QUEUE_CAPTURE, QUEUE_COUNT };
+enum queue { QUEUE_ENGINE, QUEUE_OTHER, QUEUE_BACKGROUND, QUEUE_CAPTURE, QUEUE_COUNT };
 
 struct job {
     int kind;
@@ -49,7 +49,7 @@ struct job_type {
     void (*discard)(void *made);
 };
 
-extern const struct job_type load_job, query_job, export_job, search_job, capture_job;
+extern const struct job_type load_job, query_job, export_job, search_job, capture_job, matches_job;
 
 /* For `finish`: takes over what the job made, and leaves `old` to be discarded. */
 static inline void *job_take(struct job *job, void *old)

@@ -14,8 +14,8 @@ static void accept(struct explorer *x)
         action_run(x, editor_text(editor));
     else if (kind == PROMPT_FILE)
         export_to(x, x->export.format, editor_text(editor));
-    else if (x->search.not_found)
-        search_complain(x);
+    else
+        search_accept(x);
 }
 
 static size_t complete_file(const char *line, text_vec *candidates)
@@ -46,6 +46,9 @@ static bool prompt_key(struct explorer *x, const struct key *key)
         if (x->prompt == PROMPT_SEARCH)
             search_cancel(x);
         x->prompt = PROMPT_NONE;
+    } else if (key_is(key, "F3") && x->prompt == PROMPT_SEARCH) {
+        search_accept(x);
+        act_search_again(x, 1);
     } else if (key_is(key, "Tab") && x->prompt != PROMPT_SEARCH) {
         editor_complete(editor, x->prompt == PROMPT_FILE ? complete_file : action_complete,
                         &x->completions);
@@ -70,7 +73,10 @@ bool explorer_is_typing(const struct explorer *x)
 
 static void run_binding(struct explorer *x, const struct key *key)
 {
-    const struct binding *binding = explorer_binding(x, key->name);
+    char *in_tab = xasprintf("%s:%s", x->panes[x->tab].command, key->name);
+    const struct binding *binding = x->pager_title ? NULL : explorer_binding(x, in_tab);
+    free(in_tab);
+    binding = binding ? binding : explorer_binding(x, key->name);
     const char *help = explorer_key_for(x, "help");
     if (binding && *binding->command)
         action_run(x, binding->command);
@@ -94,7 +100,7 @@ void explorer_key(struct explorer *x, const struct key *key)
         plain.text[0] = plain.name[1] ? '\0' : plain.name[0];
         explorer_key(x, &escape);
         explorer_key(x, &plain);
-    } else if (!x->prompt || key_is(key, "C-z")) {
+    } else if (!x->prompt || key_is(key, "C-z") || key_is(key, "F10")) {
         run_binding(x, key);
     }
 }

@@ -8,6 +8,8 @@ libopscope_a_SOURCES += \
 	src/explore/explorer.h \
 	src/explore/export.c \
 	src/explore/export.h \
+	src/explore/history.c \
+	src/explore/history.h \
 	src/explore/jobs.c \
 	src/explore/jobs.h \
 	src/explore/key.h \
@@ -23,6 +25,8 @@ libopscope_a_SOURCES += \
 	src/explore/panes/advisor.c \
 	src/explore/panes/advisor.h \
 	src/explore/panes/details.c \
+	src/explore/panes/meters.c \
+	src/explore/panes/meters.h \
 	src/explore/panes/sidebar.c \
 	src/explore/panes/sidebar.h \
 	src/explore/panes/steps.c \

@@ -23,7 +23,8 @@
 #define PANELS(X) \
     X(OPTIONS, sidebar, "Options", "options", "o", "Options sidebar") \
     X(DETAILS, details, "Details", "details", "i", "Details, with source") \
-    X(ADVISOR, advisor, "Advisor", "advise", "a", "Advisor: what to fix")
+    X(ADVISOR, advisor, "Advisor", "advise", "a", "Advisor: what to fix") \
+    X(METERS, meters, "Meters", "meters", "M", "Meters on or off")
 
 /* PANE_MAIN stands for whichever tab is shown. */
 #define PANE_ID(id, ...) PANE_##id,

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "explore/history.h"
 #include "explore/jobs.h"
 
 const char *search_in(const char *text, const char *wanted)
@@ -12,16 +13,39 @@ const char *search_in(const char *text, const char *wanted)
     return strcasestr(text, wanted);
 }
 
+static void search_complain(struct explorer *x)
+{
+    const struct tree_pane *pane = explorer_tree_in_sight(x);
+    explorer_complain(x, "no match for '%s'%s", x->search.text,
+                      !pane                            ? ""
+                      : pane->zoom.n                   ? " in this zoom"
+                      : tree_pane_result(pane)->hidden ? " in the rows shown"
+                                                       : "");
+}
+
 static void begin(struct explorer *x)
 {
-    const struct pane_type *type = x->panes[x->tab].type;
-    const struct tree_pane *tree = explorer_tree_in_sight(x);
-    x->search.from = explorer_item(x, PANE_MAIN).id;
-    x->search.tab = x->tab;
-    free(x->search.bookmark);
-    x->search.bookmark = tree             ? tree_pane_bookmark(tree)
-                         : type->bookmark ? type->bookmark(&x->panes[x->tab])
-                                          : NULL;
+    free(x->search.from.bookmark);
+    x->search.from = history_here(x);
+    x->search.accepted = false;
+}
+
+/* A search is a jump once it is both accepted and done. */
+static void record_jump(struct explorer *x)
+{
+    if (!x->search.accepted || explorer_awaits(x, JOB_SEARCH))
+        return;
+    history_add(x, x->search.from);
+    x->search.from.bookmark = NULL;
+    x->search.accepted = false;
+}
+
+void search_accept(struct explorer *x)
+{
+    x->search.accepted = true;
+    record_jump(x);
+    if (x->search.not_found)
+        search_complain(x);
 }
 
 static void go_to(struct explorer *x, uint32_t id)
@@ -36,41 +60,19 @@ static void go_to(struct explorer *x, uint32_t id)
         pane->list.cursor = id;
 }
 
-static void go_back(struct explorer *x)
-{
-    struct pane *pane = &x->panes[x->tab];
-    if (x->search.tab != x->tab)
-        return;
-    if (x->search.bookmark && pane->type->shows_tree)
-        tree_pane_recall(explorer_tree(x), x->search.bookmark);
-    else if (x->search.bookmark)
-        pane->type->recall(pane, x->search.bookmark);
-    else if (x->search.from < pane->list.count)
-        pane->list.cursor = x->search.from;
-}
-
 void search_change(struct explorer *x, const char *text)
 {
     free(x->search.text);
     x->search.text = xstrdup(text);
     x->search.direction = 0;
     x->search.not_found = false;
+    x->search.matches = 0;
     explorer_want(x, JOB_SEARCH);
-}
-
-void search_complain(struct explorer *x)
-{
-    const struct tree_pane *pane = explorer_tree_in_sight(x);
-    explorer_complain(x, "no match for '%s'%s", x->search.text,
-                      !pane                            ? ""
-                      : pane->zoom.n                   ? " in this zoom"
-                      : tree_pane_result(pane)->hidden ? " in the rows shown"
-                                                       : "");
 }
 
 void search_cancel(struct explorer *x)
 {
-    go_back(x);
+    history_recall(x, &x->search.from);
     search_change(x, "");
     x->search.direction = 1; /* nothing more is to be put back */
 }
@@ -82,6 +84,7 @@ void act_search_again(struct explorer *x, int direction)
         return;
     }
     begin(x);
+    x->search.accepted = true;
     x->search.direction = direction;
     explorer_want(x, JOB_SEARCH);
 }
@@ -94,7 +97,7 @@ void act_search(struct explorer *x, char *text)
         return;
     }
     prompt_open(x, PROMPT_SEARCH, text);
-    x->focus = x->focus == PANE_DETAILS ? PANE_DETAILS : PANE_MAIN;
+    x->focus = PANE_MAIN;
     begin(x);
     search_change(x, text);
 }
@@ -105,7 +108,7 @@ static uint32_t find_in_list(struct explorer *x, struct list *list)
     size_t cursor = list->cursor, count = list->count;
     uint32_t found = NO_ROW;
     for (size_t i = x->search.direction != 0; count && i <= count && found == NO_ROW; i++) {
-        list->cursor = (x->search.from + (x->search.direction < 0 ? count - i : i)) % count;
+        list->cursor = (x->search.from.at.item + (x->search.direction < 0 ? count - i : i)) % count;
         const char *name = explorer_item(x, PANE_MAIN).name;
         found = name && search_in(name, x->search.text) ? list->cursor : NO_ROW;
     }
@@ -119,8 +122,9 @@ static void prepare_search(struct explorer *x, struct job *job)
     job->direction = x->search.direction;
     job->pane = &x->panes[x->tab];
     job->item = explorer_item(x, PANE_MAIN);
-    job->item.id =
-        x->search.tab == x->tab && x->search.from != NO_ROW ? x->search.from : job->item.id;
+    job->item.id = x->search.from.at.tab == x->tab && x->search.from.at.item != NO_ROW
+                       ? x->search.from.at.item
+                       : job->item.id;
     job->item.event = job->pane->list.count ? 0 : job->item.event;
     job->found = find_in_list(x, &job->pane->list);
     if ((job->shown = shown_hold(job->item.shown))) {
@@ -132,25 +136,39 @@ static void prepare_search(struct explorer *x, struct job *job)
     }
 }
 
-/* Goes round the lines of the zoom. A text with a slash is looked for in a scope's whole path, and
- * must reach into its last part. */
+/* A text with a slash is looked for in a scope's whole path, and must reach into its last part. */
+static bool line_matches(const struct job *job, uint32_t line, struct buf *scratch)
+{
+    const struct tree *tree = job->shown->result->tree;
+    uint32_t row = job->shown->result->lines.v[line].row;
+    if (!row || tree->key.view != VIEW_SCOPE || !strchr(job->text, '/'))
+        return row && search_in(tree->label[row], job->text);
+    const char *name = tree_name(tree, row, scratch);
+    size_t reach = strlen(tree->label[row]) + strlen(job->text), length = strlen(name);
+    return search_in(name + (length > reach ? length - reach : 0), job->text);
+}
+
+/* Goes round the lines of the zoom. */
 static bool find_line(struct job *job)
 {
-    const struct result *result = job->shown->result;
-    const struct tree *tree = result->tree;
-    size_t count = result->lines.v[job->line].end - job->line, at = job->item.id - job->line;
-    bool in_paths = tree->key.view == VIEW_SCOPE && strchr(job->text, '/'), found = false;
+    size_t count = job->shown->result->lines.v[job->line].end - job->line,
+           at = job->item.id - job->line;
     struct buf scratch = {0};
+    bool found = false;
     for (size_t i = job->direction != 0; i <= count && !found && !job->progress.cancel; i++) {
         job->found = job->line + (job->direction < 0 ? at + count - i : at + i) % count;
-        uint32_t row = result->lines.v[job->found].row;
-        const char *name = in_paths ? tree_name(tree, row, &scratch) : tree->label[row];
-        size_t reach = strlen(tree->label[row]) + strlen(job->text),
-               length = in_paths ? strlen(name) : 0;
-        found = row && search_in(name + (length > reach ? length - reach : 0), job->text);
+        found = line_matches(job, job->found, &scratch);
     }
     buf_free(&scratch);
     return found;
+}
+
+/* `verdicts` holds, for each string, 0 if it is untried, 1 for no and 2 for yes. */
+static bool event_matches(const struct job *job, const struct event *event, uint8_t *verdicts)
+{
+    if (!verdicts[event->name])
+        verdicts[event->name] = 1 + !!search_in(profile_text(job->profile, event->name), job->text);
+    return verdicts[event->name] == 2;
 }
 
 /* The nearest match in time on the cursor's rank, going round at the ends. */
@@ -159,16 +177,14 @@ static bool find_event(struct job *job)
     const struct profile *p = job->profile;
     const struct track *home;
     const struct event *from = profile_event(p, job->item.id, &home);
-    uint8_t *verdicts = xcalloc(strtab_count(&p->strings), 1); /* 0 untried, 1 no, 2 yes */
+    uint8_t *verdicts = xcalloc(strtab_count(&p->strings), 1);
     uint64_t nearest = 0;
     job->found = 0;
     vec_each(track, &p->tracks) {
         for (size_t i = 0;
              track->rank == home->rank && i < track->events.n && !job->progress.cancel; i++) {
             const struct event *event = &track->events.v[i];
-            if (!verdicts[event->name])
-                verdicts[event->name] = 1 + !!search_in(profile_text(p, event->name), job->text);
-            if (verdicts[event->name] != 2)
+            if (!event_matches(job, event, verdicts))
                 continue;
             /* Unsigned, so that what lies the other way is the farthest off. */
             uint64_t distance = (uint64_t)event->start - (uint64_t)from->start;
@@ -198,12 +214,15 @@ static void finish_search(struct explorer *x, struct job *job)
     if (job->pane->id != x->tab || job->shown != explorer_item(x, PANE_MAIN).shown)
         return;
     if (!job->direction)
-        go_back(x);
+        history_recall(x, &x->search.from);
     x->search.not_found = !job->ok && *job->text;
-    if (job->ok)
+    if (job->ok) {
         go_to(x, job->found);
-    else if (x->search.not_found && x->prompt != PROMPT_SEARCH)
+        explorer_want(x, JOB_MATCHES);
+    } else if (x->search.not_found && x->prompt != PROMPT_SEARCH) {
         search_complain(x);
+    }
+    record_jump(x);
 }
 
 const struct job_type search_job = {QUEUE_OTHER,
@@ -213,3 +232,78 @@ const struct job_type search_job = {QUEUE_OTHER,
                                     .prepare = prepare_search,
                                     .run = run_search,
                                     .finish = finish_search};
+
+/* Counting takes longer than finding, so it is a job of its own that no key waits for. It leaves
+ * the number of matches in `found`, and in `direction` that of those up to the cursor. */
+static void prepare_count(struct explorer *x, struct job *job)
+{
+    struct list *list = &x->panes[x->tab].list;
+    size_t cursor = list->cursor;
+    job->text = xstrdup(x->search.text);
+    job->item = explorer_item(x, PANE_MAIN);
+    job->item.event = list->count ? 0 : job->item.event;
+    if ((job->shown = shown_hold(job->item.shown)))
+        job->line = tree_pane_report(explorer_tree(x)).top;
+    for (list->cursor = 0; !job->shown && list->cursor < list->count; list->cursor++) {
+        const char *name = explorer_item(x, PANE_MAIN).name;
+        job->found += name && search_in(name, job->text);
+        job->direction = list->cursor == cursor ? (int)job->found : job->direction;
+    }
+    list->cursor = cursor;
+}
+
+static void count_events(struct job *job)
+{
+    const struct profile *p = job->profile;
+    const struct track *home;
+    const struct event *current = profile_event(p, job->item.event, &home);
+    uint8_t *verdicts = xcalloc(strtab_count(&p->strings), 1);
+    vec_each(track, &p->tracks) {
+        for (size_t i = 0;
+             track->rank == home->rank && i < track->events.n && !job->progress.cancel; i++) {
+            const struct event *event = &track->events.v[i];
+            if (!event_matches(job, event, verdicts))
+                continue;
+            job->found++;
+            job->direction += event->start != current->start
+                                  ? event->start < current->start
+                                  : track->first_id + i <= job->item.event;
+        }
+    }
+    free(verdicts);
+}
+
+static bool run_count(struct job *job)
+{
+    const struct line *lines = job->shown ? job->shown->result->lines.v : NULL;
+    struct buf scratch = {0};
+    for (uint32_t line = job->line; lines && line < lines[job->line].end && !job->progress.cancel;
+         line++) {
+        job->found += line_matches(job, line, &scratch);
+        job->direction = lines[line].row == job->item.id ? (int)job->found : job->direction;
+    }
+    buf_free(&scratch);
+    if (job->item.event)
+        count_events(job);
+    return true;
+}
+
+static void finish_count(struct explorer *x, struct job *job)
+{
+    x->search.match = job->item.id;
+    x->search.number = job->direction;
+    x->search.matches = *x->search.text && !strcmp(x->search.text, job->text) ? job->found : 0;
+}
+
+const struct job_type matches_job = {QUEUE_OTHER,          .interruptible = true,
+                                     .needs_result = true, .prepare = prepare_count,
+                                     .run = run_count,     .finish = finish_count};
+
+void search_describe(struct explorer *x, struct buf *out)
+{
+    const struct search *s = &x->search;
+    if (s->matches && *s->text && s->from.at.tab == x->tab &&
+        s->match == explorer_item(x, PANE_MAIN).id)
+        buf_printf(out, "match %s of %s", units_grouped(s->number).text,
+                   units_grouped(s->matches).text);
+}

@@ -6,8 +6,10 @@
 /* Where `wanted` occurs in the text, or NULL. Case matters only if `wanted` holds a capital. */
 const char *search_in(const char *text, const char *wanted);
 
-/* Says that nothing matched, and where it looked. */
-void search_complain(struct explorer *x);
+/* Ends the typing, and leaves the cursor on the match. */
+void search_accept(struct explorer *x);
+/* Appends "match 3 of 41" while the cursor is on one. */
+void search_describe(struct explorer *x, struct buf *out);
 void search_change(struct explorer *x, const char *text);
 /* Puts the cursor and the folds back as they were before typing began. */
 void search_cancel(struct explorer *x);

@@ -76,6 +76,26 @@ void act_sort(struct explorer *x)
     explorer_want(x, JOB_QUERY);
 }
 
+static void offer_order(struct explorer *x, const char *name, const char *help)
+{
+    menu_add(x, xasprintf("%-19s %s", name, help),
+             xasprintf("set -order_by %s -reverse false", name), false);
+}
+
+void act_sort_by(struct explorer *x)
+{
+    menu_open(x, "Sort by");
+    if (query_compares(&x->query))
+        offer_order(x, "delta", "Growth");
+    for (int metric = query_metric(&x->query); metric < METRIC_COUNT;
+         metric = next_metric(x, metric)) {
+        x->menu.list.cursor =
+            metric == query_order(&x->query) ? x->menu.items.n : x->menu.list.cursor;
+        offer_order(x, columns[metric].name, columns[metric].help);
+    }
+    offer_order(x, "name", "Alphabetical order");
+}
+
 void act_reverse(struct explorer *x)
 {
     x->query.reverse ^= true;

@@ -22,6 +22,7 @@ static const char defaults[] =
     "bind Tab next-pane\n bind S-Tab previous-pane\n bind Escape escape\n"
     "bind j down\n bind Down down\n bind k up\n bind Up up\n"
     "bind PageDown page-down\n bind PageUp page-up\n bind C-d half-down\n bind C-u half-up\n"
+    "bind C-f page-down\n bind C-b page-up\n bind C-o go-back\n bind C-n go-forward\n"
     "bind g first\n bind Home first\n bind G last\n bind End last\n"
     "bind l right\n bind Right right\n bind h left\n bind Left left\n"
     "bind Space toggle\n bind E unfold-all\n bind C fold-all\n bind H hot-path\n"
@@ -35,7 +36,10 @@ static const char defaults[] =
     "bind > pan-right\n bind . pan-right\n bind J jump\n"
     "bind e export\n bind y copy\n bind O edit\n"
     "bind : prompt\n bind ? help\n bind F1 help\n"
-    "bind q close\n bind Q quit\n bind C-c interrupt\n bind C-z suspend\n";
+    "bind q close\n bind Q quit\n bind C-c interrupt\n bind C-z suspend\n"
+    "bind F3 search\n bind F4 filter\n bind F6 sort-by\n bind F10 quit\n"
+    "bind timeline:W closer\n bind timeline:S farther\n"
+    "bind timeline:A pan-left\n bind timeline:D pan-right\n";
 /* clang-format on */
 
 struct explorer *explorer_new(const struct explorer_setup *setup, const struct explorer_host *host)

@@ -342,27 +342,43 @@ void tree_pane_adopt(struct tree_pane *pane, struct result *result, bool *filter
 
 struct tree_bookmark {
     const struct tree *tree;
-    uint32_t row;
+    uint32_t row, zooms, edges;
     int offset;
-    bool open[];
+    uint32_t rows[]; /* the zooms, and then each row at which a run of open or folded rows ends */
 };
 
 void *tree_pane_bookmark(const struct tree_pane *pane)
 {
-    const struct result *result = tree_pane_result(pane);
-    struct tree_bookmark *mark = xmalloc(1, sizeof *mark + result->tree->count);
-    *mark = (struct tree_bookmark){result->tree, tree_pane_line(pane)->row, pane->offset};
-    memcpy(mark->open, pane->open, result->tree->count);
+    const struct tree *tree = tree_pane_result(pane)->tree;
+    id_vec rows = {0};
+    vec_each(row, &pane->zoom)
+        vec_push(&rows, *row);
+    bool open = true;
+    for (const bool *at = pane->open; (at = memchr(at, open, pane->open + tree->count - at));
+         open = !open)
+        vec_push(&rows, at - pane->open);
+    vec_push(&rows, tree->count);
+    struct tree_bookmark *mark = xmalloc(1, sizeof *mark + rows.n * sizeof *rows.v);
+    *mark = (struct tree_bookmark){tree, tree_pane_line(pane)->row, pane->zoom.n,
+                                   rows.n - pane->zoom.n, pane->offset};
+    memcpy(mark->rows, rows.v, rows.n * sizeof *rows.v);
+    vec_free(&rows);
     return mark;
 }
 
+/* In a tree of another shape, only the cursor can be put back. */
 void tree_pane_recall(struct tree_pane *pane, const void *bookmark)
 {
     const struct tree_bookmark *mark = bookmark;
-    if (mark->tree != tree_pane_result(pane)->tree)
-        return;
-    memcpy(pane->open, mark->open, mark->tree->count);
-    pane->row = mark->row;
-    tree_pane_go(pane, find_cursor(pane));
+    const struct tree *tree = tree_pane_result(pane)->tree;
+    pane->zoom.n = 0;
+    for (uint32_t i = 0; mark->tree == tree && i < mark->zooms; i++)
+        vec_push(&pane->zoom, mark->rows[i]);
+    for (uint32_t i = 0, from = 0; mark->tree == tree && i < mark->edges;
+         from = mark->rows[mark->zooms + i++])
+        memset(pane->open + from, (int)(i % 2), mark->rows[mark->zooms + i] - from);
+    pane->row = mark->tree == tree ? mark->row : translate_row(mark->tree, mark->row, tree);
+    pane->cursor = find_cursor(pane);
+    tree_pane_go(pane, pane->cursor);
     pane->offset = mark->offset;
 }

@@ -23,6 +23,7 @@ struct tree_pane {
     uint32_t row;        /* where the user put the cursor; a filter may be hiding it */
     uint32_t cursor;     /* a line, whose ancestors are all open */
     id_vec zoom;         /* rows, the innermost last */
+    int name_width;      /* the most that the names on screen have needed */
     int offset;          /* of the cursor from the top of the screen */
 };
 
@@ -31,7 +32,7 @@ void tree_pane_free(struct tree_pane *pane);
  * the folds while a live filter lasts. The pane takes both over. */
 void tree_pane_adopt(struct tree_pane *pane, struct result *result, bool *filter_folds);
 
-/* The cursor and the folds, in one block of memory. */
+/* The cursor, the folds and the zoom, in one block of memory. */
 void *tree_pane_bookmark(const struct tree_pane *pane);
 void tree_pane_recall(struct tree_pane *pane, const void *bookmark);
 

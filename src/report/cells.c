@@ -9,6 +9,27 @@
 
 enum { LONGEST_SIDE_NAME = 14 };
 
+const struct cell_help cell_helps[] = {
+    {"total", "The row with all that is below it"},
+    {"self", "The row alone, without what is below it"},
+    {"%", "Share of the top row; in a comparison, the change as a share of the base"},
+    {"change", "This side less the base; ~ marks a change within the noise between steps"},
+    {0},
+};
+
+void cell_explain(const struct cell *cell, struct buf *out)
+{
+    const struct cell_help *help = cell_helps;
+    while (help->heading && strcmp(help->heading, cell->heading) != 0)
+        help++;
+    buf_printf(out, "%s: ", cell->heading);
+    if (help->heading && cell->kind != CELL_VALUE)
+        buf_puts(out, help->text);
+    else
+        buf_printf(out, "%s%s%s", columns[cell->column].help, help->heading ? ". " : "",
+                   help->heading ? help->text : "");
+}
+
 static struct cell make_cell(enum cell_kind kind, int column, enum figure figure,
                              const char *heading)
 {

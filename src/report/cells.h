@@ -22,6 +22,13 @@ struct cell {
 
 enum { MOST_CELLS = COLUMN_COUNT + 4 };
 
+/* What the headings that are no column's own mean. A NULL heading ends the table. */
+extern const struct cell_help {
+    const char *heading, *text;
+} cell_helps[];
+
+/* Appends what a cell's figures are. */
+void cell_explain(const struct cell *cell, struct buf *out);
 /* Returns how many there are. */
 int cells_choose(const struct result *result, struct cell cells[MOST_CELLS]);
 /* Appends the cell of a line, which is nothing if its figure is absent. */

@@ -9,6 +9,7 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "explore/actions.h"
+#include "explore/history.h"
 #include "query/options.h"
 #include "tui/keyboard.h"
 #include "tui/screen.h"
@@ -32,6 +33,7 @@ struct app {
     struct keyboard *keyboard;
     struct theme theme;
     bool theme_changed;
+    bool theme_insists; /* it was asked for in this run, which counts for more than NO_COLOR */
     struct worker workers[QUEUE_COUNT];
     struct job *running[QUEUE_COUNT];
     double asked_at; /* when the main pane began to wait for a job; 0 if it does not */
@@ -52,14 +54,15 @@ bool app_set_theme(void *self, const char *name, struct error *error)
         explorer_warn(app->x, "%s", *problem);
     text_vec_free(&problems);
     app->theme_changed |= ok;
+    app->theme_insists |= ok;
     return ok;
 }
 
-/* $EDITOR may hold arguments, but no shell ever reads it or the path. */
+/* $VISUAL or $EDITOR may hold arguments, but no shell ever reads it or the path. */
 static bool run_editor(const char *path, int line, struct error *error)
 {
-    const char *editor = getenv("EDITOR");
-    editor = editor && *editor ? editor : getenv("VISUAL");
+    const char *editor = getenv("VISUAL");
+    editor = editor && *editor ? editor : getenv("EDITOR");
     char *words = xstrdup(editor ? editor : ""), *rest = words;
     text_vec argv = {0};
     for (const char *word; (word = language_word(&rest));)
@@ -97,6 +100,7 @@ struct app *app_new(const struct explorer_setup *setup)
     theme_built_in(&app->theme, "dark");
     app->theme_changed = true;
     read_config(app->x);
+    app->theme_insists = false;
     return app;
 }
 
@@ -136,7 +140,7 @@ static bool main_pane_waits(const struct explorer *x)
 {
     bool waits = false;
     for (int kind = 0; kind < JOB_PANE + TAB_COUNT; kind++)
-        waits |= kind != JOB_CAPTURE && explorer_awaits(x, kind);
+        waits |= kind != JOB_CAPTURE && kind != JOB_MATCHES && explorer_awaits(x, kind);
     return waits;
 }
 
@@ -144,6 +148,8 @@ static bool main_pane_waits(const struct explorer *x)
 static void app_pump(struct app *app)
 {
     collect_jobs(app);
+    history_update(app->x);
+    screen_arrange(&app->screen);
     explorer_update(app->x);
     for (int queue = 0; queue < QUEUE_COUNT && app->x->state != LEFT; queue++) {
         struct worker *worker = &app->workers[queue];
@@ -165,7 +171,10 @@ static void app_pump(struct app *app)
 
 static bool app_is_busy(const struct app *app)
 {
-    return app->running[QUEUE_ENGINE] || app->running[QUEUE_OTHER] || app->running[QUEUE_CAPTURE];
+    bool busy = false;
+    for (int queue = 0; queue < QUEUE_COUNT; queue++)
+        busy |= app->running[queue] != NULL;
+    return busy;
 }
 
 /* Sleeps until a job finishes, a signal comes, or the time is up; then pumps. */
@@ -187,7 +196,7 @@ static void be_patient(struct app *app, double seconds)
 static void app_draw(struct app *app)
 {
     if (app->theme_changed)
-        canvas_set_theme(&app->theme);
+        canvas_set_theme(&app->theme, app->theme_insists);
     app->theme_changed = false;
     screen_draw(&app->screen);
 }
@@ -243,7 +252,12 @@ static bool app_open(struct app *app, const char *device, const char *type, stru
 {
     if (!terminal_open(device, type, error))
         return false;
-    app->keyboard = keyboard_new(type);
+    if (strcmp(type, terminal_type()) != 0) {
+        explorer_warn(app->x, "TERM is '%s', which is unknown here; using %s", type,
+                      terminal_type());
+        explorer_say(app->x, "%s", vec_last(&app->x->messages));
+    }
+    app->keyboard = keyboard_new(terminal_type());
     app_pump(app);
     return true;
 }
@@ -328,6 +342,8 @@ static bool resize(struct app *app, char *rest, struct error *error)
                                LARGEST_SCREEN);
     }
     terminal_resize((int)size[0], (int)size[1]);
+    app_pump(app);
+    finish_jobs(app);
     app_draw(app);
     return true;
 }

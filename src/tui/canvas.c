@@ -34,11 +34,12 @@ static void make_bars_under_cursor(const struct theme *theme)
     }
 }
 
-void canvas_set_theme(const struct theme *theme)
+void canvas_set_theme(const struct theme *theme, bool insists)
 {
     static const attr_t curses_attributes[] = {A_BOLD, A_DIM, A_REVERSE, A_UNDERLINE};
     const char *no_color = getenv("NO_COLOR");
-    bool coloured = !(no_color && *no_color) && has_colors() && start_color() == OK && COLORS >= 8;
+    bool coloured =
+        (insists || !no_color || !*no_color) && has_colors() && start_color() == OK && COLORS >= 8;
     struct theme mono;
     theme_built_in(&mono, "mono");
     if (coloured) {
@@ -58,10 +59,15 @@ void canvas_set_theme(const struct theme *theme)
     clearok(curscr, TRUE);
 }
 
+struct rect canvas_extent(void)
+{
+    return (struct rect){0, 0, COLS, LINES};
+}
+
 struct rect canvas_begin(void)
 {
     erase();
-    return (struct rect){0, 0, COLS, LINES};
+    return canvas_extent();
 }
 
 void canvas_show(int cursor_x, int cursor_y)
@@ -92,8 +98,8 @@ void canvas_dump(FILE *out)
 
 static wchar_t in_ascii(wchar_t c)
 {
-    static const wchar_t glyphs[] = L"▸▾▼▲▶›‹·…─│┴┬╷┌┐└┘●○→↪×█▉▊▋▌▐▍▎▏▓▒░▇▆▅▄▃▂▁";
-    static const char plain[] = "+-v^>><.~-|++|++++*o>>x######|||=+.##==-__";
+    static const wchar_t glyphs[] = L"▚⇄»↓λ▸▾▼▲▶›‹·…─│┴┬╷┌┐└┘●○→↪×█▉▊▋▌▐▍▎▏▓▒░▇▆▅▄▃▂▁";
+    static const char plain[] = "%&>vP+-v^>><.~-|++|++++*o>>x######|||=+.##==-__";
     const wchar_t *found = wcschr(glyphs, c);
     return found ? plain[found - glyphs] : '?';
 }

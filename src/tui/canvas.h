@@ -22,8 +22,10 @@ struct pen {
     int highlight; /* a role that stands in for every other, as on the cursor's row; or ROLE_TEXT */
 };
 
-/* Without colours, or under NO_COLOR, the mono theme is used instead. */
-void canvas_set_theme(const struct theme *theme);
+/* Without colours the mono theme is used instead, and so it is under NO_COLOR unless `insists`. */
+void canvas_set_theme(const struct theme *theme, bool insists);
+/* Empty before there is a terminal. */
+struct rect canvas_extent(void);
 /* Blanks the screen and returns its extent. */
 struct rect canvas_begin(void);
 /* Shows the frame, with the terminal's cursor at this cell, or hidden for a negative x. */

@@ -26,17 +26,22 @@ static void summarize(struct explorer *x, int room, struct buf *out)
         out->n = essential;
 }
 
-static int tabs_width(const struct explorer *x, bool all_titles)
+/* The titles of the tabs that are not shown are cut to `letters`. */
+static int title_width(const struct explorer *x, int tab, int letters)
+{
+    return MIN(text_width(x->panes[tab].title), tab == (int)x->tab ? INT32_MAX : letters);
+}
+
+static int tabs_width(const struct explorer *x, int letters)
 {
     int width = 0;
     for (int tab = 0; tab < TAB_COUNT; tab++)
         if (explorer_offers(x, tab))
-            width +=
-                3 + (all_titles || tab == (int)x->tab ? 1 + text_width(x->panes[tab].title) : 0);
+            width += 3 + title_width(x, tab, letters) + !!title_width(x, tab, letters);
     return width;
 }
 
-static void draw_tabs(struct screen *s, struct pen *pen, bool all_titles)
+static void draw_tabs(struct screen *s, struct pen *pen, int letters)
 {
     for (int tab = 0; tab < TAB_COUNT; tab++) {
         if (!explorer_offers(s->x, tab))
@@ -45,8 +50,9 @@ static void draw_tabs(struct screen *s, struct pen *pen, bool all_titles)
         bool current = tab == (int)s->x->tab && s->x->profile;
         int from = pen->x, role = current ? ROLE_HEADER_TAB : ROLE_HEADER;
         pen_printf(pen, role, "%c%s", current ? '[' : ' ', key ? key : "");
-        if (all_titles || current)
-            pen_printf(pen, role, "%s%s", key ? " " : "", s->x->panes[tab].title);
+        if (title_width(s->x, tab, letters))
+            pen_printf(pen, role, "%s%.*s", key ? " " : "", title_width(s->x, tab, letters),
+                       s->x->panes[tab].title);
         pen_put(pen, role, current ? "]" : " ");
         screen_mark(s, pen, from, click_command, 0)->command = s->x->panes[tab].command;
     }
@@ -58,15 +64,17 @@ bool draw_header(struct screen *s, struct rect rect)
     const char *title = p ? profile_text(p, p->title) : "";
     struct pen pen = pen_highlighting(rect, 0, ROLE_HEADER);
     pen.highlight = ROLE_TEXT;
-    bool all_titles = tabs_width(s->x, true) + (int)strlen(" opscope ") <= rect.width;
-    int spare = rect.width - tabs_width(s->x, all_titles) - (int)strlen(" opscope ");
+    int letters = LONGEST_TITLE;
+    while (letters && tabs_width(s->x, letters) > rect.width)
+        letters = letters > 3 ? MIN(letters - 1, 5) : 0;
+    int spare = rect.width - tabs_width(s->x, letters) - (int)strlen(" opscope ");
     if (spare >= 0)
         pen_put(&pen, ROLE_HEADER_TITLE, " opscope ");
     if (spare > 8) {
         pen_left(&pen, ROLE_HEADER, title, MIN(text_width(title), MIN(spare - 1, LONGEST_TITLE)));
         pen.x += MIN(3, spare - MIN(text_width(title), MIN(spare - 1, LONGEST_TITLE)));
     }
-    draw_tabs(s, &pen, all_titles);
+    draw_tabs(s, &pen, letters);
     struct buf summary = {0};
     summarize(s->x, INT32_MAX, &summary);
     int width = text_width(buf_text(&summary)) + 1;

@@ -8,6 +8,7 @@ libopscope_a_SOURCES += \
 	src/tui/header.c \
 	src/tui/keyboard.c \
 	src/tui/keyboard.h \
+	src/tui/meters.c \
 	src/tui/page.c \
 	src/tui/readline.c \
 	src/tui/screen.c \

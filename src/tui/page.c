@@ -59,7 +59,9 @@ static int draw_entries(struct rect rect, int first, const struct page *page, in
             column = heights[other] <= heights[column] ? other : column;
         int *height = &heights[column];
         *height += entry->style == ENTRY_HEADING && *height;
-        *height += draw_entry((struct rect){rect.x + column * width, rect.y, width, rect.height},
+        *height += draw_entry((struct rect){rect.x + column * width, rect.y,
+                                            width - (entry->style == ENTRY_FACT && columns > 1),
+                                            rect.height},
                               first + *height, entry);
         tallest = MAX(tallest, *height);
     }
@@ -68,7 +70,7 @@ static int draw_entries(struct rect rect, int first, const struct page *page, in
 
 bool draw_page(struct rect rect, struct page *page)
 {
-    bool lists_keys = page->entries.n && vec_last(&page->entries).style == ENTRY_KEYS;
+    bool lists_keys = page->entries.n > 1 && page->entries.v[1].style == ENTRY_KEYS;
     int columns = !lists_keys || rect.width < 2 * NARROW_HELP
                       ? 1
                       : CLAMP(rect.width / WIDE_HELP, 2, MOST_COLUMNS);

@@ -9,6 +9,8 @@ enum {
     LEAST_MAIN_WIDTH = 36,
     LEAST_MAIN_HEIGHT = 6,
     DETAILS_BESIDE_FROM = 150, /* columns left after the sidebar */
+    DETAILS_UNASKED_FROM = 160,
+    METERS_UNASKED_FROM = 30, /* lines */
     WIDEST_NOTICE = 64,
 };
 
@@ -201,10 +203,15 @@ static void stack_panel(struct screen *s, struct rect *rect, enum pane_id pane, 
         draw_panel(s, rect_take_bottom(rect, rect->height), pane, false);
 }
 
+static int sidebar_width(const struct explorer *x, int width)
+{
+    return x->panes[PANE_OPTIONS].open ? SIDEBAR_WIDTH + (width > 120 ? 6 : 0) : 0;
+}
+
 static void draw_body(struct screen *s, struct rect rect)
 {
     struct explorer *x = s->x;
-    int side_width = x->panes[PANE_OPTIONS].open ? SIDEBAR_WIDTH + (rect.width > 120 ? 6 : 0) : 0;
+    int side_width = sidebar_width(x, rect.width);
     bool details_beside = rect.width - side_width >= DETAILS_BESIDE_FROM;
     bool crowded = x->panes[PANE_DETAILS].open && !details_beside;
     if (x->panes[PANE_ADVISOR].open && (!crowded || x->focus == PANE_ADVISOR || rect.height > 30))
@@ -220,8 +227,22 @@ static void draw_body(struct screen *s, struct rect rect)
         draw_panel(s, rect_take_right(&rect, rect.width * 2 / 5), PANE_DETAILS, true);
     else if (x->panes[PANE_DETAILS].open)
         stack_panel(s, &rect, PANE_DETAILS, MIN(rect.height * 3 / 5, 20));
-    if (rect.width > 0 && rect.height > 0)
+    x->tab_covered = rect.width <= 0 || rect.height <= 0;
+    if (!x->tab_covered)
         draw_main(s, rect);
+}
+
+void screen_arrange(struct screen *s)
+{
+    struct explorer *x = s->x;
+    struct rect all = canvas_extent();
+    int width = all.width - sidebar_width(x, all.width);
+    x->meters_shown = x->meters_chosen ? x->meters_shown : all.height >= METERS_UNASKED_FROM;
+    if (x->details_chosen)
+        return;
+    x->panes[PANE_DETAILS].open =
+        drawers[x->tab] == draw_tree && !x->flame && width >= DETAILS_UNASKED_FROM;
+    x->focus = x->panes[x->focus].open ? x->focus : PANE_MAIN;
 }
 
 void screen_draw(struct screen *s)
@@ -247,6 +268,12 @@ void screen_draw(struct screen *s)
     } else if (explorer_awaits(x, JOB_LOAD) || !x->profile) {
         draw_progress(rect, s->running[QUEUE_ENGINE]);
     } else {
+        int meters =
+            x->meters_shown && drawers[x->tab] == draw_tree ? meters_height(x, rect.width) : 0;
+        if (meters && rect.height - meters > 2 * LEAST_MAIN_HEIGHT) {
+            draw_meters(s, rect_take_top(&rect, meters), &x->panes[PANE_METERS]);
+            rect_take_top(&rect, rect.height > METERS_UNASKED_FROM);
+        }
         draw_context(s, rect_take_top(&rect, rect.height > LEAST_MAIN_HEIGHT), !summarized);
         draw_body(s, rect);
         if (x->menu.title)

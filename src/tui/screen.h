@@ -35,6 +35,8 @@ struct screen {
     const char *hints;          /* of the pane that has the focus */
 };
 
+/* Shows the meters, and Details beside a tree, where there is room, unless the user has chosen. */
+void screen_arrange(struct screen *s);
 void screen_draw(struct screen *s);
 void screen_mouse(struct screen *s, const struct key *key);
 
@@ -87,6 +89,7 @@ PANELS(DECLARE_DRAWER)
 void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane);
 /* Selects the line `value`; if it is selected, folds it, or in a flame graph zooms. */
 spot_handler click_line;
+int meters_height(const struct explorer *x, int width);
 /* How many lines the findings take at this width. */
 int advisor_height(const struct explorer *x, int width);
 /* The top finding, on one line, while the panel is closed. */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "explore/search.h"
 #include "tui/screen.h"
 
 /* A job that takes less than this is not worth a word. */
@@ -59,8 +60,11 @@ static void draw_position(struct screen *s, struct pen *pen)
     const struct result *result = pane ? tree_pane_result(pane) : NULL;
     struct buf text = {0};
     describe_work(s, &text);
+    bool works = text.n;
+    if (!works && !x->pager_title)
+        search_describe(x, &text);
     if (text.n)
-        pen_printf(pen, ROLE_WARNING, " %s", buf_text(&text));
+        pen_printf(pen, works ? ROLE_WARNING : ROLE_TEXT, " %s", buf_text(&text));
     else if (result)
         pen_printf(pen, ROLE_FAINT, " %s of %s", units_grouped(pane->cursor + 1).text,
                    units_grouped((int64_t)result->lines.n).text);
@@ -96,17 +100,20 @@ static void draw_prompt(struct screen *s, struct pen *pen)
             : x->prompt == PROMPT_SEARCH ? "/"
                                          : "Export to: ");
     screen_editor(s, pen, &x->editors[x->prompt]);
-    if (x->prompt == PROMPT_SEARCH && x->search.not_found)
-        pen_put(pen, ROLE_ERROR, "  no match");
+    if (x->prompt != PROMPT_SEARCH)
+        return;
+    struct buf text = {0};
+    search_describe(x, &text);
+    pen_printf(pen, x->search.not_found ? ROLE_ERROR : ROLE_FAINT, "  %s",
+               x->search.not_found ? "no match" : buf_text(&text));
+    buf_free(&text);
 }
 
 struct rect status_rect(struct explorer *x, struct rect *rect)
 {
     const char *notice = x->prompt ? "" : buf_text(&x->notice);
     struct rect unseen = {1, 0, rect->width - 1, 0};
-    int lines = *notice && x->notice_is_error
-                    ? MIN(draw_wrapped(unseen, 0, 0, notice), MAX(rect->height / 4, 1))
-                    : 1;
+    int lines = *notice ? MIN(draw_wrapped(unseen, 0, 0, notice), MAX(rect->height / 4, 1)) : 1;
     return rect_take_bottom(rect, rect->height > 2 || x->prompt ? lines : 0);
 }
 
@@ -121,7 +128,7 @@ void draw_status(struct screen *s, struct rect strip)
     }
     if (strip.height > 1) {
         rect_take_left(&strip, 1);
-        draw_wrapped(strip, 0, ROLE_ERROR, notice);
+        draw_wrapped(strip, 0, x->notice_is_error ? ROLE_ERROR : ROLE_TEXT, notice);
         return;
     }
     if (*notice) {

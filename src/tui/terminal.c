@@ -13,6 +13,7 @@
 
 #include "base/buf.h"
 #include "base/outfile.h"
+#include "base/text.h"
 
 #define MOUSE_ON "\033[?1000h\033[?1006h"
 #define MOUSE_OFF "\033[?1006l\033[?1000l"
@@ -30,6 +31,7 @@ static struct {
     FILE *file;
     int fd, wake[2];
     SCREEN *screen;
+    const char *type;
     bool real, no_mouse;
     struct termios modes; /* as the shell had them */
     char restore[256];    /* what undoes everything, ready for a crash */
@@ -148,7 +150,9 @@ bool terminal_open(const char *device, const char *type, struct error *error)
         catch_signals();
     use_env(FALSE);
     use_tioctl(TRUE);
-    tty.screen = newterm(type, tty.file, tty.file);
+    const char *const types[] = {type, "xterm-256color", "xterm", "vt100"};
+    for (size_t i = 0; i < (*type ? COUNT_OF(types) : 1) && !tty.screen; i++)
+        tty.screen = newterm(tty.type = types[i], tty.file, tty.file);
     if (!tty.screen || !*capability("cup")) {
         terminal_close();
         return error_set(error,
@@ -179,6 +183,11 @@ void terminal_close(void)
     }
     fclose(tty.file);
     tty.screen = NULL;
+}
+
+const char *terminal_type(void)
+{
+    return tty.type;
 }
 
 int terminal_fd(void)
@@ -243,7 +252,30 @@ int terminal_attend(void)
                                   : 0;
 }
 
-void terminal_copy(const char *text)
+/* By default tmux drops a program's OSC 52, but sends its own for a buffer that is set with -w. */
+static bool copy_through_tmux(const char *text)
+{
+    int ends[2], status = -1;
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+        return false;
+    bool written = write(ends[1], text, strnlen(text, LONGEST_COPY)) >= 0;
+    close(ends[1]);
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, ends[0], STDIN_FILENO);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    char *argv[] = {"tmux", "load-buffer", "-w", "-", NULL};
+    if (written && !posix_spawnp(&child, argv[0], &files, NULL, argv, environ))
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+            continue;
+    posix_spawn_file_actions_destroy(&files);
+    close(ends[0]);
+    return !status;
+}
+
+static void send_osc52(const char *text)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     struct buf out = {0};
@@ -259,6 +291,17 @@ void terminal_copy(const char *text)
     buf_putc(&out, '\a');
     send_text(buf_text(&out));
     buf_free(&out);
+}
+
+const char *terminal_copy(const char *text)
+{
+    bool in_tmux = tty.real && getenv("TMUX") && *getenv("TMUX");
+    if (in_tmux && copy_through_tmux(text))
+        return NULL;
+    send_osc52(text);
+    return in_tmux || text_starts(tty.type, "tmux") || text_starts(tty.type, "screen")
+               ? "tmux passes it on only after: tmux set -g set-clipboard on"
+               : NULL;
 }
 
 bool terminal_run(char *const *argv, struct error *error)
@@ -280,6 +323,7 @@ bool terminal_run(char *const *argv, struct error *error)
     tty.pending[SIGINT] = tty.pending[SIGCONT] = false; /* those were meant for the program */
     enter();
     if (problem)
-        return error_set(error, "cannot run %s: %s; set $EDITOR", argv[0], strerror(problem));
+        return error_set(error, "cannot run %s: %s; set $VISUAL or $EDITOR", argv[0],
+                         strerror(problem));
     return !status || error_set(error, "%s failed", argv[0]);
 }

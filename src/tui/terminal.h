@@ -7,6 +7,8 @@
 bool terminal_open(const char *device, const char *type, struct error *error);
 void terminal_close(void);
 
+/* TERM, or the common type that stands in for an unknown one. */
+const char *terminal_type(void);
 int terminal_fd(void);
 /* Readable after a signal or terminal_wake, until terminal_attend is called. */
 int terminal_wake_fd(void);
@@ -22,7 +24,8 @@ void terminal_unguard_thread(void *stack);
 void terminal_resize(int width, int height);
 void terminal_set_mouse(bool on);
 void terminal_suspend(void);
-/* Puts the text on the clipboard of the user's own machine (OSC 52). */
-void terminal_copy(const char *text);
+/* Puts the text on the clipboard of the user's own machine (OSC 52). Returns why it may not
+ * arrive, or NULL. */
+const char *terminal_copy(const char *text);
 /* Lends the terminal to a program, which is run without a shell, and waits for it. */
 bool terminal_run(char *const *argv, struct error *error);

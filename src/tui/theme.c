@@ -134,7 +134,7 @@ bool theme_load(struct theme *theme, const char *name, text_vec *problems, struc
 char *config_path(const char *name)
 {
     const char *folder = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    if (folder && *folder)
+    if (folder && *folder == '/')
         return xasprintf("%s/opscope/%s", folder, name);
     return xasprintf("%s/.config/opscope/%s", home ? home : "", name);
 }

@@ -10,6 +10,8 @@
 #include "tui/screen.h"
 
 enum { GAP = 2, TEXT_WIDTH = 22, LEAST_NAME = 20, NAME_AFTER_INDENT = 26 };
+/* On a wide screen the figures follow the names within these bounds, and the bar gets the rest. */
+enum { SNUG_NAME = 44, FARTHEST_FIGURE = 84, WIDEST_BAR = 33 };
 enum { LONGEST_CRUMB = 28, MOST_CRUMBS = 32 };
 /* A text column goes through its row's sites on every frame. */
 enum { MOST_SITES_DESCRIBED = 2000 };
@@ -24,11 +26,40 @@ struct layout {
     double scale; /* the figure of a full bar */
 };
 
+/* -1 for a column that cannot be sorted by. */
+static int sort_order_of(const struct result *result, const struct cell *cell)
+{
+    return cell->figure != result_figure(result)          ? -1
+           : cell->kind == CELL_CHANGE && cell->essential ? ORDER_DELTA
+           : cell->kind == CELL_CHANGE || (cell->kind == CELL_VALUE && cell->side == SIDE_MAIN)
+               ? cell->column
+               : -1;
+}
+
+static void sort_by(struct explorer *x, int order)
+{
+    x->query.reverse = query_order(&x->query) == order && !x->query.reverse;
+    x->query.order_by = order;
+    explorer_want(x, JOB_QUERY);
+}
+
+static void click_name(struct explorer *x, const struct click *click)
+{
+    (void)click;
+    sort_by(x, ORDER_NAME);
+}
+
 static void click_heading(struct explorer *x, const struct click *click)
 {
-    x->query.reverse = query_order(&x->query) == (int)click->value && !x->query.reverse;
-    x->query.order_by = (int)click->value;
-    explorer_want(x, JOB_QUERY);
+    const struct result *result = tree_pane_result(explorer_tree(x));
+    struct cell cells[MOST_CELLS];
+    struct buf help = {0};
+    cells_choose(result, cells);
+    cell_explain(&cells[click->value], &help);
+    explorer_say(x, "%s", buf_text(&help));
+    buf_free(&help);
+    if (sort_order_of(result, &cells[click->value]) >= 0)
+        sort_by(x, sort_order_of(result, &cells[click->value]));
 }
 
 static void click_crumb(struct explorer *x, const struct click *click)
@@ -55,6 +86,14 @@ static void scroll_lines(struct explorer *x, const struct click *click)
 {
     tree_pane_move(explorer_tree(x), click->type == KEY_WHEEL_UP ? -WHEEL_LINES : WHEEL_LINES,
                    true);
+}
+
+static const char *name_of(const struct layout *l, uint32_t line, struct buf *scratch)
+{
+    const struct result *result = l->report.result;
+    return !line                   ? "all"
+           : line == l->report.top ? result->tree->label[result->lines.v[line].row]
+                                   : report_label(&l->report, line, scratch);
 }
 
 static int natural_width(const struct cell *cell)
@@ -123,6 +162,25 @@ static void choose_columns(struct layout *l, int width)
     l->name_width = MAX(room, 1);
 }
 
+/* The names' column only grows, so that the figures stand still while the tree scrolls. */
+static void close_gap(struct layout *l, struct tree_pane *pane, uint32_t line, int height)
+{
+    enum { MARGINS = 6, STRIDE = 8 };
+    const struct line *lines = l->report.result->lines.v;
+    struct buf scratch = {0};
+    for (; line != NO_LINE && height--; line = report_next(&l->report, line)) {
+        int depth = (int)MIN(lines[line].depth - lines[l->report.top].depth, FARTHEST_FIGURE);
+        int width = MARGINS + 2 * depth + text_width(name_of(l, line, &scratch));
+        pane->name_width = MAX(pane->name_width, (width + STRIDE - 1) / STRIDE * STRIDE);
+    }
+    buf_free(&scratch);
+    int spare = MAX(l->name_width - CLAMP(pane->name_width, SNUG_NAME, FARTHEST_FIGURE), 0);
+    if (spare < STRIDE)
+        return;
+    l->name_width -= spare;
+    l->bar_width += l->bar_width ? MIN(spare, WIDEST_BAR - l->bar_width) / 2 * 2 : 0;
+}
+
 /* Deep rows are indented less, and from further left, so that their names keep their room. */
 static void choose_indent(struct layout *l, uint32_t first, int height, uint32_t cursor)
 {
@@ -143,14 +201,6 @@ static void choose_indent(struct layout *l, uint32_t first, int height, uint32_t
     l->indent_unit = 2 * (deepest - shallowest) <= l->most_indent ? 2 : 1;
     int of_cursor = ((int)lines[cursor].depth - top) * l->indent_unit;
     l->indent_shift = MAX(MIN(deepest * l->indent_unit - l->most_indent, of_cursor - 2), 0);
-}
-
-static int sort_order_of(const struct cell *cell)
-{
-    return cell->kind == CELL_CHANGE && cell->essential          ? ORDER_DELTA
-           : cell->kind == CELL_VALUE && cell->side == SIDE_MAIN ? cell->column
-           : cell->kind == CELL_CHANGE                           ? cell->column
-                                                                 : -1;
 }
 
 /* What rows unfold into, where a key changes that. */
@@ -179,11 +229,10 @@ static void draw_headings(const struct layout *l, struct rect rect)
                order == ORDER_NAME ? arrow : "");
     draw_unfolding(l, &pen);
     pen.x = rect.x + l->name_width;
-    screen_mark(l->s, &pen, rect.x, click_heading, ORDER_NAME);
+    screen_mark(l->s, &pen, rect.x, click_name, 0);
     for (int i = 0; i < l->count; i++) {
         const struct cell *cell = &l->cells[i];
-        int from = pen.x,
-            own = cell->figure == result_figure(l->report.result) ? sort_order_of(cell) : -1;
+        int from = pen.x, own = sort_order_of(l->report.result, cell);
         if (l->widths[i]) {
             pen.x += cell->kind == CELL_TEXT
                          ? GAP
@@ -192,8 +241,7 @@ static void draw_headings(const struct layout *l, struct rect rect)
                        own == order ? arrow : "", cell->heading);
             pen.x = from + l->widths[i];
         }
-        if (own >= 0)
-            screen_mark(l->s, &pen, from, click_heading, own);
+        screen_mark(l->s, &pen, from, click_heading, i);
         pen.x += i == l->bar_after && l->bar_width ? l->bar_width + 1 : 0;
     }
 }
@@ -211,9 +259,7 @@ static void draw_name(const struct layout *l, struct pen *pen, uint32_t line, in
     const struct result *result = l->report.result;
     uint8_t marks = result->tree->marks[result->lines.v[line].row];
     struct buf scratch = {0}, fitted = {0};
-    const char *name = !line                   ? "all"
-                       : line == l->report.top ? result->tree->label[result->lines.v[line].row]
-                                               : report_label(&l->report, line, &scratch);
+    const char *name = name_of(l, line, &scratch);
     report_fit_name(&fitted, name, pen_room(pen) - (marks & MARK_LIBRARY ? 2 : 0), "…");
     const char *text = buf_text(&fitted), *wanted = wanted_text(l);
     const char *match = *wanted && line ? search_in(text, wanted) : NULL;
@@ -361,8 +407,10 @@ static void draw_rows(struct screen *s, struct rect rect, struct tree_pane *pane
 {
     struct layout l = {.s = s, .report = tree_pane_report(pane)};
     choose_columns(&l, rect.width);
-    draw_headings(&l, rect_take_top(&rect, rect.height > 1));
+    struct rect headings = rect_take_top(&rect, rect.height > 1);
     uint32_t line = tree_pane_scroll(pane, rect.height);
+    close_gap(&l, pane, line, rect.height);
+    draw_headings(&l, headings);
     choose_indent(&l, line, rect.height, pane->cursor);
     for (int y = 0; y < rect.height && line != NO_LINE; y++, line = report_next(&l.report, line))
         draw_line(&l, screen_row(s, rect, y, PANE_MAIN, line == pane->cursor), line);

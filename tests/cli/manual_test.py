@@ -41,7 +41,7 @@ class Manual(Case):
         self.check(table("advise/checkers.h", r"\n +X\((\w+),"), 39, words_of(page(1), "Cm"))
 
     def test_keys(self):
-        keys = table("explore/startup.c", r"bind (\S+) ", ("defaults[] =", '";'))
+        keys = table("explore/startup.c", r"bind (?:\w+:)?(\S+) ", ("defaults[] =", '";'))
         keys += table("explore/panes.h", r'X\(\w+, \w+, "[^"]+", "[^"]+", "([^"]+)"')
         self.check(keys, 60, words_of(page(1), "Ic"))
 

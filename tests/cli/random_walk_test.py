@@ -12,8 +12,8 @@ from harness import ROOT, main
 WALKS = int(os.environ.get("WALKS", 2))
 TREE_KEYS = [*"jjkkllhh EHCsSm[]=rxILu1234", ENTER, BACKSPACE]
 # Nothing here quits, suspends or starts the editor.
-KEYS = TREE_KEYS + [*"gGnN/foaicevFJ56+-<>?:y(.*0", UP, DOWN, LEFT, RIGHT, TAB, ENTER, r"\e[Z"]
-KEYS += [r"\e[5~", r"\e[6~", r"\x04", r"\x15", r"\x17", "é"] + [ESCAPE] * 4
+KEYS = TREE_KEYS + [*"gGnN/foaicevFJ56+-<>?:y(.*0MWAD", UP, DOWN, LEFT, RIGHT, TAB, ENTER, r"\e[Z"]
+KEYS += [r"\e[5~", r"\e[6~", r"\x04", r"\x15", r"\x17", r"\x0f", r"\x0e", "é"] + [ESCAPE] * 4
 KEYS += ["a" + ENTER, "aj" + ENTER, "c" + ENTER, "5" + ENTER, "6/a" + ENTER]
 COMMANDS = ["compare other", "compare median", "compare off", "compare rank 1", "set step all"]
 COMMANDS += ["set host_spans", "set select device,op_types,input_shapes,tensor_value", "command"]
@@ -70,7 +70,8 @@ class RandomWalk(ScreenCase):
         for seed in range(6 * WALKS):
             rng = random.Random(seed)
             folder = self.place(str(seed), random_profiles.MAKERS[seed % 3](rng))
-            keys = [f":compare median{ENTER}]"] * (seed % 2) + rng.choices(TREE_KEYS, k=25)
+            keys = ["Mii"] + [f":compare median{ENTER}]"] * (seed % 2)
+            keys += rng.choices(TREE_KEYS, k=25)
             screen = self.screen([folder], *keys, f":export csv {seed}.csv{ENTER}", size="400 300")
             with open(self.folder / f"{seed}.csv", encoding="utf-8") as file:
                 rows = list(csv.DictReader(file))

@@ -427,7 +427,7 @@ static void move(struct explorer *x, struct pane *pane, enum motion motion)
     struct page *page = pane->state;
     if (motion <= MOTION_LAST)
         page->scroll = (int)motion_in_list(x, motion, page->scroll, INT32_MAX);
-    else
+    else if (!x->tab_covered)
         explorer_move(x, PANE_MAIN, motion);
 }
 

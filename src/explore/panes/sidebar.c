@@ -1,6 +1,9 @@
 #include "explore/panes/sidebar.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
+#include "explore/actions.h"
 #include "query/pattern.h"
 
 /* These come first. The rest follow in the table's order. */
@@ -100,6 +103,8 @@ static void set_value(struct explorer *x, const struct option *option, const cha
     explorer_want(x, JOB_QUERY);
     if (option->type == OPTION_STEP || option->type == OPTION_RANK)
         explorer_follow_step(x);
+    else if (!x->panes[x->tab].type->shows_tree)
+        explorer_show_tab(x, x->query.view);
 }
 
 static void apply_text(struct explorer *x, const struct option *option)
@@ -184,10 +189,13 @@ static void move(struct explorer *x, struct pane *pane, enum motion motion)
         change_field(x, motion);
 }
 
-/* A field that was reached with j or k leaves these to the bindings until typing begins. */
-static bool is_left_to_bindings(const struct key *key)
+/* Every letter types into a pattern or a path. A number that was reached with j or k leaves a few
+ * to the bindings until typing begins. */
+static bool is_left_to_bindings(const struct option *option, const struct key *key)
 {
-    return key->type == KEY_TYPED && (!key->text[0] || strchr("jkoq?: ", key->text[0])) &&
+    bool words = option->type == OPTION_PATTERNS || option->type == OPTION_PATH;
+    return key->type == KEY_TYPED &&
+           (!key->text[0] || strchr(words ? "?: " : "jkoq?: ", key->text[0])) &&
            !key_is(key, "Backspace");
 }
 
@@ -213,9 +221,16 @@ static bool take_key(struct explorer *x, struct pane *pane, const struct key *ke
         pane->typing = sidebar_is_text(current_field(x).option);
         return true;
     }
+    /* On a field that takes no text, a word is meant for the filter. */
+    if (!sidebar_is_text(option) && islower((unsigned char)key->text[0]) &&
+        !strchr("hjklgoqf", key->text[0])) {
+        act_filter(x);
+        editor_set(&sidebar_of(x)->editor, "");
+        option = current_field(x).option;
+    }
     bool cycles = has_choices(option) &&
                   (key_is(key, "Left") || key_is(key, "Right") || key_is(key, "Space"));
-    if (!sidebar_is_text(option) || cycles || (!pane->typing && is_left_to_bindings(key)))
+    if (!sidebar_is_text(option) || cycles || (!pane->typing && is_left_to_bindings(option, key)))
         return false;
     pane->typing = true;
     return edit_field(x, option, key);

@@ -75,6 +75,7 @@ static void finish_query(struct explorer *x, struct job *job)
     }
     struct tree_pane *tree = x->panes[job->query.view].state;
     x->results++;
+    x->search.matches = 0;
     x->good_query = job->query;
     tree_pane_adopt(tree, job_take(job, NULL), job->open);
     tree->shown->caveat = job->text;
@@ -136,7 +137,8 @@ static void move_in_flame(struct explorer *x, struct tree_pane *pane, enum motio
         tree_pane_go(pane, tree_pane_line(pane)->parent);
     else if (motion == MOTION_DOWN && line_has_children(result, pane->cursor))
         tree_pane_go(pane, tree_pane_hottest(result, pane->cursor));
-    else if (motion != MOTION_DOWN)
+    else if (motion != MOTION_DOWN &&
+             (motion < MOTION_TOGGLE || motion > MOTION_FOLD_ALL)) /* it has no folds */
         move_in_tree(x, pane, motion);
 }
 

@@ -1,0 +1,32 @@
+/* The meters above the tree: what the worst devices do with the step, memory, and the steps. */
+#pragma once
+
+#include "analysis/device_time.h"
+#include "query/slice.h"
+
+enum { MOST_METERS = 4, MOST_SPARKS = 48 };
+
+struct meter {
+    uint32_t rank, device; /* the device is 0 for a rank without accelerators */
+    double shares[USE_COUNT];
+    bool straggles;
+};
+
+struct meters {
+    struct meter devices[MOST_METERS];
+    size_t count, of;       /* how many there are here, and in the slice */
+    uint32_t memory_device; /* the fullest; 0 if no memory is recorded */
+    int64_t memory_peak;
+    /* With more steps than sparks, a spark stands for the slowest of its steps. */
+    struct spark {
+        picos wall;
+        bool chosen, outlier;
+    } sparks[MOST_SPARKS];
+    size_t spark_count;
+    picos quickest, slowest;
+};
+
+struct meters_panel {
+    struct slice slice; /* what they are, or will be, about */
+    struct meters meters;
+};
