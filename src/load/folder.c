@@ -28,12 +28,18 @@ static const struct {
     {&reader_op_profile_json, &reader_trace_json, false},
     {&reader_run_meta, &reader_trace_json, false},
     {&reader_profile, &reader_trace_json, false},
+    {&reader_nsys, &reader_nsys_report, true},
+    {&reader_rocpd, &reader_perfetto, true},
+    {&reader_rocpd, &reader_trace_json, true},
+    {&reader_perfetto, &reader_trace_json, true},
 };
 
 /* The length of a path without the endings that differ between the forms of one file. */
 static size_t stem_length(const char *path)
 {
-    static const char *const endings[] = {".gz", ".pb", ".pbtxt", ".json", ".xplane", ".trace"};
+    static const char *const endings[] = {".gz",     ".pb",    ".pbtxt",  ".json",
+                                          ".xplane", ".trace", ".sqlite", ".nsys-rep",
+                                          ".qdrep",  ".db",    ".pftrace"};
     size_t length = strlen(path);
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         size_t ending = strlen(endings[i]);
@@ -134,9 +140,27 @@ static bool check_unambiguous(const plan_vec *files, const char *folder, struct 
     return true;
 }
 
+/* Exporting a report of Nsight Systems takes minutes, so it is done only if there is nothing else.
+ */
+static void drop_reports(plan_vec *files, struct builder *builder)
+{
+    bool others = false;
+    vec_each(file, files)
+        others |= file->reader != &reader_nsys_report;
+    vec_each(file, files) {
+        file->dropped = others && file->reader == &reader_nsys_report;
+        if (file->dropped && !nsys_report_is_exported(file->path))
+            builder_warn(builder,
+                         "passed over %s, which has no export as new as itself; name it to open it",
+                         file->path);
+    }
+    plan_sweep(files);
+}
+
 bool plan_choose(plan_vec *files, const char *folder, struct builder *builder, struct error *error)
 {
     drop_exports(files);
+    drop_reports(files, builder);
     drop_other_forms(files, 0, true, NULL);
     drop_bystanders(files);
     plan_drop_earlier_runs(files, folder, builder);

@@ -21,3 +21,4 @@ include src/load/attribute/local.mk
 include src/load/formats/tf/local.mk
 include src/load/formats/chrome/local.mk
 include src/load/formats/xla/local.mk
+include src/load/formats/vendor/local.mk

@@ -42,7 +42,8 @@ static bool choose_reader(struct planned *file, unsigned stages, int *score, str
     if (stages == ANY_STAGE)
         return error_set(error,
                          "%s: is not a profile: neither a Chrome or PyTorch trace, an XSpace, "
-                         "nor one of tfprof's or the TPU profiler's files",
+                         "a recording of Nsight Systems, rocprofv3 or Perfetto, nor one of "
+                         "tfprof's or the TPU profiler's files",
                          in->path);
     return other_score < SCORE_LIKELY ||
            error_set(error,

@@ -22,14 +22,16 @@ struct head {
     const uint8_t *data;
     size_t size; /* 64 KiB, or the whole file */
     bool whole;
+    const char *path; /* as in messages */
 };
 
 struct reader {
     const char *name; /* for --format */
     enum stage stage;
     int (*score)(const struct head *head);
-    /* Reads one file, and sets profile->format and ->conventions. A recording adds one rank. Damage
-     * that can be read past is a builder_warn; an error names the file, the place and the cause. */
+    /* Reads one file, and sets profile->format and ->conventions. A recording adds its ranks.
+     * Damage that can be read past is a builder_warn; an error names the file, the place and the
+     * cause. */
     bool (*read)(struct load *load, struct input *in, struct error *error);
 };
 
@@ -42,6 +44,11 @@ void tf_finish(struct load *load);
 /* Recordings: load/formats/chrome/ and load/formats/xla/. */
 extern const struct reader reader_trace_json, reader_xspace, reader_tpu_response, reader_tpu_trace,
     reader_execution_trace, reader_op_profile_json;
+
+/* The GPU vendors' recordings, and Perfetto's: load/formats/vendor/. */
+extern const struct reader reader_nsys, reader_nsys_report, reader_rocpd, reader_perfetto;
+/* Whether the export beside a report is at least as new. */
+bool nsys_report_is_exported(const char *report);
 
 #define ANY_STAGE (~0u)
 

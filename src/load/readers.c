@@ -2,14 +2,15 @@
 #include "base/buf.h"
 #include "load/load.h"
 #include "load/reader.h"
-#include "syntax/wire.h"
 
 /* Of two that are equally sure, the earlier wins. */
 static const struct reader *const readers[] = {
-    &reader_trace_json,      &reader_xspace,          &reader_graph,        &reader_graph_text,
-    &reader_run_meta,        &reader_run_meta_text,   &reader_op_log,       &reader_profile,
-    &reader_checkpoint,      &reader_meta_graph,      &reader_tpu_response, &reader_tpu_trace,
-    &reader_op_profile_json, &reader_execution_trace,
+    &reader_trace_json,      &reader_xspace,       &reader_graph,
+    &reader_graph_text,      &reader_run_meta,     &reader_run_meta_text,
+    &reader_op_log,          &reader_profile,      &reader_checkpoint,
+    &reader_meta_graph,      &reader_tpu_response, &reader_tpu_trace,
+    &reader_op_profile_json, &reader_nsys,         &reader_nsys_report,
+    &reader_rocpd,           &reader_perfetto,     &reader_execution_trace,
 };
 
 #define MAGIC(text) text, sizeof(text) - 1
@@ -25,13 +26,8 @@ static const struct {
      "is compressed with xz; use: xz -dc FILE | opscope -"},
     {MAGIC("BZh"), "is compressed with bzip2; use: bzip2 -dc FILE | opscope -"},
     {MAGIC("\x1f\x8b"), "is gzipped twice; use: gzip -dc FILE | opscope -"},
-    {MAGIC("NVIDIA Tegra Profiler Report"),
-     "is an Nsight Systems report; convert it with nsys export --type=sqlite and a converter to "
-     "Chrome trace JSON, or record with torch.profiler"},
     {MAGIC("NVR\0"),
      "is an Nsight Compute report; open it with ncu, or record with torch.profiler"},
-    {MAGIC("SQLite format 3"), "is an SQLite database, such as Nsight or rocprof exports; convert "
-                               "it to Chrome trace JSON, or record with torch.profiler"},
     {MAGIC("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"),
      "is a Riegeli file; convert its XSpace to a plain .xplane.pb with XProf"},
     {MAGIC("\x80\x04\x95"),
@@ -44,7 +40,7 @@ static const struct {
 struct head head_of(struct input *in)
 {
     size_t size = input_fill(in, HEAD_SIZE + 1);
-    return (struct head){in->at, MIN(size, HEAD_SIZE), size <= HEAD_SIZE};
+    return (struct head){in->at, MIN(size, HEAD_SIZE), size <= HEAD_SIZE, in->path};
 }
 
 const char *load_format_name(size_t index)
@@ -69,7 +65,7 @@ const struct reader *readers_find(const char *name, struct error *error)
 const struct reader *readers_best(const struct head *head, unsigned stages, int *score)
 {
     char *copy = xcalloc(head->size + INPUT_PADDING, 1); /* so that a NUL follows it */
-    struct head ended = {memcpy(copy, head->data, head->size), head->size, head->whole};
+    struct head ended = {memcpy(copy, head->data, head->size), head->size, head->whole, head->path};
     const struct reader *best = NULL;
     *score = -1;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
@@ -83,26 +79,6 @@ const struct reader *readers_best(const struct head *head, unsigned stages, int 
     return best;
 }
 
-/* A Perfetto trace is a list of packets, which have a sequence id or a trusted uid. No message
- * that we read has a number in either of those fields. */
-static bool is_perfetto(const struct head *head)
-{
-    enum { PACKET = 1, TRUSTED_UID = 3, SEQUENCE_ID = 10 };
-    struct wire trace = wire_over(head->data, head->size);
-    int packets = 0, marked = 0;
-    for (struct wire_field packet; packets < 8 && wire_next(&trace, &packet); packets++) {
-        struct wire fields = wire_inside(&packet);
-        bool has_mark = false;
-        for (struct wire_field field; wire_next(&fields, &field);)
-            has_mark |= field.type == WIRE_VARINT &&
-                        (field.number == TRUSTED_UID || field.number == SEQUENCE_ID);
-        if (packet.number != PACKET || packet.type != WIRE_BYTES || fields.bad)
-            return false;
-        marked += has_mark;
-    }
-    return 2 * marked > packets;
-}
-
 const char *readers_refusal(const struct head *head)
 {
     enum { TAR_MAGIC_AT = 257 };
@@ -112,8 +88,6 @@ const char *readers_refusal(const struct head *head)
             return foreign[i].refusal;
     if (head->size > TAR_MAGIC_AT + 5 && !memcmp(head->data + TAR_MAGIC_AT, "ustar", 5))
         return "is a tar archive; unpack it with tar xf and open the folder";
-    if (is_perfetto(head))
-        return "is a Perfetto protobuf trace; convert it with: traceconv json FILE trace.json";
     static const char key[] = "\"traceEvents\"";
     if (memmem(head->data, head->size, key, sizeof key - 1) && !memchr(head->data, 0, head->size))
         return "holds a trace with other text before it; remove all before the first brace";

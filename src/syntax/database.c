@@ -16,7 +16,7 @@ static bool fail(const struct database *db, sqlite3 *handle, struct error *error
         return error_set(error, "%s: a cell is over the limit of 16 MiB", db->name);
     return error_set(error, "%s: %s (%s)", db->name,
                      code == SQLITE_CORRUPT ? "the database is cut short or damaged"
-                                            : "cannot read the database",
+                                            : "cannot read it as an SQLite database",
                      sqlite3_errmsg(handle));
 }
 

@@ -123,8 +123,8 @@ class Inputs(Case):
         clocks = field(1, field(6, clock), field(3, 9999), field(10, 1))
         event = field(1, field(8, 1000), field(11, field(9, 1), field(23, "a")), field(10, 1))
         for content, name in (
-            (clocks + event * 3, "Perfetto"),
-            (gzip.compress(event * 3), "Perfetto"),
+            (clocks + event * 3, "no slices"),
+            (gzip.compress(event * 3), "no slices"),
             (b"PK\x03\x04\x14\0\0\0", "zip"),
             (b"\x28\xb5\x2f\xfd\x04X", "zstd"),
             (b"NVIDIA Tegra Profiler Report 2025@1", "Nsight Systems"),

@@ -15,6 +15,15 @@ void recording_init(struct recording *r, struct builder *b, const char *path)
     r->first_window = b->profile->windows.n;
 }
 
+void recording_number_rank(struct recording *r, int64_t number)
+{
+    char name[32];
+    snprintf(name, sizeof name, "rank%" PRId64, number);
+    str_id id = builder_text(r->b, name);
+    r->b->profile->ranks.v[r->rank].name = id;
+    r->b->profile->ranks.v[r->rank].number = number;
+}
+
 void recording_free(struct recording *r)
 {
     vec_each(thread, &r->threads) {

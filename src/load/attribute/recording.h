@@ -127,6 +127,8 @@ struct recording {
 
 /* Adds the file's rank. */
 void recording_init(struct recording *r, struct builder *b, const char *path);
+/* For a file that says which rank it is. */
+void recording_number_rank(struct recording *r, int64_t number);
 void recording_free(struct recording *r);
 
 static inline str_id recording_text(struct recording *r, struct text_span text)

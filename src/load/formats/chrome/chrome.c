@@ -280,15 +280,8 @@ static void take_devices(struct recording *r, struct text_span list)
 static void take_rank(struct recording *r, struct text_span info)
 {
     int64_t number = number_member(info, "rank", -1);
-    if (number < 0)
-        return;
-    char *name = xasprintf("rank%" PRId64, number);
-    struct rank *rank = &r->b->profile->ranks.v[r->rank];
-    rank->name = builder_text(r->b, name);
-    rank->number = number;
-    int64_t world_size = number_member(info, "world_size", 0);
-    rank->world_size = world_size > number && world_size <= LIMIT_RANKS * 16 ? world_size : 0;
-    free(name);
+    if (number >= 0)
+        recording_number_rank(r, number);
 }
 
 /* `opscope run` adds an object of each file's text. */

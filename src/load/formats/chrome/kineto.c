@@ -111,16 +111,12 @@ static void describe_op(struct kineto *k, const struct args *args, struct meanin
         m->site.place[VIEW_CODE] = call_stack_place(k->r, args_get(args, ARG_CALL_STACK));
 }
 
-static void describe(struct kineto *k, const struct args *args, uint32_t detail)
+/* Returns where its events ran. */
+static int32_t describe(struct kineto *k, const struct args *args, struct meaning *m)
 {
     struct recording *r = k->r;
     const struct category *category =
         k->all_ops ? categories : find_category(args_get(args, ARG_CATEGORY).text);
-    int64_t gpu = args_number(args, ARG_DEVICE, -1);
-    k->places[detail] = category->left_out ? LEFT_OUT
-                        : category->on_gpu ? CLAMP(gpu, ON_PROCESS_GPU, INT32_MAX)
-                                           : ON_HOST;
-    struct meaning *m = &r->meanings.v[detail];
     m->kind = category->kind;
     m->name = args_text(r, args, ARG_NAME);
     m->name = m->name ? m->name : builder_text(r->b, "(unnamed)");
@@ -138,6 +134,15 @@ static void describe(struct kineto *k, const struct args *args, uint32_t detail)
     collective_args_read(r, args, m);
     if (m->kind == EVENT_OP || m->kind == EVENT_ANNOTATION)
         describe_op(k, args, m);
+    int64_t gpu = args_number(args, ARG_DEVICE, -1);
+    return category->left_out ? LEFT_OUT
+           : category->on_gpu ? CLAMP(gpu, ON_PROCESS_GPU, INT32_MAX)
+                              : ON_HOST;
+}
+
+void kineto_describe(struct recording *r, const struct args *args, struct meaning *m)
+{
+    describe(&(struct kineto){.r = r}, args, m);
 }
 
 static void describe_details(struct kineto *k, const struct details *details)
@@ -150,7 +155,7 @@ static void describe_details(struct kineto *k, const struct details *details)
     vec_extend(&k->r->meanings, details_count(details));
     for (uint32_t id = 1; id < details_count(details); id++) {
         details_load(details, id, &args);
-        describe(k, &args, id);
+        k->places[id] = describe(k, &args, &k->r->meanings.v[id]);
     }
 }
 

@@ -7,6 +7,9 @@
 bool kineto_owns(const char *category);
 /* Whether events of this category run in the profiled process. */
 bool kineto_is_host(struct text_span category);
+/* What events with these arguments are, for a format that has the same roles. A NUL must follow
+ * the name and the category. */
+void kineto_describe(struct recording *r, const struct args *args, struct meaning *m);
 /* With `all_ops`, every event is an op, whatever its category. It frees the details. */
 bool kineto_apply(struct recording *r, struct details *details, bool all_ops, struct error *error);
 /* kineto_shapes.c: fills in what follows from an op's inputs. */

@@ -192,9 +192,7 @@ static const struct container *find_container(const struct head *head, bool text
 
 static bool read_any(struct load *load, struct input *in, bool text, struct error *error)
 {
-    enum { HEAD_BYTES = 64 << 10 };
-    size_t held = input_fill(in, HEAD_BYTES);
-    struct head head = {in->at, MIN(held, HEAD_BYTES), held < HEAD_BYTES};
+    struct head head = head_of(in);
     const struct container *container = find_container(&head, text);
     if (!container)
         container = plain_graph;
