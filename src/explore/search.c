@@ -142,7 +142,9 @@ static bool line_matches(const struct job *job, uint32_t line, struct buf *scrat
     const struct tree *tree = job->shown->result->tree;
     uint32_t row = job->shown->result->lines.v[line].row;
     if (!row || tree->key.view != VIEW_SCOPE || !strchr(job->text, '/'))
-        return row && search_in(tree->label[row], job->text);
+        return row && (search_in(tree->label[row], job->text) ||
+                       (tree_title(tree, row, scratch) != tree->label[row] &&
+                        search_in(tree_title(tree, row, scratch), job->text)));
     const char *name = tree_name(tree, row, scratch);
     size_t reach = strlen(tree->label[row]) + strlen(job->text), length = strlen(name);
     return search_in(name + (length > reach ? length - reach : 0), job->text);

@@ -62,17 +62,27 @@ static int next_metric(const struct explorer *x, int metric)
 
 void act_sort(struct explorer *x)
 {
-    int order = query_order(&x->query), next = next_metric(x, order);
-    x->query.order_by = order == ORDER_NAME    ? ORDER_AUTO
-                        : order == ORDER_DELTA ? (int)query_metric(&x->query)
-                        : next < METRIC_COUNT && !query_compares(&x->query) ? next
-                                                                            : ORDER_NAME;
-    x->query.reverse = false;
-    order = query_order(&x->query);
+    struct query *query = &x->query;
+    int order = query_order(query), first = query_metric(query),
+        other = query->view == VIEW_OP ? ORDER_TOTAL : ORDER_SELF;
+    int next = next_metric(x, order);
+    bool has_other = order != other && !query->invert &&
+                     !(other == ORDER_TOTAL && x->profile->conventions.flat_ops);
+    query->order_by = order == ORDER_NAME     ? ORDER_AUTO
+                      : order == ORDER_CHANGE ? ORDER_DELTA
+                      : order == ORDER_DELTA  ? first
+                      : query_compares(query) ? ORDER_NAME
+                      : next < METRIC_COUNT   ? next
+                      : has_other             ? other
+                                              : ORDER_NAME;
+    query->reverse = false;
+    order = query_order(query);
     explorer_say(x, "sorted by %s",
-                 order == ORDER_NAME    ? "name"
+                 order < METRIC_COUNT   ? columns[order].name
                  : order == ORDER_DELTA ? "growth"
-                                        : columns[order].name);
+                 : order == ORDER_CHANGE
+                     ? "the size of the change"
+                     : option_word(option_find("order_by"), order - ORDER_NAME + METRIC_COUNT));
     explorer_want(x, JOB_QUERY);
 }
 
@@ -85,14 +95,19 @@ static void offer_order(struct explorer *x, const char *name, const char *help)
 void act_sort_by(struct explorer *x)
 {
     menu_open(x, "Sort by");
-    if (query_compares(&x->query))
+    if (query_compares(&x->query)) {
+        offer_order(x, "change", "Size of the change, either way");
         offer_order(x, "delta", "Growth");
+    }
     for (int metric = query_metric(&x->query); metric < METRIC_COUNT;
          metric = next_metric(x, metric)) {
         x->menu.list.cursor =
             metric == query_order(&x->query) ? x->menu.items.n : x->menu.list.cursor;
         offer_order(x, columns[metric].name, columns[metric].help);
     }
+    offer_order(x, x->query.view == VIEW_OP ? "total" : "self",
+                x->query.view == VIEW_OP ? "With the ops that ran inside"
+                                         : "Without what is below the row");
     offer_order(x, "name", "Alphabetical order");
 }
 
@@ -173,4 +188,36 @@ void act_op_detail(struct explorer *x)
     explorer_say(x, "op types unfold into %s",
                  option_word(option_find("op_detail"), x->query.op_detail));
     explorer_show_tab(x, PANE_OP);
+}
+
+void act_merge_repeats(struct explorer *x)
+{
+    if (x->query.view == VIEW_GRAPH) {
+        explorer_say(x, "repeats can be merged in the scope, code and op views");
+        return;
+    }
+    x->query.merge_repeats ^= true;
+    explorer_say(x, "rows that differ only in a number are %s",
+                 x->query.merge_repeats ? "merged" : "apart");
+    explorer_want(x, JOB_QUERY);
+}
+
+void act_invert(struct explorer *x)
+{
+    if (x->query.view > VIEW_CODE) {
+        explorer_say(x, "the scope and code views can be turned bottom-up");
+        return;
+    }
+    x->query.invert ^= true;
+    explorer_say(x, x->query.invert ? "bottom-up: a row unfolds into its callers" : "top-down");
+    explorer_want(x, JOB_QUERY);
+}
+
+void act_split(struct explorer *x)
+{
+    x->query.split_by =
+        (x->query.split_by + 1) % (x->profile->ranks.n > 1 ? SPLIT_COUNT : SPLIT_RANK);
+    explorer_say(x, "rows are %s%s", x->query.split_by ? "split by " : "whole",
+                 x->query.split_by ? option_word(option_find("split_by"), x->query.split_by) : "");
+    explorer_want(x, JOB_QUERY);
 }

@@ -30,6 +30,7 @@ static const char defaults[] =
     "bind / search\n bind n next-match\n bind N previous-match\n bind f filter\n"
     "bind s sort\n bind S reverse\n bind m metric\n"
     "bind I flip\n bind L library\n bind u op-detail\n"
+    "bind R merge-repeats\n bind B invert\n bind D split\n"
     "bind [ previous-step\n bind ] next-step\n bind = mean-step\n bind r next-rank\n"
     "bind c compare\n bind x swap\n"
     "bind + closer\n bind - farther\n bind < pan-left\n bind , pan-left\n"
@@ -54,7 +55,7 @@ struct explorer *explorer_new(const struct explorer_setup *setup, const struct e
     x->page_height = 1;
     x->hosts = xstrdup(setup->capture.hosts ? setup->capture.hosts : "");
     query_init(&x->query, DIALECT_NATIVE);
-    x->query.fold_library = x->query.references = true;
+    x->query.for_people = x->query.fold_library = x->query.references = true;
     x->query.select.count = 0; /* unless they are set, these two are chosen to suit the profile */
     x->query.op_detail = DETAIL_NONE;
     action_run_config(x, "defaults", defaults);

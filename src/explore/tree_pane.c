@@ -115,9 +115,25 @@ void tree_pane_go_sibling(struct tree_pane *pane, bool forward)
     put_cursor(pane, sibling);
 }
 
+/* The hot path follows growth, unless the top rows of a comparison hold only savings to speak of.
+ */
+static int direction(const struct result *result)
+{
+    enum { TOP_ROWS = 8 };
+    if (query_order(&result->query) != ORDER_CHANGE || result->query.reverse)
+        return 1;
+    for (uint32_t line = 1, i = 0; line < result->lines.n && i < TOP_ROWS;
+         line = result->lines.v[line].end, i++)
+        if (report_growth(result, line) >= -HOT_SHARE * report_growth(result, 1))
+            return 1;
+    return -1;
+}
+
 static double heat(const struct result *result, uint32_t line)
 {
-    return result->sides > 1 ? report_growth(result, line) : report_weight(result, SIDE_MAIN, line);
+    if (result->sides == 1)
+        return report_weight(result, SIDE_MAIN, line);
+    return direction(result) * report_growth(result, line);
 }
 
 uint32_t tree_pane_hottest(const struct result *result, uint32_t line)
@@ -135,12 +151,13 @@ static bool is_hot_spot(const struct result *result, uint32_t line, uint32_t chi
 {
     enum metric metric = query_metric(&result->query);
     uint32_t row = result->lines.v[line].row;
-    double own = result->sides > 1 ? result_change(result, metric, FIGURE_OWN, row)
-                                   : result_value(result, SIDE_MAIN, metric, FIGURE_OWN, row);
+    double own = result->sides > 1
+                     ? direction(result) * result_change(result, metric, FIGURE_OWN, row)
+                     : result_value(result, SIDE_MAIN, metric, FIGURE_OWN, row);
     bool only_library = result->tree->marks[result->lines.v[child].row] & MARK_LIBRARY &&
                         !line_has_children(result, child);
     return only_library || heat(result, child) <= 0 || own > heat(result, child) ||
-           result->query.view == VIEW_OP;
+           result->query.view == VIEW_OP || result->tree->key.invert;
 }
 
 void tree_pane_follow_hot_path(struct tree_pane *pane)
@@ -320,7 +337,9 @@ void tree_pane_adopt(struct tree_pane *pane, struct result *result, bool *filter
 {
     const struct result *old = tree_pane_result(pane);
     bool afresh =
-        !old || old->sides < result->sides ||
+        !old || old->tree->key.invert != result->tree->key.invert ||
+        old->tree->key.merge_repeats != result->tree->key.merge_repeats ||
+        old->sides < result->sides ||
         (result->sides > 1 && old->slices[SIDE_BASE].profile != result->slices[SIDE_BASE].profile);
     if (afresh || old->tree != result->tree)
         change_tree(pane, afresh ? NULL : old->tree, result->tree);

@@ -150,6 +150,9 @@ static const struct tree *find_tree(struct engine *engine, const struct result *
     key.fold_library = key.view == VIEW_CODE && query->fold_library;
     key.consumers = key.view == VIEW_GRAPH && query->consumers;
     key.references = key.view == VIEW_GRAPH && query->references;
+    key.merge_repeats = key.view != VIEW_GRAPH && query->merge_repeats;
+    key.invert = key.view <= VIEW_CODE && query->invert;
+    key.for_people = key.view == VIEW_SCOPE && query->for_people;
     vec_each(tree, &engine->trees)
         if (!memcmp(&(*tree)->key, &key, sizeof key))
             return *tree;
@@ -173,7 +176,7 @@ static bool attach_figures(struct engine *engine, struct result *result, const a
     struct figures **cached = &engine->figures[result->query.view];
     if (!figures_suit(*cached, result)) {
         figures_release(*cached);
-        if (!(*cached = figures_make(result, error)))
+        if (!(*cached = figures_make(result, cancel, error)))
             return false;
     }
     struct figures *f = result->figures = *cached;
@@ -194,6 +197,10 @@ static bool attach_figures(struct engine *engine, struct result *result, const a
     if (result->sides > 1 && !f->noise[first])
         f->noise[first] = noise_of_rows(f, first, cancel);
     result->noise = f->noise[first];
+    enum split split = columns[first].scale ? SPLIT_NONE : result->query.split_by;
+    if (split && !f->portions[split][first].v)
+        f->portions[split][first] = figures_split(f, split, first);
+    result->portions = f->portions[split][first];
     return true;
 }
 
@@ -202,13 +209,18 @@ static bool choose_lines(struct engine *engine, struct result *result, const ato
 {
     struct matcher *matchers = engine->matchers[result->query.view];
     for (int role = PATTERN_START; role < PATTERN_COUNT; role++)
-        if (!matcher_prepare(&matchers[role], result->query.patterns[role], result->tree, error))
+        if (!matcher_prepare(&matchers[role], result->query.patterns[role], result->tree, cancel,
+                             error))
             return false;
     filter_lines(result, matchers, cancel);
-    for (int role = PATTERN_START; role < PATTERN_COUNT; role++)
-        if (matchers[role].pattern && !pattern_check(matchers[role].pattern, error))
-            return false;
-    return true;
+    bool ok = true;
+    for (int role = PATTERN_START; role < PATTERN_COUNT; role++) {
+        if (matchers[role].pattern && !pattern_check(matchers[role].pattern, error)) {
+            matcher_free(&matchers[role]); /* some of its verdicts are wrong */
+            ok = false;
+        }
+    }
+    return ok;
 }
 
 struct result *engine_run(struct engine *engine, const struct query *query,
@@ -220,6 +232,9 @@ struct result *engine_run(struct engine *engine, const struct query *query,
     result->query = *query;
     result->sides = query_compares(query) ? SIDE_COUNT : 1;
     if (engine_slices(engine, query, result->slices, error)) {
+        for (int side = 0; side < result->sides; side++)
+            if (side == (result->sides > 1 && query->swap) || query->base_step == STEP_SAME)
+                slice_narrow(&result->slices[side], query->time_range, query->step);
         result->tree = find_tree(engine, result);
         if (attach_figures(engine, result, cancel, error) && !*cancel &&
             choose_lines(engine, result, cancel, error) && !*cancel)

@@ -21,6 +21,16 @@ struct series {
     int64_t *own, *total;
 };
 
+/* One device's or rank's part of the first metric, on each side. */
+struct portion {
+    char name[64];
+    struct series series[SIDE_COUNT];
+};
+
+typedef VEC(struct portion) portion_vec;
+/* Of more than this, the last is "others". */
+enum { MOST_PORTIONS = 16 };
+
 /* A shown row. Lines are in printed order, so a line's descendants follow it directly. */
 struct line {
     uint32_t row;
@@ -39,6 +49,8 @@ struct result {
     const uint8_t *flags;              /* for each row */
     /* Filled for the times, and for the metrics that the query selects, sorts or filters by. */
     struct series series[SIDE_COUNT][METRIC_COUNT];
+
+    portion_vec portions; /* if the query splits rows */
 
     VEC(struct line) lines;
     uint32_t *line_of;         /* for each row; NO_LINE if it is not shown */

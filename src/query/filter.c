@@ -1,5 +1,7 @@
 #include "query/filter.h"
 
+#include <math.h>
+
 #include "base/sort.h"
 #include "query/options.h"
 
@@ -251,8 +253,14 @@ static double key_of(const struct sorter *s, uint32_t row)
 {
     const struct result *result = s->result;
     enum figure figure = s->order == METRIC_OCCURRENCE ? FIGURE_OWN : result_figure(result);
-    if (s->order == ORDER_DELTA)
-        return result_change(result, query_metric(&result->query), figure, row);
+    if (s->order == ORDER_DELTA || s->order == ORDER_CHANGE) {
+        double change = result_change(result, query_metric(&result->query), figure, row);
+        /* Of two changes of one size, the growth comes first. */
+        return s->order == ORDER_CHANGE && change < 0 ? nextafter(-change, 0) : change;
+    }
+    if (s->order == ORDER_SELF || s->order == ORDER_TOTAL)
+        return result_value(result, SIDE_MAIN, query_metric(&result->query),
+                            s->order == ORDER_SELF ? FIGURE_OWN : FIGURE_TOTAL, row);
     return result_value(result, SIDE_MAIN, s->order, figure, row);
 }
 

@@ -15,9 +15,10 @@ struct matcher {
     id_vec path_rows, path_ends;
 };
 
-/* Keeps what it knows if the list and the tree are the same as before. */
+/* Keeps what it knows if the list and the tree are the same as before. A list that matches anywhere
+ * is taken literally if some name holds it as it is. */
 bool matcher_prepare(struct matcher *matcher, const char *list, const struct tree *tree,
-                     struct error *error);
+                     const atomic_bool *cancel, struct error *error);
 /* Quickest when rows are tried in order. */
 bool matcher_try(struct matcher *matcher, uint32_t row);
 void matcher_free(struct matcher *matcher);

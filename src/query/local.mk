@@ -16,10 +16,13 @@ libopscope_a_SOURCES += \
 	src/query/pattern.c \
 	src/query/pattern.h \
 	src/query/query.h \
+	src/query/range.c \
+	src/query/reshape.c \
 	src/query/result.c \
 	src/query/result.h \
 	src/query/slice.c \
 	src/query/slice.h \
+	src/query/split.c \
 	src/query/sums.c \
 	src/query/sums.h \
 	src/query/tree.c \

@@ -1,20 +1,39 @@
 /* The matcher of filter.h. */
 #include "query/filter.h"
 
-bool matcher_prepare(struct matcher *m, const char *list, const struct tree *tree,
-                     struct error *error)
+/* Whether the text would mean something else as a list of regexes, and yet a name holds it. */
+static bool takes_literally(struct matcher *m, const char *text, const atomic_bool *cancel)
 {
-    if (m->list && m->tree == tree && !strcmp(m->list, list))
-        return true;
-    matcher_free(m);
-    m->constant = pattern_matches_all(list);
-    if (!m->constant && !pattern_is_empty(list)) {
-        if (!(m->pattern = pattern_compile(list, error)))
-            return false;
-        m->verdicts = xcalloc(tree->count, sizeof *m->verdicts);
+    if (!strpbrk(text, "\\^$.|?*+()[]{},") || !(m->pattern = pattern_literal(text)))
+        return false;
+    bool in_paths = strchr(text, '/');
+    for (uint32_t row = 1; row < m->tree->count && !*cancel; row++)
+        if (in_paths
+                ? matcher_try(m, row)
+                : pattern_matches(m->pattern, m->tree->label[row], strlen(m->tree->label[row])))
+            return true;
+    pattern_free(m->pattern);
+    memset(m->verdicts, 0, m->tree->count);
+    return false;
+}
+
+bool matcher_prepare(struct matcher *m, const char *list, const struct tree *tree,
+                     const atomic_bool *cancel, struct error *error)
+{
+    if (!m->list || m->tree != tree || strcmp(m->list, list) != 0) {
+        matcher_free(m);
+        m->tree = tree;
+        m->constant = pattern_matches_all(list);
+        if (!m->constant && !pattern_is_empty(list)) {
+            m->verdicts = xcalloc(tree->count, sizeof *m->verdicts);
+            bool literal = *list == PATTERN_ANYWHERE && takes_literally(m, list + 1, cancel);
+            if (!literal && !(m->pattern = pattern_compile(list, error)))
+                return false;
+        }
+        m->list = *cancel ? NULL : xstrdup(list);
     }
-    m->list = xstrdup(list);
-    m->tree = tree;
+    if (m->pattern)
+        pattern_watch(m->pattern, cancel);
     return true;
 }
 
@@ -42,7 +61,10 @@ static void follow_path(struct matcher *m, uint32_t row)
 bool matcher_try(struct matcher *m, uint32_t row)
 {
     bool matches;
-    if (m->tree->trunk && m->tree->trunk[row]) {
+    if (m->tree->has_passes) {
+        const char *name = tree_name(m->tree, row, &m->path);
+        matches = pattern_matches(m->pattern, name, strlen(name));
+    } else if (m->tree->trunk && m->tree->trunk[row]) {
         follow_path(m, m->tree->trunk[row]);
         buf_puts(&m->path, m->tree->trunk[m->tree->parent[row]] ? "/.../" : "/");
         buf_puts(&m->path, m->tree->label[row]);

@@ -45,7 +45,7 @@ const struct option options[] = {
      "One step, the mean or median step, or the whole recording", NULL,
      WORDS("mean", "all", "median")},
     {"order_by", OPTION_ORDER, AT(order_by), "auto", "name",
-     "Sort by name, by a metric, or by growth", NULL, NULL},
+     "Sort by name, a metric, self, total, growth (delta) or the size of the change", NULL, NULL},
     PATTERNS(PATTERN_ACCOUNT, "account_type_regexes", ".*",
              "Count only ops of these types or devices", "account"),
     PATTERNS(PATTERN_START, "start_name_regexes", ".*", "Begin at the rows that match", "start"),
@@ -76,6 +76,12 @@ const struct option options[] = {
     FLAG(fold_library, "Fold each run of library frames into one row of the code view"),
     FLAG(consumers, "List consumers rather than inputs in the graph view"),
     FLAG(references, "Repeat a shared input as a reference row in the graph view"),
+    FLAG(merge_repeats, "Merge siblings that differ only in a number, all the way down"),
+    FLAG(invert, "Bottom-up: the leaves by own figure, and below each who called it"),
+    {"split_by", OPTION_CHOICE, AT(split_by), "none", NULL, "Add a column for each device or rank",
+     NULL, WORDS("none", "device", "rank")},
+    {"time_range", OPTION_RANGE, AT(time_range), "all", NULL,
+     "Count only this time from the recording's start, as in 12ms..15ms", NULL, WORDS("all")},
     {0},
 };
 
@@ -141,7 +147,7 @@ bool query_set(struct query *query, const char *name, const char *value, struct 
 
 const char *option_word(const struct option *option, size_t index)
 {
-    static const char *const orders[] = {"name", "delta", "auto", NULL};
+    static const char *const orders[] = {"name", "delta", "auto", "self", "total", "change", NULL};
     if (option->type == OPTION_SELECT)
         return index < COLUMN_COUNT ? columns[index].name : NULL;
     if (option->type == OPTION_ORDER)
@@ -408,6 +414,44 @@ static void print_percent(const struct value *p)
         buf_printf(p->out, "%g", percent);
 }
 
+static bool parse_time(const char *text, picos *time)
+{
+    char *end;
+    double number = strtod(text, &end);
+    for (const struct suffix *s = suffixes; s < suffixes + COUNT_OF(suffixes); s++) {
+        if (s->unit == UNIT_TIME && end != text && !strcasecmp(end + strspn(end, " "), s->text)) {
+            *time = isfinite(number) ? sat_round(number * s->factor) : -1;
+            return *time >= 0;
+        }
+    }
+    return false;
+}
+
+static bool parse_range(const struct value *p)
+{
+    struct interval range = {0};
+    const char *dots = strstr(p->text, "..");
+    char *from = dots ? xstrndup(p->text, dots - p->text) : NULL;
+    bool ok = word_index(p->option, p->text) >= 0 ||
+              (dots && parse_time(from, &range.start) && parse_time(dots + 2, &range.end));
+    free(from);
+    if (ok && dots && range.end <= range.start)
+        return error_usage(p->error, "'%s' does not end after it starts", p->text);
+    if (ok)
+        *(struct interval *)p->field = range;
+    return ok;
+}
+
+static void print_range(const struct value *p)
+{
+    const struct interval *range = p->field;
+    if (range->end > range->start)
+        buf_printf(p->out, "%s..%s", units_plain(UNIT_TIME, (double)range->start).text,
+                   units_plain(UNIT_TIME, (double)range->end).text);
+    else
+        buf_puts(p->out, p->option->words[0]);
+}
+
 static const struct {
     bool (*parse)(const struct value *);
     void (*print)(const struct value *);
@@ -426,6 +470,7 @@ static const struct {
     [OPTION_OUTPUT] = {parse_output, print_output, "FORMAT or FORMAT:outfile=FILE, with one of "},
     [OPTION_PATH] = {parse_path, print_text, ""},
     [OPTION_PERCENT] = {parse_percent, print_percent, "a percentage, or "},
+    [OPTION_RANGE] = {parse_range, print_range, "two times, as in 12ms..15.5ms, or "},
 };
 
 bool option_set(const struct option *option, struct query *query, const char *value,

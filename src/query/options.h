@@ -18,6 +18,7 @@ enum option_type {
     OPTION_OUTPUT,
     OPTION_PATH,
     OPTION_PERCENT,
+    OPTION_RANGE,
 };
 
 struct option {

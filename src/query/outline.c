@@ -1,5 +1,6 @@
 #include "query/outline.h"
 
+#include "analysis/op_class.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/shapes.h"
@@ -8,7 +9,7 @@ enum { LONGEST_FUNCTION = 19, CUT_FUNCTION = 17, CONTEXT_PARTS = 4 };
 
 static uint32_t add_node(struct outline *o, uint32_t parent, const char *label, uint32_t origin)
 {
-    vec_push(&o->nodes, (struct outline_node){label, parent, origin, 0});
+    vec_push(&o->nodes, (struct outline_node){label, parent, .origin = origin});
     return o->nodes.n - 1;
 }
 
@@ -30,6 +31,35 @@ static void outline_scopes(struct outline *o, const struct profile *p)
         add_node(o, node.parent, profile_text(p, node.label), place);
     }
     place_sites(o, p, VIEW_SCOPE, NULL);
+}
+
+/* XLA files a collective under the op whose operand or result it moves, such as dot_general. It
+ * gets a row beside that op's, which bears the same recorded name. */
+static void name_collectives(struct outline *o, const struct profile *p, struct strtab *labels)
+{
+    struct map rows = {0};
+    uint8_t *verdicts = xcalloc(strtab_count(&p->strings), 1); /* 0 untried, 1 no, 2 yes */
+    for (size_t id = 1; id < p->sites.n; id++) {
+        const struct site *site = &p->sites.v[id];
+        if (o->site_node[id] == NO_ROW || !p->sites.v[id].name)
+            continue;
+        if (!verdicts[site->type])
+            verdicts[site->type] =
+                1 + !!(op_class_of_name(profile_text(p, site->type)) & CLASS(COLLECTIVE));
+        struct outline_node like = o->nodes.v[o->site_node[id]];
+        if (verdicts[site->type] != 2 || op_class_of_name(like.label) & CLASS(COLLECTIVE))
+            continue;
+        uint32_t *row = map_at(&rows, map_pair(o->site_node[id], site->type));
+        if (!*row) {
+            char *title = xasprintf("%s (for %s)", profile_text(p, site->type), like.label);
+            *row = add_node(o, like.parent, like.label, like.origin);
+            o->nodes.v[*row].title = strtab_text(labels, strtab_add(labels, title, strlen(title)));
+            free(title);
+        }
+        o->site_node[id] = *row;
+    }
+    free(verdicts);
+    map_free(&rows);
 }
 
 static void outline_graph(struct outline *o, const struct profile *p)
@@ -153,6 +183,9 @@ struct outline outline_make(const struct profile *profile, const struct tree_key
         outline_graph(&o, profile);
     else
         outline_ops(&o, profile, key->op_detail, labels);
+    if (key->for_people && profile->conventions.trace_style == TRACE_STYLE_XLA &&
+        !profile->conventions.declared_nodes)
+        name_collectives(&o, profile, labels);
     return o;
 }
 

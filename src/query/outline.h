@@ -8,6 +8,8 @@ struct outline_node {
     const char *label;
     uint32_t parent, origin;
     uint8_t marks;
+    uint32_t repeats;
+    const char *title; /* for people; NULL if the label will do */
 };
 
 struct outline {
@@ -31,3 +33,16 @@ struct outline outline_join(const struct outline sides[SIDE_COUNT],
  * or NULL for one side. Returns the new outline, and sets *moved_to to where each node went. */
 struct outline outline_walk_graph(const struct outline *flat, const struct tree_key *key,
                                   uint32_t *const *joined_node, uint32_t **moved_to);
+
+/* These too return a new outline, and set *moved_to. Labels that they make go into `labels`. */
+
+/* Siblings that differ only in a number become one, and so on below it. */
+struct outline outline_merge_repeats(const struct outline *outline, const struct tree_key *key,
+                                     struct strtab *labels, uint32_t **moved_to);
+/* The nodes that have sites come first, with their callers below them. */
+struct outline outline_invert(const struct outline *outline, const bool *has_sites,
+                              uint32_t **moved_to);
+/* Puts jvp(X) and transpose(jvp(X)) under X. */
+struct outline outline_gather_passes(const struct outline *outline, struct strtab *labels,
+                                     uint32_t **moved_to);
+bool outline_has_passes(const struct outline *outline);

@@ -3,23 +3,34 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
 #include <pcre2.h>
+#include <time.h>
 
 #include "base/text.h"
 
-enum { BACKTRACK_LIMIT = 10000, DFA_WORKSPACE = 1 << 16 };
+enum { BACKTRACK_LIMIT = 10000, DFA_WORKSPACE = 1 << 16, STEPS_BETWEEN_CHECKS = 256 };
+
+/* The processor's time that a run of matches may take. */
+static const double LEAST_SECONDS = 1, SECONDS_PER_BYTE = 5e-6, MOST_SECONDS = 20;
 
 struct regex {
     pcre2_code *code;
     bool jit;
-    bool use_dfa; /* it backtracked too much once, and the DFA matcher never does */
+    /* Once it has backtracked too much, it goes to the DFA matcher, which never does. That can be
+     * slow too, so it gets the regex with a callout at each step. */
+    pcre2_code *watched;
+    char *source;
+    uint32_t flags;
 };
 
 struct pattern {
     VEC(struct regex) regexes;
     pcre2_match_data *data;
-    pcre2_match_context *context;
+    pcre2_match_context *context, *dfa_context;
     int *workspace;
-    bool gave_up;
+    bool gave_up, too_slow;
+    const atomic_bool *cancel;
+    double started;
+    size_t steps, bytes;
 };
 
 bool pattern_matches_all(const char *list)
@@ -95,15 +106,17 @@ static bool add_regex(struct pattern *pattern, const char *source, bool anywhere
 {
     uint32_t flags = anywhere && !has_capital(source) ? PCRE2_CASELESS : 0;
     pcre2_code *code = compile(source, flags, source, error);
+    char *used = anywhere ? xstrdup(source) : whole_match(source);
     if (code && !anywhere) {
-        char *whole = whole_match(source);
         pcre2_code_free(code);
-        code = compile(whole, 0, source, error);
-        free(whole);
+        code = compile(used, 0, source, error);
     }
     if (code)
-        vec_push(&pattern->regexes,
-                 (struct regex){.code = code, .jit = !pcre2_jit_compile(code, PCRE2_JIT_COMPLETE)});
+        vec_push(
+            &pattern->regexes,
+            (struct regex){code, !pcre2_jit_compile(code, PCRE2_JIT_COMPLETE), NULL, used, flags});
+    else
+        free(used);
     return code;
 }
 
@@ -117,14 +130,57 @@ static size_t piece_length(const char *list, bool keeps_repeats)
     return length;
 }
 
+static double thread_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void pattern_watch(struct pattern *pattern, const atomic_bool *cancel)
+{
+    pattern->cancel = cancel;
+    pattern->started = thread_seconds();
+    pattern->bytes = 0;
+}
+
+static bool must_stop(struct pattern *p)
+{
+    if (++p->steps % STEPS_BETWEEN_CHECKS || !p->cancel)
+        return false;
+    p->too_slow = thread_seconds() - p->started >
+                  MIN(LEAST_SECONDS + SECONDS_PER_BYTE * (double)p->bytes, MOST_SECONDS);
+    return p->too_slow || *p->cancel;
+}
+
+static int call_out(pcre2_callout_block *block, void *pattern)
+{
+    (void)block;
+    return must_stop(pattern) ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+struct pattern *pattern_literal(const char *text)
+{
+    struct buf list = {0};
+    struct error unused;
+    buf_putc(&list, PATTERN_ANYWHERE);
+    for (; *text; text++)
+        buf_printf(&list, ispunct((unsigned char)*text) ? "\\x%02x" : "%c", *text);
+    struct pattern *pattern = pattern_compile(buf_text(&list), &unused);
+    buf_free(&list);
+    return pattern;
+}
+
 struct pattern *pattern_compile(const char *list, struct error *error)
 {
     struct pattern *pattern = xcalloc(1, sizeof *pattern);
     pattern->data = pcre2_match_data_create(1, NULL);
     pattern->context = pcre2_match_context_create(NULL);
-    if (!pattern->data || !pattern->context)
+    pattern->dfa_context = pcre2_match_context_create(NULL);
+    if (!pattern->data || !pattern->context || !pattern->dfa_context)
         alloc_failed();
     pcre2_set_match_limit(pattern->context, BACKTRACK_LIMIT);
+    pcre2_set_callout(pattern->dfa_context, call_out, pattern);
     bool anywhere = *list == PATTERN_ANYWHERE, ok = true;
     for (list += anywhere; ok && *list; list += *list == ',') {
         char *source = xstrndup(list, piece_length(list, anywhere));
@@ -142,32 +198,41 @@ void pattern_free(struct pattern *pattern)
 {
     if (!pattern)
         return;
-    vec_each(regex, &pattern->regexes)
+    vec_each(regex, &pattern->regexes) {
         pcre2_code_free(regex->code);
+        pcre2_code_free(regex->watched);
+        free(regex->source);
+    }
     vec_free(&pattern->regexes);
     pcre2_match_data_free(pattern->data);
     pcre2_match_context_free(pattern->context);
+    pcre2_match_context_free(pattern->dfa_context);
     free(pattern->workspace);
     free(pattern);
 }
 
 static int run(struct pattern *pattern, struct regex *regex, PCRE2_SPTR name, size_t length)
 {
-    if (!regex->use_dfa) {
+    if (!regex->watched) {
         int found = (regex->jit ? pcre2_jit_match : pcre2_match)(
             regex->code, name, length, 0, PCRE2_NO_UTF_CHECK, pattern->data, pattern->context);
         if (found >= PCRE2_ERROR_NOMATCH)
             return found;
-        regex->use_dfa = true;
+        struct error unused;
+        if (!(regex->watched =
+                  compile(regex->source, regex->flags | PCRE2_AUTO_CALLOUT, "", &unused)))
+            return found;
     }
     if (!pattern->workspace)
         pattern->workspace = xmalloc(DFA_WORKSPACE, sizeof *pattern->workspace);
-    return pcre2_dfa_match(regex->code, name, length, 0, PCRE2_NO_UTF_CHECK | PCRE2_DFA_SHORTEST,
-                           pattern->data, NULL, pattern->workspace, DFA_WORKSPACE);
+    return pcre2_dfa_match(regex->watched, name, length, 0, PCRE2_NO_UTF_CHECK | PCRE2_DFA_SHORTEST,
+                           pattern->data, pattern->dfa_context, pattern->workspace, DFA_WORKSPACE);
 }
 
 bool pattern_matches(struct pattern *pattern, const char *name, size_t length)
 {
+    pattern->bytes += length;
+    pattern->gave_up = pattern->gave_up || must_stop(pattern);
     vec_each(regex, &pattern->regexes) {
         int found = pattern->gave_up ? -1 : run(pattern, regex, (PCRE2_SPTR)name, length);
         if (found >= 0)
@@ -179,6 +244,9 @@ bool pattern_matches(struct pattern *pattern, const char *name, size_t length)
 
 bool pattern_check(const struct pattern *pattern, struct error *error)
 {
+    if (pattern->too_slow)
+        return error_usage(
+            error, "the pattern takes too long on these names; do without repeats inside repeats");
     return !pattern->gave_up ||
            error_usage(error, "the pattern backtracks too much; do without back-references");
 }

@@ -2,11 +2,18 @@
  * PATTERN_ANYWHERE they match any part of it instead, in either case unless they hold a capital. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/error.h"
 
 #define PATTERN_ANYWHERE '~'
 
 struct pattern *pattern_compile(const char *list, struct error *error);
+/* Matches any name that holds the text as it is. */
+struct pattern *pattern_literal(const char *text);
+/* Starts a run of matches on this thread. The pattern gives up once *cancel is set, or when it has
+ * taken far longer than the length of the names explains. */
+void pattern_watch(struct pattern *pattern, const atomic_bool *cancel);
 void pattern_free(struct pattern *pattern);
 
 /* The name must be valid UTF-8. */

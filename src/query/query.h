@@ -1,7 +1,7 @@
 /* A query: every option that decides which rows are shown. It is plain data, copied by value. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/events.h"
 
 enum dialect { DIALECT_NATIVE, DIALECT_TFPROF };
 
@@ -22,7 +22,10 @@ enum column {
     COLUMN_COUNT,
     ORDER_NAME = COLUMN_COUNT,
     ORDER_DELTA,
-    ORDER_AUTO, /* growth in a comparison, and otherwise the first selected metric */
+    ORDER_AUTO, /* in a comparison growth, or for people ORDER_CHANGE; otherwise the first metric */
+    ORDER_SELF, /* the first metric's own figure */
+    ORDER_TOTAL,
+    ORDER_CHANGE, /* its size, either way */
 };
 
 enum { LAST_USUAL = 100 };
@@ -64,6 +67,8 @@ enum pattern_role {
 
 /* What the op view's types unfold into. */
 enum op_detail { DETAIL_NONE, DETAIL_NODES, DETAIL_SHAPES, DETAIL_KERNELS };
+
+enum split { SPLIT_NONE, SPLIT_DEVICE, SPLIT_RANK, SPLIT_COUNT };
 
 enum output_format {
     OUTPUT_STDOUT, /* the dialect's own text */
@@ -118,6 +123,10 @@ struct query {
     bool fold_library;
     bool consumers, references; /* the graph view */
     int op_detail;
+    bool merge_repeats, invert;
+    int split_by;
+    struct interval time_range; /* see slice.h */
+    bool for_people;            /* the rows go on screen or into a table, and not to a program */
 
     char base[QUERY_TEXT_MAX]; /* a path */
     int64_t base_step, base_rank;
@@ -144,10 +153,17 @@ static inline enum metric query_metric(const struct query *query)
     return METRIC_MICROS;
 }
 
-/* What rows are sorted by: a metric, ORDER_NAME or ORDER_DELTA. */
+/* What rows are sorted by: a metric, or any order but ORDER_AUTO. */
 static inline int query_order(const struct query *query)
 {
-    if (query->order_by != ORDER_AUTO && query->order_by != ORDER_DELTA)
-        return query->order_by;
-    return query_compares(query) ? ORDER_DELTA : (int)query_metric(query);
+    int order = query->order_by;
+    if (order == ORDER_AUTO)
+        order = query->for_people ? ORDER_CHANGE : ORDER_DELTA;
+    bool of_change = order == ORDER_DELTA || order == ORDER_CHANGE;
+    /* The op view is ranked by own figures anyway, and bottom-up the totals are own figures. */
+    bool usual = query->view == VIEW_OP
+                     ? order == ORDER_SELF
+                     : order == ORDER_TOTAL ||
+                           (order == ORDER_SELF && query->invert && query->view != VIEW_GRAPH);
+    return usual || (of_change && !query_compares(query)) ? (int)query_metric(query) : order;
 }

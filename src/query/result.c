@@ -32,6 +32,18 @@ double result_change(const struct result *result, enum metric metric, enum figur
            result_value(result, SIDE_BASE, metric, figure, row);
 }
 
+double result_portion(const struct result *result, size_t portion, enum figure figure, uint32_t row)
+{
+    double value = 0;
+    for (int side = 0; side < result->sides; side++) {
+        const struct series *series = &result->portions.v[portion].series[side];
+        value += (side == SIDE_MAIN ? 1 : -1) *
+                 (double)(figure == FIGURE_OWN ? series->own : series->total)[row] /
+                 (double)slice_divisor(&result->slices[side]);
+    }
+    return value;
+}
+
 const char *result_status(const struct result *result, uint32_t row)
 {
     unsigned sides = result->flags[row] & (ROW_IN_MAIN | ROW_IN_BASE);

@@ -15,6 +15,10 @@ double result_value(const struct result *result, enum side side, enum metric met
 double result_change(const struct result *result, enum metric metric, enum figure figure,
                      uint32_t row);
 
+/* A row's figure on one device or rank; in a comparison, its change. */
+double result_portion(const struct result *result, size_t portion, enum figure figure,
+                      uint32_t row);
+
 /* The figure that ranks rows: the total, but own in the op view, which is a flat profile. */
 static inline enum figure result_figure(const struct result *result)
 {

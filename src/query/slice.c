@@ -99,7 +99,7 @@ bool slice_equal(const struct slice *a, const struct slice *b)
 {
     return a->profile == b->profile && a->first_step == b->first_step &&
            a->end_step == b->end_step && a->skipped_step == b->skipped_step && a->mean == b->mean &&
-           a->rank == b->rank;
+           a->rank == b->rank && a->range.start == b->range.start && a->range.end == b->range.end;
 }
 
 size_t slice_rank_count(const struct slice *slice)
@@ -149,8 +149,27 @@ static void count_sites(int64_t *values, const struct slice *slice, enum view vi
     free(ranks);
 }
 
+static int64_t *values_in_range(const struct slice *slice, enum metric metric, enum view view)
+{
+    int64_t *values = xcalloc(slice->profile->sites.n, sizeof *values);
+    add_sets(values, slice, metric, view, false);
+    slice_scale_to_range(slice, metric, values);
+    add_sets(values, slice, metric, view, true);
+    return values;
+}
+
 int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view)
 {
+    if (slice_has_range(slice) && metric == METRIC_MICROS) {
+        int64_t *host = values_in_range(slice, METRIC_CPU_MICROS, view),
+                *device = values_in_range(slice, METRIC_ACCELERATOR_MICROS, view);
+        for (size_t site = 1; site < slice->profile->sites.n; site++)
+            host[site] = sat_add(host[site], device[site]);
+        free(device);
+        return host;
+    }
+    if (slice_has_range(slice) && metric != METRIC_OCCURRENCE)
+        return values_in_range(slice, metric, view);
     const struct profile *p = slice->profile;
     int64_t *values = xcalloc(p->sites.n, sizeof *values);
     if (metric == METRIC_MICROS)
@@ -178,6 +197,10 @@ uint16_t *slice_site_presence(const struct slice *slice, enum view view)
             }
         }
     }
+    int64_t *times = slice_has_range(slice) ? slice_site_values(slice, METRIC_MICROS, view) : NULL;
+    for (size_t site = 0; times && site < p->sites.n; site++)
+        ranks[site] = times[site] ? ranks[site] : 0;
+    free(times);
     free(last);
     return ranks;
 }
@@ -195,6 +218,8 @@ picos *slice_walls(const struct slice *slice, size_t *count)
 
 double slice_wall(const struct slice *slice)
 {
+    if (slice_has_range(slice))
+        return (double)sat_sub(slice->range.end, slice->range.start);
     size_t count;
     picos *walls = slice_walls(slice, &count);
     double sum = 0;
@@ -207,7 +232,10 @@ double slice_wall(const struct slice *slice)
 void slice_describe(const struct slice *slice, struct buf *out)
 {
     const struct profile *p = slice->profile;
-    if (!profile_step_count(p))
+    if (slice_has_range(slice))
+        buf_printf(out, "from %s to %s", units_time((double)slice->range.start).text,
+                   units_time((double)slice->range.end).text);
+    else if (!profile_step_count(p))
         buf_puts(out, "no steps");
     else if (!slice->first_step || !p->has_markers)
         buf_puts(out, "whole recording");

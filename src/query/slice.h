@@ -10,8 +10,9 @@ struct slice {
     uint32_t first_step, end_step; /* ids from the first up to, and without, the end */
     uint32_t skipped_step;         /* 0, or the step that a mean "of the others" leaves out */
     bool mean;
-    int32_t rank;  /* an index into profile->ranks, or RANK_ALL */
-    int64_t steps; /* how many steps that makes; at least 1 */
+    int32_t rank;          /* an index into profile->ranks, or RANK_ALL */
+    int64_t steps;         /* how many steps that makes; at least 1 */
+    struct interval range; /* of time, from each rank's start; empty for all of it */
 };
 
 /* From the numbers that users give (or STEP_MEAN, STEP_ALL, STEP_MEDIAN, RANK_ALL). `others_than`
@@ -20,6 +21,19 @@ struct slice {
 bool slice_make(struct slice *slice, const struct profile *profile, int64_t step, int64_t rank,
                 uint32_t others_than, struct error *error);
 bool slice_equal(const struct slice *a, const struct slice *b);
+
+/* Keeps to a range of time, unless that is empty. With no single step named, all steps count whole.
+ */
+void slice_narrow(struct slice *slice, struct interval range, int64_t step);
+/* The range on a rank's own clock. */
+struct interval slice_range_on(const struct slice *slice, uint32_t rank);
+/* Leaves of each site's figure what falls in the range. */
+void slice_scale_to_range(const struct slice *slice, enum metric metric, int64_t *values);
+
+static inline bool slice_has_range(const struct slice *slice)
+{
+    return slice->range.end > slice->range.start;
+}
 
 static inline bool slice_has_step(const struct slice *slice, uint32_t step)
 {

@@ -83,12 +83,15 @@ static void account_rows(struct figures *f, struct pattern *pattern)
     f->flags[0] |= ROW_KEPT;
 }
 
-struct figures *figures_make(const struct result *result, struct error *error)
+struct figures *figures_make(const struct result *result, const atomic_bool *cancel,
+                             struct error *error)
 {
     const char *account = result->query.patterns[PATTERN_ACCOUNT];
     struct pattern *pattern = NULL;
     if (!pattern_matches_all(account) && !(pattern = pattern_compile(account, error)))
         return NULL;
+    if (pattern)
+        pattern_watch(pattern, cancel);
     struct figures *f = xcalloc(1, sizeof *f);
     f->references = 1;
     f->tree = result->tree;
@@ -132,6 +135,12 @@ void figures_release(struct figures *f)
         series_free(&f->series[SIDE_MAIN][metric]);
         series_free(&f->series[SIDE_BASE][metric]);
         free(f->noise[metric]);
+        for (int split = 0; split < SPLIT_COUNT; split++) {
+            vec_each(portion, &f->portions[split][metric])
+                for (int side = 0; side < SIDE_COUNT; side++)
+                    series_free(&portion->series[side]);
+            vec_free(&f->portions[split][metric]);
+        }
     }
     free(f->accounted[SIDE_MAIN]);
     free(f->accounted[SIDE_BASE]);
@@ -172,16 +181,15 @@ static void total_ops(const struct tree *tree, const struct tree_side *side,
     }
 }
 
-struct series figures_sum(const struct figures *f, enum side side, const struct slice *slice,
-                          enum metric metric)
+struct series figures_add_up(const struct figures *f, enum side side, int64_t *values)
 {
+    const struct slice *slice = &f->slices[side];
     const struct tree *tree = f->tree;
     const struct tree_side *places = tree_side(tree, side);
     struct series series = {xcalloc(tree->count, sizeof *series.own),
                             xcalloc(tree->count, sizeof *series.total)};
-    if (!(slice->profile->metrics & BIT(metric)))
+    if (!values)
         return series;
-    int64_t *values = slice_site_values(slice, metric, tree->key.view);
     for (size_t site = 1; site < slice->profile->sites.n; site++) {
         if (values[site] && f->accounted[side][site])
             add_to(&series.own[places->site_row[site]], values[site]);
@@ -194,4 +202,12 @@ struct series figures_sum(const struct figures *f, enum side side, const struct 
         total_tree(tree, series);
     free(values);
     return series;
+}
+
+struct series figures_sum(const struct figures *f, enum side side, const struct slice *slice,
+                          enum metric metric)
+{
+    bool recorded = slice->profile->metrics & BIT(metric);
+    return figures_add_up(f, side,
+                          recorded ? slice_site_values(slice, metric, f->tree->key.view) : NULL);
 }

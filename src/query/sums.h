@@ -16,16 +16,22 @@ struct figures {
     /* These are added as queries ask for them, and never changed. */
     struct series series[SIDE_COUNT][METRIC_COUNT];
     float *noise[METRIC_COUNT];
+    portion_vec portions[SPLIT_COUNT][METRIC_COUNT];
 };
 
 /* For the result's query, tree and slices. */
-struct figures *figures_make(const struct result *result, struct error *error);
+struct figures *figures_make(const struct result *result, const atomic_bool *cancel,
+                             struct error *error);
 bool figures_suit(const struct figures *figures, const struct result *result);
 void figures_release(struct figures *figures);
 
 /* Sums a metric over any slice of one side's profile. */
 struct series figures_sum(const struct figures *figures, enum side side, const struct slice *slice,
                           enum metric metric);
+/* The same for each site's figure, which it frees. */
+struct series figures_add_up(const struct figures *figures, enum side side, int64_t *values);
+/* The metric on each device or rank that has any of it. */
+portion_vec figures_split(const struct figures *figures, enum split split, enum metric metric);
 void series_free(struct series *series);
 
 /* For each row, the change that the spread between steps explains; or NULL if no side is a mean of

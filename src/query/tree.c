@@ -1,6 +1,7 @@
 #include "query/tree.h"
 
 #include "base/sort.h"
+#include "base/text.h"
 #include "query/outline.h"
 
 static int side_count(const struct tree *tree)
@@ -14,6 +15,35 @@ static void move_sites(struct tree *tree, int side, const uint32_t *moved_to)
     for (size_t site = 0; site < tree->key.profiles[side]->sites.n; site++)
         if (site_row[site] != NO_ROW)
             site_row[site] = moved_to[site_row[site]];
+}
+
+static void adopt(struct tree *tree, struct outline *outline, struct outline new,
+                  uint32_t **moved_to)
+{
+    for (int side = 0; side < side_count(tree); side++)
+        move_sites(tree, side, *moved_to);
+    outline_free(outline);
+    free(*moved_to);
+    *outline = new;
+}
+
+static void reshape(struct tree *tree, struct outline *outline)
+{
+    uint32_t *moved_to;
+    if (tree->key.merge_repeats)
+        adopt(tree, outline, outline_merge_repeats(outline, &tree->key, &tree->labels, &moved_to),
+              &moved_to);
+    if (tree->key.invert) {
+        bool *has_sites = xcalloc(outline->nodes.n, sizeof *has_sites);
+        for (int side = 0; side < side_count(tree); side++)
+            for (size_t site = 0; site < tree->key.profiles[side]->sites.n; site++)
+                if (tree->sides[side].site_row[site] != NO_ROW)
+                    has_sites[tree->sides[side].site_row[site]] = true;
+        adopt(tree, outline, outline_invert(outline, has_sites, &moved_to), &moved_to);
+        free(has_sites);
+    } else if ((tree->has_passes = tree->key.for_people && outline_has_passes(outline))) {
+        adopt(tree, outline, outline_gather_passes(outline, &tree->labels, &moved_to), &moved_to);
+    }
 }
 
 /* Makes the outline of both sides, with each side's site_row naming its nodes. */
@@ -32,14 +62,11 @@ static struct outline make_outline(struct tree *tree)
         move_sites(tree, side, joined_node[side]);
         outline_free(&sides[side]);
     }
-    if (tree->key.view == VIEW_GRAPH) {
-        struct outline flat = outline;
-        outline = outline_walk_graph(&flat, &tree->key, joins ? joined_node : NULL, &moved_to);
-        for (int side = 0; side < side_count(tree); side++)
-            move_sites(tree, side, moved_to);
-        outline_free(&flat);
-        free(moved_to);
-    }
+    if (tree->key.view == VIEW_GRAPH)
+        adopt(tree, &outline,
+              outline_walk_graph(&outline, &tree->key, joins ? joined_node : NULL, &moved_to),
+              &moved_to);
+    reshape(tree, &outline);
     free(joined_node[SIDE_MAIN]);
     free(joined_node[SIDE_BASE]);
     return outline;
@@ -80,6 +107,7 @@ static void lay_out(struct tree *tree, const struct outline *outline)
     tree->label = xmalloc(count, sizeof *tree->label);
     tree->origin = xmalloc(count, sizeof *tree->origin);
     tree->marks = xmalloc(count, sizeof *tree->marks);
+    tree->repeats = tree->key.merge_repeats ? xmalloc(count, sizeof *tree->repeats) : NULL;
     for (size_t i = 0; i < count; i++) {
         const struct outline_node *node = &outline->nodes.v[i];
         uint32_t row = row_of[i];
@@ -88,6 +116,12 @@ static void lay_out(struct tree *tree, const struct outline *outline)
         tree->label[row] = node->label;
         tree->origin[row] = node->marks & MARK_REFERENCE ? row_of[node->origin] : node->origin;
         tree->marks[row] = node->marks;
+        if (node->title && !tree->titles)
+            tree->titles = xcalloc(count, sizeof *tree->titles);
+        if (node->title)
+            tree->titles[row] = node->title;
+        if (tree->repeats)
+            tree->repeats[row] = MAX(node->repeats, 1);
     }
     for (int side = 0; side < side_count(tree); side++)
         move_sites(tree, side, row_of);
@@ -178,20 +212,28 @@ void tree_free(struct tree *tree)
     free(tree->label);
     free(tree->origin);
     free(tree->marks);
+    free(tree->titles);
+    free(tree->repeats);
     free(tree->trunk);
     strtab_free(&tree->labels);
     free(tree);
 }
 
+static uint32_t previous_part(const struct tree *tree, uint32_t row, uint32_t above)
+{
+    uint32_t parent = tree->parent[row];
+    return tree->marks[row] & MARK_PASS && parent != above ? tree->parent[parent] : parent;
+}
+
 static void put_path(const struct tree *tree, uint32_t above, uint32_t row, struct buf *out)
 {
     size_t length = 0;
-    for (uint32_t at = row; at && at != above; at = tree->parent[at])
+    for (uint32_t at = row; at && at != above; at = previous_part(tree, at, above))
         length += strlen(tree->label[at]) + (at != row);
     vec_reserve(out, out->n + length + 1);
     out->n += length;
     char *to = out->v + out->n;
-    for (uint32_t at = row; at && at != above; at = tree->parent[at]) {
+    for (uint32_t at = row; at && at != above; at = previous_part(tree, at, above)) {
         size_t part = strlen(tree->label[at]);
         if (at != row)
             *--to = '/';
@@ -219,6 +261,30 @@ const char *tree_name_below(const struct tree *tree, uint32_t above, uint32_t ro
 const char *tree_name(const struct tree *tree, uint32_t row, struct buf *scratch)
 {
     return tree_name_below(tree, 0, row, scratch);
+}
+
+const char *name_for_people(const char *name, struct buf *scratch)
+{
+    static const char backward[] = "autograd::engine::evaluate_function: ",
+                      inner[] = "torch::autograd::";
+    static const char *const plain[][2] = {{"ProfilerStep*", "(rest of the step)"},
+                                           {"(gradients)", "(backward pass)"},
+                                           {"record_param_comms", "(collective call)"}};
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        if (*name == *plain[i][0] && !strcmp(name, plain[i][0]))
+            return plain[i][1];
+    if (*name != *backward || !text_starts(name, backward))
+        return name;
+    name += strlen(backward);
+    scratch->n = 0;
+    buf_printf(scratch, "backward: %s", name + (text_starts(name, inner) ? strlen(inner) : 0));
+    return buf_text(scratch);
+}
+
+const char *tree_title(const struct tree *tree, uint32_t row, struct buf *scratch)
+{
+    return tree->titles && tree->titles[row] ? tree->titles[row]
+                                             : name_for_people(tree->label[row], scratch);
 }
 
 const struct frame *tree_frame(const struct tree *tree, uint32_t row,

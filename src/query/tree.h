@@ -14,6 +14,8 @@ enum tree_mark {
     MARK_REFERENCE = BIT(0), /* graph: stands for the row `origin`, which is listed elsewhere */
     MARK_LIBRARY = BIT(1),   /* code: a run of library frames folded into one row */
     MARK_BASE_ONLY = BIT(2), /* its label and origin come from the base */
+    MARK_PASS =
+        BIT(3), /* scope: a layer's forward or backward pass, whose name lacks its parent's */
 };
 
 /* What a tree depends on. */
@@ -22,6 +24,8 @@ struct tree_key {
     enum view view;
     int op_detail;
     bool cut_functions, fold_library, consumers, references;
+    bool merge_repeats, invert;
+    bool for_people; /* scope: rows may differ from the recorded ones */
 };
 
 enum { NESTED_IN_TYPE = BIT(0), NESTED_IN_ROW = BIT(1) };
@@ -46,6 +50,9 @@ struct tree {
     const char **label; /* in the scope view, the last part of the name */
     uint32_t *origin;   /* code: the place in profile->stacks that made the row; graph: the node */
     uint8_t *marks;
+    const char **titles; /* what people get in place of some labels; may be NULL */
+    uint32_t *repeats;   /* how many names were merged into a row; may be NULL */
+    bool has_passes;
     uint32_t
         *trunk; /* scope: a row's ancestor at LONGEST_PATH if it is deeper, else 0; may be NULL */
     struct tree_side sides[SIDE_COUNT];
@@ -66,6 +73,10 @@ const char *tree_name(const struct tree *tree, uint32_t row, struct buf *scratch
 /* The same, less the part that the ancestor `above` has already given. */
 const char *tree_name_below(const struct tree *tree, uint32_t above, uint32_t row,
                             struct buf *scratch);
+/* A row's label as people get it, which may be built in `scratch`. */
+const char *tree_title(const struct tree *tree, uint32_t row, struct buf *scratch);
+/* The same for a name that a framework gives to its own plumbing, and otherwise the name itself. */
+const char *name_for_people(const char *name, struct buf *scratch);
 /* The source position of a row of the code view, and the profile that holds its strings. */
 const struct frame *tree_frame(const struct tree *tree, uint32_t row,
                                const struct profile **profile);

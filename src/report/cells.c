@@ -33,7 +33,7 @@ void cell_explain(const struct cell *cell, struct buf *out)
 static struct cell make_cell(enum cell_kind kind, int column, enum figure figure,
                              const char *heading)
 {
-    struct cell cell = {kind, column, figure, SIDE_MAIN, false, ""};
+    struct cell cell = {kind, column, figure, SIDE_MAIN, .heading = ""};
     snprintf(cell.heading, sizeof cell.heading, "%s", heading);
     return cell;
 }
@@ -84,7 +84,8 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
     } else {
         cells[count++] =
             make_cell(CELL_VALUE, metric, figure,
-                      metric == METRIC_MICROS ? figure_names[figure] : columns[metric].heading);
+                      metric == METRIC_MICROS ? figure_names[figure && !result->tree->key.invert]
+                                              : columns[metric].heading);
         if (!columns[metric].scale)
             cells[count++] = make_cell(CELL_SHARE, metric, figure, "%");
     }
@@ -92,7 +93,14 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
         cells[i].essential = true;
     /* Where no op runs inside another, the op view's two figures are the same. */
     bool flat = figure == FIGURE_OWN && result->slices[SIDE_MAIN].profile->conventions.flat_ops;
-    if (result->sides == 1 && !flat)
+    vec_each(portion, &result->portions) {
+        struct buf heading = {0};
+        text_fit(&heading, portion->name, LONGEST_SIDE_NAME, "..");
+        cells[count] = make_cell(CELL_PORTION, metric, figure, buf_text(&heading));
+        cells[count++].portion = portion - result->portions.v;
+        buf_free(&heading);
+    }
+    if (result->sides == 1 && !flat && !result->tree->key.invert)
         cells[count++] = make_cell(CELL_VALUE, metric, !figure, figure_names[!figure]);
     return count;
 }
@@ -171,6 +179,10 @@ void cell_format(const struct report *report, const struct cell *cell, uint32_t 
     case CELL_CHANGE_SHARE:
         format_change_share(result, line, out);
         break;
+    case CELL_PORTION:
+        if ((value = result_portion(result, cell->portion, figure, row)) != 0)
+            buf_puts(out, (result->sides > 1 ? units_change : units_format)(unit, value).text);
+        break;
     case CELL_TEXT:
         report_text(result, cell->column, row, out);
         break;
@@ -182,6 +194,60 @@ const char *report_label(const struct report *report, uint32_t line, struct buf 
     const struct line *lines = report->result->lines.v;
     uint32_t above = line == report->top ? 0 : lines[lines[line].parent].row;
     return tree_name_below(report->result->tree, above, lines[line].row, scratch);
+}
+
+/* The nodes of an XLA program are named PROGRAM/INSTRUCTION. */
+static size_t program_length(const struct result *result, uint32_t line)
+{
+    const char *label = result->tree->label[result->lines.v[line].row],
+               *slash = strstr(label, ")/");
+    return result->query.view == VIEW_GRAPH && result->query.for_people && slash ? slash + 2 - label
+                                                                                 : 0;
+}
+
+static bool same_program(const struct result *result, uint32_t a, uint32_t b)
+{
+    const char **labels = result->tree->label;
+    return program_length(result, a) &&
+           !strncmp(labels[result->lines.v[a].row], labels[result->lines.v[b].row],
+                    program_length(result, a));
+}
+
+/* The first and the last rows stand for the rest, each of which says its program if it is another.
+ */
+size_t report_program(const struct result *result)
+{
+    return result->lines.n > 1 && same_program(result, 1, result->lines.n - 1)
+               ? program_length(result, 1)
+               : 0;
+}
+
+const char *report_title(const struct report *report, uint32_t line, const char *times,
+                         struct buf *scratch)
+{
+    const struct result *result = report->result;
+    const struct tree *tree = result->tree;
+    uint32_t row = result->lines.v[line].row, parent = result->lines.v[line].parent;
+    struct buf path = {0}, title = {0};
+    const char *name = report_label(report, line, &path);
+    scratch->n = 0;
+    if (line != report->top && (parent ? same_program(result, parent, line)
+                                       : report_program(result) && same_program(result, 1, line)))
+        buf_puts(scratch, name + program_length(result, line));
+    else if (result->query.for_people &&
+             (!(tree->marks[row] & MARK_PASS) || name == tree->label[row]))
+        buf_printf(scratch, "%.*s%s", (int)(strlen(name) - strlen(tree->label[row])), name,
+                   tree_title(tree, row, &title));
+    else
+        buf_puts(scratch, name);
+    if (!line && report_program(result))
+        buf_printf(scratch, ", in %.*s", (int)report_program(result) - 1,
+                   tree->label[result->lines.v[1].row]);
+    if (tree->repeats && tree->repeats[row] > 1)
+        buf_printf(scratch, " %s%u", times, tree->repeats[row]);
+    buf_free(&path);
+    buf_free(&title);
+    return buf_text(scratch);
 }
 
 /* The bracket that opens a C++ function's parameters, or NULL. */

@@ -9,6 +9,7 @@ enum cell_kind {
     CELL_CHANGE,
     CELL_CHANGE_SHARE, /* of the base's figure; or "new" or "gone" */
     CELL_TEXT,
+    CELL_PORTION, /* of the first metric, on one device or rank */
 };
 
 struct cell {
@@ -18,9 +19,10 @@ struct cell {
     enum side side;
     bool essential; /* the last to go when room is short */
     char heading[64];
+    size_t portion;
 };
 
-enum { MOST_CELLS = COLUMN_COUNT + 4 };
+enum { MOST_CELLS = COLUMN_COUNT + MOST_PORTIONS + 4 };
 
 /* What the headings that are no column's own mean. A NULL heading ends the table. */
 extern const struct cell_help {
@@ -40,6 +42,12 @@ double report_weight(const struct result *result, enum side side, uint32_t line)
 double report_growth(const struct result *result, uint32_t line);
 /* A line's name, less what its shown parent has said. */
 const char *report_label(const struct report *report, uint32_t line, struct buf *scratch);
+/* The same as people get it: with plain words for a framework's plumbing, without a program's name
+ * that its parent has given, and with `times` before the number of repeats. */
+const char *report_title(const struct report *report, uint32_t line, const char *times,
+                         struct buf *scratch);
+/* The length of the program's name, with its slash, that the rows of a graph begin with; or 0. */
+size_t report_program(const struct result *result);
 /* Appends a name in at most `width` cells. A kernel's signature first loses its parameters and
  * namespaces, and then its end; a frame keeps its line; any other name loses its middle. */
 void report_fit_name(struct buf *out, const char *name, int width, const char *ellipsis);

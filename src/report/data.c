@@ -3,13 +3,14 @@
 #include "syntax/json_writer.h"
 
 enum form { FORM_MAIN, FORM_BASE, FORM_DELTA };
-enum { KEY_NAME = COLUMN_COUNT, KEY_DEPTH, KEY_STATUS, KEY_REFERENCE };
+enum { KEY_NAME = COLUMN_COUNT, KEY_DEPTH, KEY_STATUS, KEY_REFERENCE, KEY_REPEATS, KEY_PORTION };
 
 struct key {
     int column;
     enum form form;
     enum figure figure;
-    char name[48];
+    char name[128];
+    size_t portion;
 };
 
 typedef VEC(struct key) key_vec;
@@ -17,7 +18,7 @@ typedef VEC(struct key) key_vec;
 static void add_key(key_vec *keys, int column, enum form form, enum figure figure, const char *name)
 {
     static const char *const prefixes[] = {"", "base_", "delta_"};
-    struct key key = {column, form, figure, ""};
+    struct key key = {column, form, figure, .name = ""};
     snprintf(key.name, sizeof key.name, "%s%s%s", prefixes[form],
              figure == FIGURE_TOTAL ? "total_" : "", name);
     vec_push(keys, key);
@@ -52,12 +53,22 @@ static key_vec choose_keys(const struct result *result)
         add_key(&keys, KEY_STATUS, FORM_MAIN, FIGURE_OWN, "status");
     if (result->tree->key.references)
         add_key(&keys, KEY_REFERENCE, FORM_MAIN, FIGURE_OWN, "reference");
+    if (result->tree->repeats)
+        add_key(&keys, KEY_REPEATS, FORM_MAIN, FIGURE_OWN, "repeats");
+    vec_each(portion, &result->portions) {
+        char *name = xasprintf("%s@%s", columns[query_metric(&result->query)].name, portion->name);
+        for (int figure = FIGURE_OWN; figure <= FIGURE_TOTAL; figure++) {
+            add_key(&keys, KEY_PORTION, compares ? FORM_DELTA : FORM_MAIN, figure, name);
+            vec_last(&keys).portion = portion - result->portions.v;
+        }
+        free(name);
+    }
     return keys;
 }
 
 static bool is_text(const struct key *key)
 {
-    return key->column >= METRIC_COUNT && key->column != KEY_DEPTH && key->column != KEY_REFERENCE;
+    return key->column >= METRIC_COUNT && key->column != KEY_DEPTH && key->column < KEY_REFERENCE;
 }
 
 /* A whole figure keeps every digit, which a double would not beyond 2^53. */
@@ -101,6 +112,12 @@ static const char *value_of(const struct report *report, const struct key *key, 
         return result->tree->marks[row] & MARK_REFERENCE ? "1" : "0";
     if (key->column == KEY_DEPTH) {
         buf_put_integer(scratch, lines[line].depth - lines[report->top].depth);
+    } else if (key->column == KEY_REPEATS) {
+        buf_put_integer(scratch, result->tree->repeats[row]);
+    } else if (key->column == KEY_PORTION) {
+        buf_puts(scratch, units_plain(columns[query_metric(&result->query)].unit,
+                                      result_portion(result, key->portion, key->figure, row))
+                              .text);
     } else if (key->column >= METRIC_COUNT) {
         report_text(result, key->column, row, scratch);
     } else {
@@ -127,8 +144,10 @@ bool write_csv(const struct report *report, FILE *out, struct error *error)
     (void)error;
     key_vec keys = choose_keys(report->result);
     struct buf scratch = {0};
-    vec_each(key, &keys)
-        fprintf(out, "%s%c", key->name, key == &vec_last(&keys) ? '\n' : ',');
+    vec_each(key, &keys) {
+        report_csv_text(out, key->name);
+        fputc(key == &vec_last(&keys) ? '\n' : ',', out);
+    }
     for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line)) {
         vec_each(key, &keys) {
             const char *value = value_of(report, key, line, &scratch);

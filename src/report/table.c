@@ -213,7 +213,7 @@ bool write_table(const struct report *report, FILE *out, struct error *error)
             put_cell(&t, i, cell_text(&t, i, *line), &row);
         size_t start = row.n;
         put_indent(&t, *line, indent, MIN(DEEPEST_INDENT, t.name_width / 3), &row);
-        report_fit_name(&row, report_label(report, *line, &t.scratch),
+        report_fit_name(&row, report_title(report, *line, "x", &t.scratch),
                         t.name_width - (int)(row.n - start), "...");
         fprintf(out, "%s\n", buf_text(&row));
     }
@@ -255,7 +255,7 @@ bool write_markdown(const struct report *report, FILE *out, struct error *error)
         t.text.n = 0;
         put_indent(&t, *line, "&nbsp;&nbsp;", DEEPEST_INDENT, &t.text);
         fprintf(out, " |\n| %s", buf_text(&t.text));
-        report_markdown(out, report_label(report, *line, &t.scratch));
+        report_markdown(out, report_title(report, *line, "x", &t.scratch));
         for (int i = 0; i < t.count; i++)
             put_markdown_cell(out, cell_text(&t, i, *line));
     }

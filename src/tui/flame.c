@@ -16,6 +16,7 @@ struct flame {
     struct rect rect;
     const struct tree_pane *pane;
     double cells_per_unit;
+    struct buf *scratch;
 };
 
 static double size_of(const struct result *result, uint32_t line)
@@ -26,9 +27,9 @@ static double size_of(const struct result *result, uint32_t line)
     return size;
 }
 
-static const char *name_of(const struct result *result, uint32_t line)
+static const char *name_of(const struct flame *f, uint32_t line)
 {
-    return line ? result->tree->label[result->lines.v[line].row] : "all";
+    return line ? tree_title(f->result->tree, f->result->lines.v[line].row, f->scratch) : "all";
 }
 
 static int role_of(const struct flame *f, uint32_t line)
@@ -38,7 +39,7 @@ static int role_of(const struct flame *f, uint32_t line)
     uint32_t row = result->lines.v[line].row;
     if (line == f->pane->cursor)
         return SOLID | ROLE_CURSOR;
-    if (search && *search && search_in(name_of(result, line), search))
+    if (search && *search && search_in(name_of(f, line), search))
         return ROLE_MATCH;
     if (result->sides == 1) { /* warm where the cost is the row's own */
         double own = result_value(result, SIDE_MAIN, query_metric(&result->query), FIGURE_OWN, row);
@@ -66,11 +67,11 @@ static void draw_block(const struct flame *f, uint32_t line, int level, int from
     pen.x += from;
     pen.right = MIN(pen.right, f->rect.x + to);
     pen_put(&pen, role, line == f->pane->cursor ? "▶" : "▏");
-    int name_width = text_width(name_of(result, line));
+    int name_width = text_width(name_of(f, line));
     if (name_width + text_width(figure.text) + 1 <= pen_room(&pen))
-        pen_printf(&pen, role, "%s %s", name_of(result, line), figure.text);
+        pen_printf(&pen, role, "%s %s", name_of(f, line), figure.text);
     else
-        draw_block_name(&pen, role, name_of(result, line), pen_room(&pen));
+        draw_block_name(&pen, role, name_of(f, line), pen_room(&pen));
     pen_repeat(&pen, role, " ", pen_room(&pen));
     screen_mark(f->s, &pen, f->rect.x + from, click_line, line);
 }
@@ -113,13 +114,14 @@ static void describe_cursor(const struct flame *f, struct rect rect)
         buf_puts(&figures, cells[i].kind == CELL_SHARE && figures.n > labelled ? "%" : "");
         figures.n = figures.n > labelled ? figures.n : before;
     }
-    draw_caption(rect, name_of(f->result, f->pane->cursor), buf_text(&figures));
+    draw_caption(rect, name_of(f, f->pane->cursor), buf_text(&figures));
     buf_free(&figures);
 }
 
 void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane)
 {
-    struct flame f = {s, pane->shown->result, rect, pane, 0};
+    struct buf scratch = {0};
+    struct flame f = {s, pane->shown->result, rect, pane, 0, &scratch};
     const struct line *lines = f.result->lines.v;
     describe_cursor(&f, rect_take_bottom(&f.rect, rect.height > 2));
     /* If the cursor would be off the bottom, the picture starts at one of its ancestors. */
@@ -131,4 +133,5 @@ void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane)
         draw_subtree(&f, first, 0, 0);
     else
         draw_notice(f.rect, "Nothing here has a figure to draw.");
+    buf_free(&scratch);
 }

@@ -29,9 +29,11 @@ struct layout {
 /* -1 for a column that cannot be sorted by. */
 static int sort_order_of(const struct result *result, const struct cell *cell)
 {
-    return cell->figure != result_figure(result)          ? -1
-           : cell->kind == CELL_CHANGE && cell->essential ? ORDER_DELTA
-           : cell->kind == CELL_CHANGE || (cell->kind == CELL_VALUE && cell->side == SIDE_MAIN)
+    if (cell->figure != result_figure(result))
+        return cell->figure == FIGURE_OWN ? ORDER_SELF : ORDER_TOTAL;
+    if (cell->kind == CELL_CHANGE && cell->essential)
+        return result->query.order_by == ORDER_DELTA ? ORDER_DELTA : ORDER_CHANGE;
+    return cell->kind == CELL_CHANGE || (cell->kind == CELL_VALUE && cell->side == SIDE_MAIN)
                ? cell->column
                : -1;
 }
@@ -91,9 +93,16 @@ static void scroll_lines(struct explorer *x, const struct click *click)
 static const char *name_of(const struct layout *l, uint32_t line, struct buf *scratch)
 {
     const struct result *result = l->report.result;
-    return !line                   ? "all"
-           : line == l->report.top ? result->tree->label[result->lines.v[line].row]
-                                   : report_label(&l->report, line, scratch);
+    if (line && line == l->report.top)
+        return tree_title(result->tree, result->lines.v[line].row, scratch);
+    const char *title = report_title(&l->report, line, "×", scratch);
+    if (line)
+        return title;
+    char *rest = xstrdup(title + strlen(ROOT_NAME));
+    scratch->n = 0;
+    buf_printf(scratch, "all%s", rest);
+    free(rest);
+    return buf_text(scratch);
 }
 
 static int natural_width(const struct cell *cell)
@@ -104,7 +113,7 @@ static int natural_width(const struct cell *cell)
                 : cell->kind == CELL_SHARE ? 5
                 : cell->kind == CELL_CHANGE_SHARE
                     ? 6
-                    : of_unit[columns[cell->column].unit] + (cell->kind == CELL_CHANGE);
+                    : of_unit[columns[cell->column].unit] + (cell->kind != CELL_VALUE);
     return MAX(width, text_width(cell->heading) + 1);
 }
 
@@ -126,7 +135,8 @@ static bool is_asked_for(const struct layout *l, const struct cell *cell)
     const struct query *query = &l->report.result->query;
     const struct selection *usual = &l->s->x->usual;
     if (cell->column == (int)query_metric(query))
-        return false;
+        return cell->kind == CELL_PORTION ||
+               query_order(query) == sort_order_of(l->report.result, cell);
     return cell->kind == CELL_TEXT || cell->column == query->order_by ||
            !memchr(usual->columns, cell->column, usual->count) ||
            (query->select.count <= FEW && query->select.count < usual->count);
@@ -207,13 +217,15 @@ static void choose_indent(struct layout *l, uint32_t first, int height, uint32_t
 static void draw_unfolding(const struct layout *l, struct pen *pen)
 {
     const struct tree_key *key = &l->report.result->tree->key;
-    const char *command = key->view == VIEW_GRAPH ? "flip" : "op-detail";
+    const char *command = key->invert ? "invert" : key->view == VIEW_GRAPH ? "flip" : "op-detail";
     const char *bound = explorer_key_for(l->s->x, command);
     const char *what = key->view == VIEW_OP ? option_word(option_find("op_detail"), key->op_detail)
+                       : key->invert        ? "callers"
                        : key->consumers     ? "consumers"
                                             : "inputs";
     char *text = xasprintf(" › %s (%s)", what, bound ? bound : command);
-    if ((key->view == VIEW_GRAPH || key->op_detail) && pen->x + text_width(text) < l->name_width)
+    if ((key->view == VIEW_GRAPH || key->op_detail || key->invert) &&
+        pen->x + text_width(text) < l->name_width)
         pen_put(pen, ROLE_HEADING, text);
     free(text);
 }
@@ -381,10 +393,12 @@ static void draw_crumbs(struct screen *s, struct pen *pen, const struct tree_pan
 {
     const struct result *result = tree_pane_result(pane);
     const struct line *lines = result->lines.v;
+    struct buf scratch = {0};
     uint32_t crumbs[MOST_CRUMBS], count = 0, line = tree_pane_report(pane).top;
     for (int room = pen_room(pen) - (int)strlen("all > .."); line && count < MOST_CRUMBS;
          line = lines[line].parent) {
-        room -= 3 + MIN(text_width(result->tree->label[lines[line].row]), LONGEST_CRUMB);
+        room -=
+            3 + MIN(text_width(tree_title(result->tree, lines[line].row, &scratch)), LONGEST_CRUMB);
         if (room < 0 && count)
             break;
         crumbs[count++] = line;
@@ -394,13 +408,14 @@ static void draw_crumbs(struct screen *s, struct pen *pen, const struct tree_pan
     screen_mark(s, pen, from, click_crumb, 0);
     pen_put(pen, ROLE_FAINT, line ? " › …" : "");
     while (count--) {
-        const char *label = result->tree->label[lines[crumbs[count]].row];
+        const char *label = tree_title(result->tree, lines[crumbs[count]].row, &scratch);
         pen_put(pen, ROLE_FAINT, " › ");
         from = pen->x;
         pen_left(pen, count ? ROLE_TEXT : ROLE_TITLE, label,
                  MIN(text_width(label), count ? LONGEST_CRUMB : INT32_MAX));
         screen_mark(s, pen, from, click_crumb, crumbs[count]);
     }
+    buf_free(&scratch);
 }
 
 static void draw_rows(struct screen *s, struct rect rect, struct tree_pane *pane)

@@ -12,13 +12,15 @@ from harness import ROOT, main
 WALKS = int(os.environ.get("WALKS", 2))
 TREE_KEYS = [*"jjkkllhh EHCsSm[]=rxILu1234", ENTER, BACKSPACE]
 # Nothing here quits, suspends or starts the editor.
-KEYS = TREE_KEYS + [*"gGnN/foaicevFJ56+-<>?:y(.*0MWAD", UP, DOWN, LEFT, RIGHT, TAB, ENTER, r"\e[Z"]
+KEYS = TREE_KEYS + [*"gGnN/foaicevFJ56+-<>?:y(.*0MWADRB"]
+KEYS += [UP, DOWN, LEFT, RIGHT, TAB, ENTER, r"\e[Z"]
 KEYS += [r"\e[5~", r"\e[6~", r"\x04", r"\x15", r"\x17", r"\x0f", r"\x0e", "é"] + [ESCAPE] * 4
 KEYS += ["a" + ENTER, "aj" + ENTER, "c" + ENTER, "5" + ENTER, "6/a" + ENTER]
 COMMANDS = ["compare other", "compare median", "compare off", "compare rank 1", "set step all"]
 COMMANDS += ["set host_spans", "set select device,op_types,input_shapes,tensor_value", "command"]
 COMMANDS += ["set min_micros 1%", "set max_depth 2", "set account_displayed_op_only", "messages"]
 COMMANDS += ["theme mono", "export timeline out", "export pprof out", "set hide_name_regexes ~a"]
+RECORDED = {"all": ROOT, "(rest of the step)": "ProfilerStep*", "(backward pass)": "(gradients)"}
 
 
 def other_kinds():
@@ -81,7 +83,8 @@ class RandomWalk(ScreenCase):
                 for line, row in zip(lines, rows):
                     indent, label = re.match(r" ((?:  )*)[▸▾↪ ] (\S+(?: \S+)*)", line).groups()
                     self.assertEqual(len(indent), 2 * int(row["depth"]))
-                    self.assertTrue(row["name"].endswith(ROOT if label == "all" else label), line)
+                    label = RECORDED.get(label, label).replace("backward: ", "")
+                    self.assertTrue(row["name"].endswith(label), line)
 
 
 if __name__ == "__main__":

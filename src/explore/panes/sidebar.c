@@ -91,14 +91,8 @@ void sidebar_go(struct explorer *x, size_t index, bool editing)
     set_problem(x, NULL);
 }
 
-static void set_value(struct explorer *x, const struct option *option, const char *value)
+static void apply(struct explorer *x, const struct option *option)
 {
-    struct error error;
-    if (!option_set(option, &x->query, value, &error)) {
-        const char *cause = strstr(error.text, ": ");
-        set_problem(x, cause ? cause + 2 : error.text);
-        return;
-    }
     set_problem(x, NULL);
     explorer_want(x, JOB_QUERY);
     if (option->type == OPTION_STEP || option->type == OPTION_RANK)
@@ -107,13 +101,31 @@ static void set_value(struct explorer *x, const struct option *option, const cha
         explorer_show_tab(x, x->query.view);
 }
 
+static void set_value(struct explorer *x, const struct option *option, const char *value)
+{
+    struct error error;
+    if (!option_set(option, &x->query, value, &error)) {
+        const char *cause = strstr(error.text, ": ");
+        set_problem(x, cause ? cause + 2 : error.text);
+        return;
+    }
+    apply(x, option);
+}
+
 static void apply_text(struct explorer *x, const struct option *option)
 {
     const char *text = editor_text(&sidebar_of(x)->editor);
     char *value = !*text                            ? xstrdup(option->initial)
                   : option->type == OPTION_PATTERNS ? xasprintf("%c%s", PATTERN_ANYWHERE, text)
                                                     : editor_typed_path(text);
-    set_value(x, option, value);
+    /* What is no regex may still be part of a name, which only the query can tell. */
+    if (*value == PATTERN_ANYWHERE && option->type == OPTION_PATTERNS &&
+        strlen(value) < QUERY_TEXT_MAX) {
+        memcpy((char *)&x->query + option->offset, value, strlen(value) + 1);
+        apply(x, option);
+    } else {
+        set_value(x, option, value);
+    }
     free(value);
 }
 

@@ -15,7 +15,8 @@ static bool *folds_for_filter(const struct result *result, const atomic_bool *ca
     struct matcher matcher = {0};
     struct error unused;
     bool *open = xcalloc(result->tree->count, sizeof *open);
-    if (matcher_prepare(&matcher, result->query.patterns[PATTERN_SHOW], result->tree, &unused)) {
+    if (matcher_prepare(&matcher, result->query.patterns[PATTERN_SHOW], result->tree, cancel,
+                        &unused)) {
         for (uint32_t row = 1; row < result->tree->count && !*cancel;) {
             uint32_t line = result->line_of[row];
             bool shown = line != NO_LINE;
