@@ -5,6 +5,15 @@ libopscope_a_SOURCES += \
 	src/analysis/cache.h \
 	src/analysis/coverage.c \
 	src/analysis/coverage.h \
+	src/analysis/critical.h \
+	src/analysis/critical/causes.c \
+	src/analysis/critical/charges.c \
+	src/analysis/critical/graph.c \
+	src/analysis/critical/host.c \
+	src/analysis/critical/path.h \
+	src/analysis/critical/schedule.c \
+	src/analysis/critical/waits.c \
+	src/analysis/critical/walk.c \
 	src/analysis/device_time.c \
 	src/analysis/device_time.h \
 	src/analysis/memory.c \

@@ -30,10 +30,13 @@ static const struct rule {
                        "^PartitionedCall$|^StatefulPartitionedCall$|^_Recv$|^_HostRecv$|^IDLE$"},
     {CLASS(LAUNCH), "^cudaLaunch|^cuLaunch|^hipLaunch|^hipExtLaunch|^hipModuleLaunch|"
                     "^hipExtModuleLaunch|^cudaGraphLaunch|^cuGraphLaunch|^hipGraphLaunch"},
-    {CLASS(SYNC),
-     "^cudaDeviceSynchronize|^cudaStreamSynchronize|^cudaEventSynchronize|^cudaMemcpy$|"
-     "^hipDeviceSynchronize|^hipStreamSynchronize|^hipEventSynchronize|^hipMemcpy$|"
-     "^hipMemcpyWithStream$|^cuCtxSynchronize|^cuStreamSynchronize"},
+    {CLASS(SYNC), "StreamSynchronize|SynchronizeStream|^urQueueFinish|^cudaMemcpy$|^hipMemcpy$|"
+                  "^hipMemcpyWithStream$"},
+    {CLASS(SYNC) | CLASS(DEVICE_SYNC), "DeviceSynchronize|SynchronizeDevice|CtxSynchronize"},
+    {CLASS(SYNC) | CLASS(EVENT_SYNC), "EventSynchronize|SynchronizeEvent|^urEventWait"},
+    {CLASS(FREE), "^cudaFree$|^cudaFreeHost$|^hipFree$|^hipHostFree$|^cuMemFree_v2$"},
+    {CLASS(STREAM_MARK), "EventRecord"},
+    {CLASS(STREAM_FENCE), "StreamWaitEvent"},
     {CLASS(SCALAR_READ), "^aten::item$|^aten::_local_scalar_dense$"},
     {CLASS(TO_DEVICE), "^Memcpy HtoD|^MEMCPYHtoD|^MemcpyH2D|^MemcpyHToD|^CopyHostToDevice"},
     {CLASS(TO_HOST), "^Memcpy DtoH|^MEMCPYDtoH|^MemcpyD2H|^MemcpyDToH|^CopyDeviceToHost"},

@@ -15,6 +15,11 @@ enum op_class {
     CLASS_CONTAINER,  /* only holds other ops, or waits for them */
     CLASS_LAUNCH,
     CLASS_SYNC,
+    CLASS_DEVICE_SYNC, /* for every stream */
+    CLASS_EVENT_SYNC,  /* for a mark in one */
+    CLASS_FREE,        /* waits for the device, and then has work of its own */
+    CLASS_STREAM_MARK,
+    CLASS_STREAM_FENCE, /* tells a stream to wait for a mark */
     CLASS_SCALAR_READ,
     CLASS_TO_DEVICE,
     CLASS_TO_HOST,
@@ -64,7 +69,7 @@ _Static_assert(CLASS_COUNT < 64, "a class_set has a bit for each class, and one 
 #define CLASSES_HOST_COPY (CLASS(TO_DEVICE) | CLASS(TO_HOST))
 
 /* The kind of an event that stands for one of profile.transfers. */
-enum { EVENT_TRANSFER = UINT8_MAX };
+enum { EVENT_TRANSFER = INT8_MAX };
 
 struct op_classes {
     const struct profile *profile;

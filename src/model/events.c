@@ -20,6 +20,48 @@ size_t events_from(const struct track *track, picos time)
     return i;
 }
 
+static int by_value(const void *left, const void *right)
+{
+    return COMPARE(*(const picos *)left, *(const picos *)right);
+}
+
+picos times_median(picos *times, size_t count)
+{
+    if (count)
+        qsort(times, count, sizeof *times, by_value);
+    return count ? times[(count - 1) / 2] : 0;
+}
+
+picos *windows_reach(const struct window *windows, size_t count)
+{
+    enum { UNUSUAL = 5, STEPS_TO_A_PAUSE = 20 };
+    picos *reach = xmalloc(count, sizeof *reach);
+    VEC(picos) gaps = {0}, periods = {0};
+    for (size_t i = 0, first = 0; i < count; i++) {
+        bool goes_on = i && windows[i].step == windows[i - 1].step;
+        first = goes_on ? first : i;
+        reach[i] = goes_on ? MAX(reach[i - 1], windows[i].end) : windows[i].end;
+        if (i + 1 < count && windows[i + 1].step != windows[i].step) {
+            vec_push(&gaps, MAX(sat_sub(windows[i + 1].start, reach[i]), 0));
+            vec_push(&periods, sat_sub(windows[i + 1].start, windows[first].start));
+        }
+    }
+    picos gap = times_median(gaps.v, gaps.n);
+    picos longest = MAX(sat_mul(gap, UNUSUAL), times_median(periods.v, periods.n));
+    size_t pauses = 0;
+    vec_each(each, &gaps)
+        pauses += *each > longest;
+    if (pauses > 1 + gaps.n / STEPS_TO_A_PAUSE) /* they are a part of the work */
+        longest = INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        bool reaches = i + 1 < count && sat_sub(windows[i + 1].start, reach[i]) <= longest;
+        reach[i] = reaches ? windows[i + 1].start : sat_add(reach[i], gap);
+    }
+    vec_free(&gaps);
+    vec_free(&periods);
+    return reach;
+}
+
 /* Moves a cursor on to a wanted event, and returns its start, or INT64_MAX if none is left. */
 static picos find_wanted(const struct sweep *sweep, struct sweep_cursor *cursor)
 {

@@ -25,7 +25,9 @@
       .scale = 100, .per = METRIC_ACCELERATOR_MICROS) \
     X(OCCURRENCE, "occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes") \
     X(WAIT_MICROS, "wait_micros", "wait", UNIT_TIME, \
-      "Time in collectives spent waiting for other ranks", .usual = 25)
+      "Time in collectives spent waiting for other ranks", .usual = 25) \
+    X(CRITICAL_MICROS, "critical_micros", "critical", UNIT_TIME, \
+      "Time for which it held the step up; the rows add up to the step", .usual = 5)
 /* clang-format on */
 
 #define METRIC_ID(id, ...) METRIC_##id,

@@ -20,6 +20,7 @@ enum site_flag {
     SITE_HOST_SPAN = BIT(2),      /* counted only under the option host_spans */
     SITE_FLOPS_UNKNOWN = BIT(3),  /* does arithmetic that float_ops leaves out */
     SITE_PARAMS_UNKNOWN = BIT(4), /* a variable whose shape is not fully known */
+    SITE_CRITICAL_ONLY = BIT(8),  /* holds critical time alone, and is a row only beside that */
 };
 
 /* Something that costs: a graph node, an op in one context, a Python frame, a module. Ranks share
@@ -68,6 +69,7 @@ struct step {
 struct window {
     uint32_t step, rank;
     picos start, end;
+    picos time;   /* its true time, if the profile has critical time: see window_time */
     bool is_stub; /* the profiler opened it as the loop ended, and no op ran in it */
 };
 
@@ -135,7 +137,8 @@ struct event {
     str_id name;
     uint32_t site;
     uint32_t link; /* device work: the id of its launch; a launch: the id of its first work */
-    uint32_t step : 24, kind : 8;
+    uint32_t step : 24, kind : 7;
+    uint32_t is_critical : 1; /* some of its own time is on the critical path */
 };
 
 typedef VEC(struct event) event_vec;
@@ -236,6 +239,7 @@ struct conventions {
     /* No op runs inside another, and each is filed whole, host time too, under its one device. */
     bool flat_ops;
     bool whole_figures; /* times are whole microseconds, and means round down per site */
+    bool totals_only;   /* figures come from totals, and any events are merely for the timeline */
 };
 
 struct profile {
@@ -300,6 +304,14 @@ static inline size_t profile_step_count(const struct profile *profile)
 static inline bool site_in_view(const struct site *site, enum view view)
 {
     return view == VIEW_OP ? site->flags & SITE_OP : site->place[view] != 0;
+}
+
+/* A step's time on a rank is the critical time that belongs to it, where that is known. Of several
+ * windows of one step and rank, the first has it all. */
+static inline picos window_time(const struct profile *profile, const struct window *window)
+{
+    return profile->metrics & BIT(METRIC_CRITICAL_MICROS) ? window->time
+                                                          : sat_sub(window->end, window->start);
 }
 
 static inline picos event_end(const struct event *event)

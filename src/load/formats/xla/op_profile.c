@@ -199,6 +199,7 @@ size_t op_profile_apply(struct op_profile *profile, struct recording *r,
                         const struct map *graph_nodes, bool has_events)
 {
     struct profile *p = r->b->profile;
+    p->conventions.totals_only = true;
     double whole = whole_time(profile, r);
     struct share *shares = share_out(profile, whole);
     uint32_t device = first_tpu(r), step = builder_step(r->b, 0);
