@@ -209,7 +209,6 @@ class OtherTraces(recordings.Case):
         events += [
             edge("E", 5, args={"Input Dims": [[3]]}),
             edge("E", 20),
-            edge("B", 30, name="open"),
         ]
         self.assertEqual(self.figures("scope", events), {"outer": 6, "outer/aten::mul": 3})
         self.assertEqual(self.figures("op", events, "float_ops"), {"aten::mul": 3})

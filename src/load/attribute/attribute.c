@@ -60,18 +60,32 @@ struct survey {
     VEC(struct open_call) open;
 };
 
-static void mark_repeat(struct survey *s, struct raw_event *raw, str_id name)
+static void mark_repeat(struct survey *s, struct raw_event *raw, const struct meaning *m)
 {
-    while (s->open.n && vec_last(&s->open).end < raw->start + MAX(raw->length, 1))
+    str_id name = m->name;
+    picos length = m->kind == EVENT_CALL ? 0 : raw->length;
+    while (s->open.n && vec_last(&s->open).end < raw->start + MAX(length, 1))
         s->open.n--;
     struct open_call *parent = s->open.n ? &vec_last(&s->open) : NULL;
     if (parent && parent->first_child) {
         parent->first_child->is_repeat = false;
     } else if (parent) {
         parent->first_child = raw;
-        raw->is_repeat = name == parent->name;
+        raw->is_repeat = name == parent->name && raw->start + raw->length <= parent->end;
     }
     vec_push(&s->open, (struct open_call){raw->start + raw->length, name, NULL});
+}
+
+/* A call that starts with its op and outlasts it by a hair was sorted ahead of it. */
+static void put_op_first(const struct recording *r, const struct walker *w, size_t index)
+{
+    struct raw_event *raw = walker_raw(w, index), call = *raw;
+    if (index + 1 < w->track->events.n && raw[1].start == call.start && raw[1].length > 0 &&
+        call.length - raw[1].length < PICOS_PER_MICRO &&
+        r->meanings.v[raw[1].meaning].kind == EVENT_OP) {
+        raw[0] = raw[1];
+        raw[1] = call;
+    }
 }
 
 static void survey_track(struct pass *p, struct survey *s, const struct walker *w)
@@ -80,6 +94,8 @@ static void survey_track(struct pass *p, struct survey *s, const struct walker *
     s->open.n = 0;
     for (size_t i = 0; i < w->track->events.n; i++) {
         struct raw_event *raw = walker_raw(w, i);
+        if (r->meanings.v[raw->meaning].kind == EVENT_CALL && r->repeats_calls)
+            put_op_first(r, w, i);
         const struct meaning *m = &r->meanings.v[raw->meaning];
         if (m->kind == EVENT_STEP || m->is_iteration || m->is_device_step)
             markers_note(p, w, raw);
@@ -97,7 +113,7 @@ static void survey_track(struct pass *p, struct survey *s, const struct walker *
         if (raw->group != s->last_group && !r->dataflow)
             map_at(&s->op_groups, s->last_group = raw->group);
         if (r->repeats_calls && w->on == DEVICE_CPU)
-            mark_repeat(s, raw, m->name);
+            mark_repeat(s, raw, m);
     }
 }
 
@@ -145,6 +161,7 @@ static void walk_host_together(struct pass *p, const walker_vec *walkers)
 bool recording_attribute(struct recording *r, struct error *error)
 {
     struct pass p = {.r = r, .b = r->b};
+    links_follow(r);
     walker_vec walkers = make_tracks(r);
     survey(&p, &walkers);
     collectives_mark(&p, walkers.v, walkers.n);
@@ -160,6 +177,8 @@ bool recording_attribute(struct recording *r, struct error *error)
                 walk_finish(&p, w);
     collectives_record(&p);
     markers_find_stub(&p);
+    if (r->records_all_work)
+        lost_kernels_warn(&p);
     vec_free(&walkers);
     vec_free(&p.markers);
     vec_free(&p.spans);

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
-#include "load/attribute/recording.h"
+#include "load/attribute/pass.h"
 #include "model/events.h"
 
 struct clock {
@@ -134,37 +134,10 @@ static struct clock choose_origin(struct recording *r)
     vec_each(thread, &r->threads) {
         rebase(&clock, &thread->events, micros * PICOS_PER_MICRO);
         rebase(&clock, &thread->edges, micros * PICOS_PER_MICRO);
+        rebase(&clock, &thread->flows, micros * PICOS_PER_MICRO);
         rebase(&clock, &thread->allocations, micros * PICOS_PER_MICRO);
     }
     return clock;
-}
-
-/* Returns how many edges found no partner. */
-static size_t pair_edges(struct recording *r, struct thread *thread, meaning_join *join,
-                         void *context)
-{
-    VEC(struct raw_event *) open = {0};
-    size_t pairs = 0, count = thread->edges.n;
-    recording_sort(&thread->edges);
-    vec_each(edge, &thread->edges) {
-        if (!edge->is_end) {
-            edge->length = -1;
-            vec_push(&open, edge);
-        } else if (open.n) {
-            struct raw_event *begin = vec_pop(&open);
-            begin->length = edge->start - begin->start;
-            begin->correlation = edge->correlation ? edge->correlation : begin->correlation;
-            begin->meaning = join ? join(context, begin->meaning, edge->meaning) : begin->meaning;
-            pairs++;
-        }
-    }
-    vec_each(edge, &thread->edges)
-        if (!edge->is_end && edge->length >= 0)
-            vec_push(&thread->events, *edge);
-    vec_free(&open);
-    vec_free(&thread->edges);
-    r->b->profile->event_count += pairs;
-    return count - 2 * pairs;
 }
 
 static int by_ids(const void *context, uint32_t a, uint32_t b)
@@ -199,13 +172,12 @@ static void warn_of(struct recording *r, uint64_t count, const char *what)
 void recording_set_clock(struct recording *r, meaning_join *join, void *context)
 {
     struct clock clock = choose_origin(r);
-    size_t unpaired = 0;
-    vec_each(thread, &r->threads) {
-        unpaired += pair_edges(r, thread, join, context);
+    struct lone_edges lone = edges_pair(r, join, context);
+    vec_each(thread, &r->threads)
         recording_sort(&thread->allocations);
-    }
     sort_threads(r);
     warn_of(r, clock.bad_lengths, "events with a negative or impossible duration, taken as 0");
     warn_of(r, clock.strays, "events skipped for a time far from all the others");
-    warn_of(r, unpaired, "beginnings and ends skipped for want of a partner");
+    warn_of(r, lone.beginnings, "unfinished spans, taken to last until the recording ends");
+    warn_of(r, lone.ends, "ends skipped for want of a beginning");
 }

@@ -4,6 +4,9 @@ libopscope_a_SOURCES += \
 	src/load/attribute/collectives.c \
 	src/load/attribute/dataflow.c \
 	src/load/attribute/dataflow.h \
+	src/load/attribute/edges.c \
+	src/load/attribute/links.c \
+	src/load/attribute/lost.c \
 	src/load/attribute/markers.c \
 	src/load/attribute/pass.h \
 	src/load/attribute/recording.c \

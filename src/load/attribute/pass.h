@@ -62,6 +62,7 @@ struct pass {
     uint32_t page_key, page, first_correlation;
     const struct track *call_track; /* that of the last call that was looked up */
     VEC(struct launcher) launchers; /* for each call's site */
+    int64_t unclaimed_work; /* how much has no correlation, so that its launch is not known */
 
     VEC(struct collective_mark) marks; /* in order of id */
 
@@ -108,6 +109,21 @@ static inline struct raw_event *walker_raw(const struct walker *w, size_t index)
 {
     return (struct raw_event *)&w->track->events.v[index];
 }
+
+/* edges.c */
+
+struct lone_edges {
+    size_t beginnings, ends;
+};
+
+/* A beginning with no end lasts until the last event ends. An end with no beginning is dropped. */
+struct lone_edges edges_pair(struct recording *r, meaning_join *join, void *context);
+
+/* links.c: call while the threads still hold their events. */
+void links_follow(struct recording *r);
+
+/* lost.c: call after the walk. */
+void lost_kernels_warn(const struct pass *pass);
 
 /* markers.c */
 

@@ -6,13 +6,33 @@
 
 #include "model/events.h"
 
-void recording_init(struct recording *r, struct builder *b, const char *path)
+static void free_threads(struct recording *r)
+{
+    vec_each(thread, &r->threads) {
+        vec_free(&thread->events);
+        vec_free(&thread->edges);
+        vec_free(&thread->allocations);
+        vec_free(&thread->flows);
+    }
+    vec_free(&r->threads);
+}
+
+void recording_next_rank(struct recording *r)
 {
     char name[32];
-    snprintf(name, sizeof name, "file%zu", b->profile->ranks.n);
-    *r = (struct recording){.b = b, .path = path, .rank = builder_rank(b, name)};
-    r->cpu = builder_device(b, r->rank, "cpu", DEVICE_CPU);
-    r->first_window = b->profile->windows.n;
+    snprintf(name, sizeof name, "file%zu", r->b->profile->ranks.n);
+    free_threads(r);
+    r->rank = builder_rank(r->b, name);
+    r->cpu = builder_device(r->b, r->rank, "cpu", DEVICE_CPU);
+    r->first_window = r->b->profile->windows.n;
+    r->host_runs = r->device_runs = r->host_sites.n = 0;
+    r->has_markers = r->has_code = false;
+}
+
+void recording_init(struct recording *r, struct builder *b, const char *path)
+{
+    *r = (struct recording){.b = b, .path = path};
+    recording_next_rank(r);
 }
 
 void recording_number_rank(struct recording *r, int64_t number)
@@ -26,12 +46,7 @@ void recording_number_rank(struct recording *r, int64_t number)
 
 void recording_free(struct recording *r)
 {
-    vec_each(thread, &r->threads) {
-        vec_free(&thread->events);
-        vec_free(&thread->edges);
-        vec_free(&thread->allocations);
-    }
-    vec_free(&r->threads);
+    free_threads(r);
     vec_free(&r->meanings);
     vec_free(&r->frames);
     vec_free(&r->memory);

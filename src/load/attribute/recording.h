@@ -22,19 +22,29 @@ struct __attribute__((may_alias)) raw_event {
     union {
         uint32_t meaning; /* an index in recording.meanings */
         uint32_t note;    /* of an allocation: an index in recording.memory */
+        uint32_t flow;    /* an enum flow_kind; the two keys below are the halves of its id */
     };
     /* These are from recording_key, or 0. */
     union {
         uint32_t correlation; /* shared by a call and the device work that it launches */
         uint32_t sequence;    /* shared by a forward op and its backward op */
+        uint32_t frame_id;
     };
-    uint32_t group;      /* shared by a step's marker and the events of that step */
+    union {
+        uint32_t group;     /* shared by a step's marker and its events, or an async span's edges */
+        uint32_t caller_id; /* a frame's caller's frame_id */
+    };
     uint32_t epoch : 24; /* until the clock is set: see clock.c */
-    uint32_t is_end : 1; /* of an edge */
+    uint32_t is_end : 1; /* of an edge or a flow */
     uint32_t is_repeat : 1;
 };
 
 typedef VEC(struct raw_event) raw_vec;
+
+enum flow_kind {
+    FLOW_BACKWARD, /* from a forward op to its backward op */
+    FLOW_LAUNCH,   /* from an op to the device's work, where no call and no correlation join them */
+};
 
 /* Whose time a piece of GPU work is. */
 enum owner {
@@ -58,11 +68,13 @@ struct meaning {
     /* In a file with no markers, the outermost runs of all such are the steps. */
     bool is_iteration : 1;
     bool is_device_step : 1; /* a device's own window of a step that the host marks too */
+    bool is_flow : 1;        /* a call that stands for a FLOW_LAUNCH */
     bool is_no_run : 1;      /* it adds nothing to run_count */
     bool is_timed_apart : 1; /* the reader charges its figures, from totals */
     union {
-        int64_t step_number; /* of a marker; if -1, a thread's markers count from 0 */
-        uint32_t frame;      /* of a frame: an index in recording.frames */
+        int64_t step_number;    /* of a marker; if -1, a thread's markers count from 0 */
+        uint32_t frame;         /* of a frame: an index in recording.frames */
+        int64_t forward_thread; /* of a backward op: the framework's own number for that thread */
     };
     int64_t float_ops, bytes;
     uint32_t collective; /* see recording_collective */
@@ -79,8 +91,11 @@ struct thread {
     uint32_t device;
     raw_vec events;
     raw_vec edges; /* beginnings and ends that are yet to be paired */
-    raw_vec allocations;
+    raw_vec allocations, flows;
+    bool is_async; /* its edges pair by group, and its events do not nest */
 };
+
+typedef VEC(struct thread) thread_vec;
 
 struct memory_note {
     int64_t bytes, level;
@@ -103,7 +118,7 @@ struct recording {
     struct builder *b;
     const char *path;
     uint32_t rank, cpu;
-    VEC(struct thread) threads;
+    thread_vec threads;
     VEC(struct meaning) meanings;
     VEC(struct frame) frames;
     VEC(struct memory_note) memory;
@@ -111,11 +126,13 @@ struct recording {
     struct dataflow *dataflow; /* may be NULL; else an op's `group` is its key there */
 
     /* The profiler's habits. */
-    bool repeats_calls;      /* an only child with its parent's name is the same call seen twice */
-    bool correlations_rise;  /* so work with a lower one than any call's was launched earlier */
-    bool is_flat;            /* an op that lies within another is no part of it */
-    bool counts_releases;    /* an op's allocations less its releases are its residual_bytes */
-    bool may_end_in_stub;    /* its last marker may have been opened as the loop ended */
+    bool repeats_calls;     /* an only child with its parent's name is the same call seen twice */
+    bool correlations_rise; /* so work with a lower one than any call's was launched earlier */
+    bool is_flat;           /* an op that lies within another is no part of it */
+    bool counts_releases;   /* an op's allocations less its releases are its residual_bytes */
+    bool may_end_in_stub;   /* its last marker may have been opened as the loop ended */
+    bool frames_name_callers;
+    bool records_all_work;   /* so a launch with no work has lost it */
     size_t least_iterations; /* fewer than this are no steps */
 
     /* What the pass found. */
@@ -127,6 +144,8 @@ struct recording {
 
 /* Adds the file's rank. */
 void recording_init(struct recording *r, struct builder *b, const char *path);
+/* For a file of several ranks: drops the threads, adds a rank, and keeps the meanings. */
+void recording_next_rank(struct recording *r);
 /* For a file that says which rank it is. */
 void recording_number_rank(struct recording *r, int64_t number);
 void recording_free(struct recording *r);

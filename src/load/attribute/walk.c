@@ -203,13 +203,26 @@ static void follow_forward(struct pass *p, uint32_t sequence, struct context *c)
         c->fallback = recording_gradients(p->r, forward.stack);
 }
 
+/* A runtime's clock is not quite the framework's, so a call belongs to the op that holds its start,
+ * and nests as if it ended no later. */
+static picos nesting_length(struct pass *p, struct walker *w, const struct event *event)
+{
+    if (event->kind != EVENT_CALL)
+        return event->length;
+    const struct nested *around = nest_around(p, &w->ops, event->start, 0);
+    while (around->site != around->caller && around->end < event->start + event->length)
+        around--; /* calls that cross are siblings */
+    return MIN(event->length, sat_sub(around->end, event->start));
+}
+
 /* An op, an annotation, a marker or a call that counts, on the host or on a TPU. */
 static void open_op(struct pass *p, struct walker *w, const struct raw_event *raw,
                     struct event *event)
 {
     struct recording *r = p->r;
     struct meaning *m = &r->meanings.v[raw->meaning];
-    picos length = r->is_flat ? INT64_MAX - 1 - event->start : event->length;
+    picos nesting = nesting_length(p, w, event);
+    picos length = r->is_flat ? INT64_MAX - 1 - event->start : nesting;
     const struct nested *outer = nest_around(p, &w->ops, event->start, length);
     if (raw->is_repeat) {
         event->site = outer->site;
@@ -218,7 +231,7 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     /* An op that names its own scope takes none from those around it, and hands none down. */
     bool is_placed = m->site.place[VIEW_SCOPE], has_scopes = !is_placed || p->has_spans;
     const struct nested *around =
-        has_scopes ? nest_around(p, &w->scopes, event->start, event->length) : outer;
+        has_scopes ? nest_around(p, &w->scopes, event->start, nesting) : outer;
     struct context c = {outer->site, around->scope, frame_at(p, w, event->start)->stack,
                         m->site.place[VIEW_CODE], .in_backward = outer->in_backward};
     c.fallback = c.fallback || is_placed ? c.fallback : outer->stack;
@@ -248,6 +261,7 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     unsigned by_module = p->has_modules ? BIT(VIEW_SCOPE) : 0;
     struct nested *op =
         nest_open(&w->ops, event, ALL_VIEWS & ~by_module & ~(c.frame ? BIT(VIEW_CODE) : 0));
+    op->end = event->start + nesting;
     op->stack = c.fallback;
     op->in_backward = c.in_backward;
     op->in_op |= m->kind == EVENT_OP;
@@ -259,6 +273,7 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     if (!has_scopes)
         return;
     struct nested *scope = nest_open(&w->scopes, event, by_module);
+    scope->end = op->end;
     scope->in_op = true;
     if (!is_marker && !is_placed)
         scope->scope = p->b->profile->sites.v[event->site].place[VIEW_SCOPE];
@@ -286,6 +301,10 @@ static uint32_t *call_of(struct pass *p, uint32_t correlation)
 static void note_call(struct pass *p, struct walker *w, const struct raw_event *raw,
                       struct event *call)
 {
+    if (p->r->meanings.v[raw->meaning].is_flow) {
+        call->site = nest_around(p, &w->ops, call->start, 0)->site;
+        nest_around(p, &w->scopes, call->start, 0);
+    }
     if (call->site) {
         const struct nested *op = &vec_last(&w->ops.open);
         vec_extend(&p->launchers, (size_t)call->site + 1);
@@ -309,6 +328,7 @@ static uint32_t join_call(struct pass *p, struct walker *w, const struct raw_eve
                           struct event *work)
 {
     work->link = raw->correlation ? *call_of(p, raw->correlation) : 0;
+    p->unclaimed_work += !raw->correlation;
     if (!work->link) {
         if (p->r->correlations_rise && p->r->has_markers && raw->correlation &&
             raw->correlation < p->first_correlation)

@@ -11,8 +11,9 @@ struct key {
 };
 
 static const struct key event_keys[] = {
-    {ARG_PHASE, {"ph"}}, {ARG_NAME, {"name"}}, {ARG_CATEGORY, {"cat"}}, {ARG_PID, {"pid"}},
-    {ARG_TID, {"tid"}},  {ARG_TS, {"ts"}},     {ARG_DUR, {"dur"}},      {ARG_ARGS, {"args"}},
+    {ARG_PHASE, {"ph"}}, {ARG_NAME, {"name"}}, {ARG_CATEGORY, {"cat"}},
+    {ARG_PID, {"pid"}},  {ARG_TID, {"tid"}},   {ARG_TS, {"ts"}},
+    {ARG_DUR, {"dur"}},  {ARG_ARGS, {"args"}}, {ARG_PAIR, {"id", "id2"}},
 };
 
 #define ARG_KEYS(id, ...) {ARG_##id, {__VA_ARGS__}},

@@ -12,8 +12,8 @@
 /* clang-format off */
 #define VARYING_ARGS(X) \
     X(CORRELATION, "correlation", "correlation_id") \
-    X(SEQUENCE, "Sequence number") \
-    X(GROUP_ID, "group_id") \
+    X(SEQUENCE, "Sequence number", "Python id") \
+    X(GROUP_ID, "group_id", "Python parent id") \
     X(SNAPSHOT, "snapshot") \
     X(MEMORY_BYTES, "Bytes") \
     X(MEMORY_ADDRESS, "Addr", "addr") \
@@ -26,7 +26,8 @@
 #define LASTING_ARGS(X) \
     X(LONG_NAME, "long_name") \
     X(LABEL, "name") \
-    X(OP, "op") \
+    X(OP, "op", "op_name") \
+    X(PARENT, "parent_name") \
     X(DEVICE, "device") \
     X(COPY_BYTES, "bytes") \
     X(COPY_DETAILS, "memcpy_details") \
@@ -55,7 +56,8 @@
 
 #define ARG_ID(id, ...) ARG_##id,
 enum arg {
-    ARG_UNKNOWN, ARG_PHASE, ARG_PID, ARG_TID, ARG_TS, ARG_DUR, ARG_ARGS, VARYING_ARGS(ARG_ID)
+    ARG_UNKNOWN, ARG_PHASE, ARG_PID, ARG_TID, ARG_TS, ARG_DUR, ARG_PAIR, ARG_ARGS,
+    VARYING_ARGS(ARG_ID)
     ARG_NAME, ARG_CATEGORY, LASTING_ARGS(ARG_ID) NUMBERED_ARGS(ARG_ID) ARG_COUNT,
     ARG_FIRST_OF_DETAIL = ARG_NAME,
     ARG_FIRST_NUMBERED = ARG_INPUTS,

@@ -22,10 +22,13 @@ struct chrome {
     struct details details;
     struct tensor_sizes tensor_sizes;
     uint64_t damaged, first_damage; /* how many events were skipped, and the first one's offset */
-    bool has_schema;
+    raw_vec async_edges;
+    struct memo span_keys; /* the categories, ids and names by which those pair */
+    int64_t base_micros;   /* from which the times count */
+    bool has_schema, is_lines;
 };
 
-enum { LOOKAHEAD = 256 };
+enum { LOOKAHEAD = 256, LARGEST_WORLD = 1 << 20 };
 
 static void note_damage(struct chrome *c)
 {
@@ -151,6 +154,40 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
         c->json.repairs |= JSON_RAW_BYTES;
 }
 
+static void take_async_edge(struct chrome *c, char phase, struct moment start)
+{
+    static const enum arg parts[] = {ARG_CATEGORY, ARG_PAIR, ARG_NAME};
+    struct buf key = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        buf_add(&key, args_get(&c->args, parts[i]).text, args_get(&c->args, parts[i]).size);
+        buf_putc(&key, '\0');
+    }
+    details_add_event(&c->details, &c->async_edges, start, 0, &c->args);
+    vec_last(&c->async_edges).is_end = phase == 'e';
+    vec_last(&c->async_edges).group = memo_add(&c->span_keys, key.v, key.n);
+    buf_free(&key);
+}
+
+/* Other flows only repeat what correlations say. */
+static void take_flow(struct chrome *c, char phase)
+{
+    const struct args *args = &c->args;
+    bool is_backward = span_is(args_get(args, ARG_CATEGORY), "fwdbwd");
+    struct moment time;
+    if ((!is_backward && !span_is(args_get(args, ARG_NAME), "torch_to_npu")) ||
+        !read_time(args, ARG_TS, &time))
+        return;
+    struct text_span text = args_get(args, ARG_PAIR);
+    uint64_t id = args_number(args, ARG_PAIR, INT64_MAX);
+    for (size_t i = 0, count = id == INT64_MAX ? text.size : 0; i < count; i++)
+        id = hash_mix(id, text.text[i]);
+    struct raw_event *flow = recording_add(&find_thread(c)->flows, time, 0);
+    flow->flow = is_backward ? FLOW_BACKWARD : FLOW_LAUNCH;
+    flow->correlation = (uint32_t)id;
+    flow->group = id >> 32;
+    flow->is_end = phase == 'f';
+}
+
 static void take_event(struct chrome *c)
 {
     const struct args *args = &c->args;
@@ -160,18 +197,23 @@ static void take_event(struct chrome *c)
         unescape_values(c);
     bool is_instant = phase == 'i' || phase == 'I';
     bool is_memory = (is_instant || phase == 'X') && args_is_memory(args_get(args, ARG_NAME));
+    bool is_async = phase == 'b' || phase == 'e';
     struct moment start;
     c->r.b->profile->event_count += phase == 'X';
     if (phase == 'M')
         take_metadata(c);
     else if (phase == 'O')
         tf_timeline_note_tensor(&c->r, &c->tensor_sizes, args);
-    else if (phase != 'X' && phase != 'B' && phase != 'E' && !is_memory)
+    else if (phase == 's' || phase == 'f')
+        take_flow(c, phase);
+    else if (phase != 'X' && phase != 'B' && phase != 'E' && !is_async && !is_memory)
         return;
     else if (!read_time(args, ARG_TS, &start))
         note_damage(c);
     else if (is_memory)
         args_add_memory(&c->r, find_thread(c), start, args);
+    else if (is_async)
+        take_async_edge(c, phase, start);
     else
         take_duration(c, phase, start);
 }
@@ -241,7 +283,7 @@ static bool read_events(struct chrome *c)
         }
         wants_comma = next != ',';
     }
-    c->json.fault = JSON_CUT;
+    c->json.fault = c->is_lines ? JSON_FINE : JSON_CUT;
     return false;
 }
 
@@ -280,8 +322,11 @@ static void take_devices(struct recording *r, struct text_span list)
 static void take_rank(struct recording *r, struct text_span info)
 {
     int64_t number = number_member(info, "rank", -1);
+    int64_t world_size = number_member(info, "world_size", 0);
     if (number >= 0)
         recording_number_rank(r, number);
+    if (number >= 0 && world_size > number && world_size <= LARGEST_WORLD)
+        r->b->profile->ranks.v[r->rank].world_size = world_size;
 }
 
 /* `opscope run` adds an object of each file's text. */
@@ -309,6 +354,7 @@ static bool read_member(struct chrome *c)
     struct text_span key;
     if (!json_hold_key(&c->json, c->in, &key))
         return false;
+    bool is_base = span_is(key, "baseTimeNanoseconds");
     c->has_schema |= span_is(key, "schemaVersion");
     void (*take)(struct recording *, struct text_span) =
         span_is(key, "deviceProperties")  ? take_devices
@@ -319,12 +365,16 @@ static bool read_member(struct chrome *c)
         c->in->at++;
         return read_events(c);
     }
-    if (!take)
+    if (!take && !is_base)
         return json_skip(&c->json, c->in);
     struct json_value value;
     if (!json_hold_value(&c->json, c->in, &value))
         return false;
-    take(&c->r, value.raw);
+    int32_t fraction;
+    if (take)
+        take(&c->r, value.raw);
+    else if (json_decimal(value.raw, &c->base_micros, &fraction))
+        c->base_micros /= 1000;
     return true;
 }
 
@@ -360,10 +410,30 @@ static bool read_members(struct chrome *c)
     return false;
 }
 
+/* Whether the input starts with an event, as JSON Lines do, rather than with a document. */
+static bool starts_with_event(struct input *in)
+{
+    json_peek(in);
+    size_t size = input_fill(in, HEAD_SIZE);
+    struct json j = json_over((struct text_span){(const char *)in->at, size});
+    struct text_span key;
+    struct json_value value;
+    for (bool open = json_enter(&j, '{'); open && json_member(&j, &key);) {
+        if (span_is(key, "ph"))
+            return true;
+        open = !span_is(key, "traceEvents") && json_value(&j, '}', &value);
+    }
+    return false;
+}
+
 /* Several documents may follow one another, as `cat` leaves them. */
 static void read_documents(struct chrome *c)
 {
     struct input *in = c->in;
+    if ((c->is_lines = starts_with_event(in))) {
+        read_events(c);
+        return;
+    }
     for (int next; (next = json_peek(in)) > 0;) {
         if (next != '{' && next != '[') {
             note_damage(c);
@@ -392,34 +462,66 @@ static void warn_of_damage(struct chrome *c)
     buf_free(&repairs);
 }
 
+enum profiler { PROFILER_TF1, PROFILER_KINETO, PROFILER_ONNX, PROFILER_XLA, PROFILER_UNKNOWN };
+
+static const struct {
+    const char *format;
+    enum framework framework;
+    enum trace_style trace_style;
+} profilers[] = {
+    [PROFILER_TF1] = {"tf_timeline", FRAMEWORK_ANY, TRACE_STYLE_TF1},
+    [PROFILER_KINETO] = {"kineto", FRAMEWORK_TORCH, TRACE_STYLE_TORCH},
+    [PROFILER_ONNX] = {"onnxruntime", FRAMEWORK_ANY, TRACE_STYLE_TORCH},
+    [PROFILER_XLA] = {"xspace_json", FRAMEWORK_ANY, TRACE_STYLE_XLA},
+    [PROFILER_UNKNOWN] = {"chrome", FRAMEWORK_ANY, TRACE_STYLE_TORCH},
+};
+
+/* The first, in the table's order, of which the file shows a sign. */
+static enum profiler find_profiler(struct chrome *c)
+{
+    unsigned signs = BIT(PROFILER_UNKNOWN) | c->has_schema << PROFILER_KINETO;
+    for (uint32_t detail = 1; detail < details_count(&c->details); detail++) {
+        details_load(&c->details, detail, &c->args);
+        struct text_span category = args_get(&c->args, ARG_CATEGORY);
+        signs |= (span_is(category, "Op") && args_has(&c->args, ARG_OP)) << PROFILER_TF1;
+        signs |= (signs & BIT(PROFILER_KINETO) || kineto_owns(category.text)) << PROFILER_KINETO;
+        signs |= onnx_owns(&c->args) << PROFILER_ONNX;
+    }
+    vec_each(entry, &c->process_names.entries) {
+        const char *name = profile_text(c->r.b->profile, entry->value);
+        signs |= ascend_owns(name) << PROFILER_KINETO;
+        signs |= (strstr(name, "/host:") || strstr(name, "/device:")) << PROFILER_XLA;
+    }
+    return __builtin_ctz(signs);
+}
+
 static bool apply_rules(struct chrome *c, struct error *error)
 {
     struct recording *r = &c->r;
     struct profile *p = r->b->profile;
-    bool is_timeline = false, is_kineto = c->has_schema, is_xspace = false;
-    for (uint32_t detail = 1; detail < details_count(&c->details); detail++) {
-        details_load(&c->details, detail, &c->args);
-        struct text_span category = args_get(&c->args, ARG_CATEGORY);
-        is_timeline |= span_is(category, "Op") && args_has(&c->args, ARG_OP);
-        is_kineto = is_kineto || kineto_owns(category.text);
-    }
-    vec_each(name, &c->process_names.entries)
-        is_xspace |= strstr(profile_text(p, name->value), "/host:") ||
-                     strstr(profile_text(p, name->value), "/device:");
+    enum profiler profiler = find_profiler(c);
+    p->format = profilers[profiler].format;
+    p->conventions.framework = profilers[profiler].framework;
+    p->conventions.trace_style = profilers[profiler].trace_style;
     vec_each(thread, &r->threads)
         thread->process = map_get(&c->process_names, thread->pid);
-    p->format = is_timeline ? "tf_timeline"
-                : is_kineto ? "kineto"
-                : is_xspace ? "xspace_json"
-                            : "chrome";
-    p->conventions.framework = is_kineto && !is_timeline ? FRAMEWORK_TORCH : FRAMEWORK_ANY;
-    p->conventions.trace_style = is_timeline               ? TRACE_STYLE_TF1
-                                 : is_kineto || !is_xspace ? TRACE_STYLE_TORCH
-                                                           : TRACE_STYLE_XLA;
-    if (is_timeline)
+    /* The known profilers' asynchronous spans only overlay what they record otherwise. */
+    if (profiler == PROFILER_UNKNOWN && c->async_edges.n) {
+        vec_push(&r->threads, (struct thread){.pid = builder_text(r->b, "~"), /* sorts last */
+                                              .edges = c->async_edges,
+                                              .is_async = true});
+        c->async_edges = (raw_vec){0};
+    }
+    recording_set_clock(r, details_join, &c->details);
+    p->ranks.v[r->rank].origin_micros = sat_add(p->ranks.v[r->rank].origin_micros, c->base_micros);
+    if (profiler == PROFILER_TF1)
         return tf_timeline_apply(r, &c->details, &c->tensor_sizes, error);
-    if (is_kineto || !is_xspace)
-        return kineto_apply(r, &c->details, !is_kineto, error);
+    if (profiler == PROFILER_ONNX)
+        return onnx_apply(r, &c->details, error);
+    if (profiler == PROFILER_KINETO)
+        ascend_find_tasks(r, &c->details);
+    if (profiler != PROFILER_XLA)
+        return kineto_apply(r, &c->details, profiler == PROFILER_UNKNOWN, error);
     struct xspace x;
     xspace_init(&x, r);
     x.details = c->details;
@@ -437,7 +539,6 @@ static bool finish(struct chrome *c, struct error *error)
         return error_set(error, "%s: byte %" PRIu64 ": %s", path, input_offset(c->in),
                          json_fault_text(c->json.fault));
     warn_of_damage(c);
-    recording_set_clock(&c->r, details_join, &c->details);
     if (apply_rules(c, error))
         return true;
     if (input_fault(c->in) || c->json.fault == JSON_CUT)
@@ -478,6 +579,8 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     buf_free(&c->unescaped);
     buf_free(&c->thread_key);
     memo_free(&c->thread_ids);
+    memo_free(&c->span_keys);
+    vec_free(&c->async_edges);
     map_free(&c->process_names);
     details_free(&c->details);
     map_free(&c->tensor_sizes.nodes);

@@ -105,6 +105,8 @@ static void describe_op(struct kineto *k, const struct args *args, struct meanin
     }
     m->is_iteration = m->kind == EVENT_ANNOTATION && is_iteration(name);
     m->is_backward = args_number(args, ARG_FORWARD_THREAD, 0) > 0;
+    if (m->is_backward && m->kind == EVENT_OP)
+        m->forward_thread = args_number(args, ARG_FORWARD_THREAD, 0);
     kineto_read_shapes(k->r, args, m);
     k->has_shapes |= shapes_any(k->r->b->profile, m->site.inputs);
     if (!k->has_frames)
@@ -206,6 +208,9 @@ static void place_thread(struct kineto *k, size_t index)
         uint32_t device = device_of(&s, k->places[event->meaning]);
         if (device == r->cpu && !rank->process && r->meanings.v[event->meaning].kind != EVENT_SPAN)
             rank->process = claim_process(span_of(pid));
+        /* ROCm writes a correlation of 0 where it knows none. */
+        if (device != r->cpu && event->correlation == recording_key(0))
+            event->correlation = 0;
         own_device = own_device ? own_device : device;
         if (device == own_device)
             events.v[kept++] = *event;
@@ -240,18 +245,25 @@ static void say_what_lacks(const struct kineto *k)
                                                      : "memory: record with profile_memory=True");
 }
 
+static bool attribute_rank(void *kineto, struct error *error)
+{
+    struct kineto *k = kineto;
+    for (size_t thread = 0, count = k->r->threads.n; thread < count; thread++)
+        place_thread(k, thread);
+    return recording_attribute(k->r, error);
+}
+
 bool kineto_apply(struct recording *r, struct details *details, bool all_ops, struct error *error)
 {
     struct kineto k = {r, xcalloc(details_count(details), sizeof *k.places), .all_ops = all_ops};
     describe_details(&k, details);
     details_free(details);
-    for (size_t thread = 0, count = r->threads.n; thread < count; thread++)
-        place_thread(&k, thread);
-    free(k.places);
     r->repeats_calls = r->correlations_rise = r->counts_releases = true;
-    r->may_end_in_stub = !all_ops;
+    r->may_end_in_stub = r->records_all_work = !all_ops;
+    r->frames_name_callers = k.has_frames;
     r->least_iterations = 2;
-    bool ok = recording_attribute(r, error);
+    bool ok = merged_each_rank(r, attribute_rank, &k, error);
+    free(k.places);
     if (ok)
         say_what_lacks(&k);
     return ok;

@@ -27,3 +27,17 @@ bool tf_timeline_apply(struct recording *r, const struct details *details,
                        const struct tensor_sizes *sizes, struct error *error);
 /* Adds an edge from an input as a GraphDef spells it: "NODE", "NODE:1" or "^NODE". */
 void tf_timeline_add_input(struct recording *r, uint32_t node, struct text_span tensor);
+
+/* Whether only ONNX Runtime writes such an event. */
+bool onnx_owns(const struct args *args);
+bool onnx_apply(struct recording *r, const struct details *details, struct error *error);
+
+/* Whether a process of this name holds an Ascend NPU's tasks. */
+bool ascend_owns(const char *process);
+/* Makes those tasks Kineto's kernels. */
+void ascend_find_tasks(struct recording *r, struct details *details);
+
+/* Calls `attribute` for each rank of a merged trace, with the recording's threads and rank set to
+ * its own, or else once. Returns whether any call succeeded. */
+bool merged_each_rank(struct recording *r, bool (*attribute)(void *, struct error *), void *context,
+                      struct error *error);

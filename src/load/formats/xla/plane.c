@@ -113,6 +113,15 @@ static void describe_device(struct plane *plane, struct device *device, struct t
         device->capability = (int)MIN(number, 1000);
 }
 
+static bool says_dropped(const struct plane *plane, struct text_span stat)
+{
+    struct wire_field value;
+    struct number_text room;
+    return span_is(plane_stat(plane, plane_split_stat(fields_of(stat), &value)).name,
+                   "dropped_traces") &&
+           !span_is(plane_stat_text(plane, &value, false, &room), "0");
+}
+
 static void take_program(struct plane *plane, struct text_span metadata)
 {
     struct wire_field value;
@@ -140,6 +149,9 @@ void plane_use_tables(struct plane *plane)
         vec_each(stat, &plane->own_stats)
             take_source(plane, *stat);
     }
+    vec_each(stat, &plane->own_stats)
+        if (says_dropped(plane, *stat))
+            xspace_warn_of_drops(plane->x);
     uint32_t device = xspace_device(r, plane->name);
     for (size_t i = 0; device && device != r->cpu && i < plane->own_stats.n; i++)
         describe_device(plane, &r->b->profile->devices.v[device], plane->own_stats.v[i]);

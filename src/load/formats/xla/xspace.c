@@ -21,6 +21,8 @@ enum line_role xspace_line_role(const char *plane, const char *line)
     bool is_gpu = strstr(plane, "/device:GPU:"), is_tpu = strstr(plane, "/device:TPU:");
     if (!is_gpu && !is_tpu)
         return strstr(plane, "/host:") ? LINE_HOST : LINE_UNUSED;
+    if (strstr(plane, " SparseCore"))
+        return text_ends(line, " Ops") && text_starts(line, "Sparse") ? LINE_TPU_OPS : LINE_UNUSED;
     if (!strcmp(line, "Steps"))
         return LINE_STEPS;
     if (!strcmp(line, "XLA Modules"))
@@ -40,6 +42,14 @@ uint32_t xspace_device(struct recording *r, const char *plane)
         return strstr(plane, "/host:") ? r->cpu : 0;
     int64_t number = strtoll((gpu ? gpu : tpu) + strlen("/device:GPU:"), NULL, 10);
     return recording_device(r, gpu ? DEVICE_GPU : DEVICE_TPU, number);
+}
+
+void xspace_warn_of_drops(struct xspace *x)
+{
+    builder_warn(x->r->b,
+                 "%s: the profiler dropped events when its buffers were full, so the device seems "
+                 "idler than it was; record for less time",
+                 x->r->path);
 }
 
 struct labeller {
@@ -119,6 +129,8 @@ static uint32_t find_meaning(struct labeller *l, uint32_t detail, uint32_t conte
     m.kind = m.is_device_step ? EVENT_SPAN : m.kind;
     x->r->meanings.v[id] = m =
         context % 2 ? (struct meaning){.name = m.name, .kind = EVENT_CALL} : m;
+    if (key >> 32 == LINE_SPANS && span_is(args_get(&args, ARG_NAME), "Trace Buffers Dropped"))
+        xspace_warn_of_drops(x);
     l->has_ops |= m.site.flags & SITE_OP;
     l->has_markers |= m.kind == EVENT_STEP;
     return id;

@@ -31,6 +31,8 @@ void xspace_free(struct xspace *x);
 /* The recording's clock must be set. */
 bool xspace_apply(struct xspace *x, struct error *error);
 
+void xspace_warn_of_drops(struct xspace *x);
+
 enum line_role xspace_line_role(const char *plane, const char *line);
 /* The device that a plane stands for, or 0. */
 uint32_t xspace_device(struct recording *r, const char *plane);

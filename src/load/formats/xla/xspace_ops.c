@@ -240,14 +240,39 @@ static enum event_kind describe_host_event(struct xspace *x, const struct args *
     return EVENT_OP;
 }
 
+static bool is_command_buffer(const char *instruction)
+{
+    if (!text_starts(instruction, "command_buffer"))
+        return false;
+    instruction += strlen("command_buffer");
+    return !instruction[strspn(instruction, "._0123456789")];
+}
+
+/* The instruction of a kernel that a command buffer replays. A fusion's kernel has its name, with
+ * "_N" for a final ".N". The caller frees it. */
+static char *replayed_name(struct xspace *x, str_id program, struct text_span kernel)
+{
+    char *name = xstrdup(kernel.size ? kernel.text : "(unnamed)"), *last = strrchr(name, '_');
+    if (!last || !last[1] || last[1 + strspn(last + 1, "0123456789")])
+        return name;
+    *last = '.';
+    if (!hlo_instruction(hlo_program(&x->hlo, program), builder_text(x->r->b, name)))
+        *last = '_';
+    return name;
+}
+
 static enum event_kind describe_gpu_work(struct xspace *x, const struct args *args,
                                          struct text_span name, struct meaning *op)
 {
     struct recording *r = x->r;
     struct site *site = &op->site;
     op->kernel = op->name;
-    if (args_get(args, ARG_HLO_OP).size) {
-        describe_instruction(x, args, args_get(args, ARG_HLO_OP), program_name(x, args, 0), site);
+    struct text_span instruction = args_get(args, ARG_HLO_OP);
+    if (instruction.size) {
+        str_id program = program_name(x, args, 0);
+        char *own = is_command_buffer(instruction.text) ? replayed_name(x, program, name) : NULL;
+        describe_instruction(x, args, own ? span_of(own) : instruction, program, site);
+        free(own);
         op->owner = OWNER_SITE;
     } else if (describe_tf_op(r, args, args_get(args, ARG_TF_OP), site) ||
                describe_tf_op(r, args, args_get(args, ARG_LEVEL), site)) {
