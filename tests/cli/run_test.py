@@ -123,7 +123,9 @@ class Lines(Running):
         self.assertIn("sleep(0.03)", next(self.folder.glob("**/*.json")).read_text())
 
     def test_a_tight_loop_leaves_a_small_file(self):
-        self.run_script("def f(i):\n    return i\nfor i in range(300000):\n    f(i)\nprint()\n")
+        self.run_script(
+            "def f(i):\n    return i\nfor i in range(300000):\n    f(i)\n" + "i = 0\n" * 4
+        )
         lines = self.lines()
         self.assertLessEqual(
             {"train.py:2:f", "train.py:4:<module>", "train.py:5:<module>"}, {*lines}

@@ -70,7 +70,7 @@ class Place:
         self.line = line
         self.depth: int = parent.depth + 1 if parent else 0
         self.children: dict[Line, Place] = {}
-        self.owner: Any = None  # of generated code: the graph module that it belongs to
+        self.owner: Any = None  # of generated code: its graph module and its first line
 
 
 class LineLog:
@@ -93,6 +93,7 @@ class LineLog:
         self._classes: dict[str, int] = defaultdict(int)
         self._window_end = WINDOW
         self._muted: set[Line] = set()
+        self._muted_functions: set[tuple[str, str]] = set()  # that the loop calls
         self._shares: dict[Place, int] = {}
         self._loop_depth = 0
 
@@ -101,6 +102,16 @@ class LineLog:
         if file not in self._files:
             self._files[file] = is_programs(file, self.packages)
         return self._files[file] and code.co_name not in COMPREHENSIONS
+
+    def is_muted(self, code: CodeType) -> bool:
+        return (code.co_filename, getattr(code, self.function)) in self._muted_functions
+
+    def lines_unmuted(self, code: CodeType) -> int:
+        from dis import findlinestarts
+
+        numbers = {number for _, number in findlinestarts(code)} | {code.co_firstlineno}
+        function = getattr(code, self.function)
+        return sum((code.co_filename, number, function) not in self._muted for number in numbers)
 
     def line(self, frame: FrameType, number: int) -> bool:
         code = frame.f_code
@@ -169,7 +180,7 @@ class LineLog:
     def _add(self, parent: Place, line: Line, frame: FrameType) -> Place:
         place = parent.children[line] = Place(parent, line)
         if line[0].startswith("<eval_with_key"):
-            place.owner = frame.f_locals.get("self")
+            place.owner = frame.f_locals.get("self"), frame.f_code.co_firstlineno
         return place
 
     def _mark(self, place: Place) -> None:
@@ -195,6 +206,7 @@ class LineLog:
         self._shares = {p: (medians[p] - overhead * 9 // 10 + 1) * len(hot[p]) for p in hot}
         self._muted = {place.line for place in hot}
         self._loop_depth = min(place.depth for place in hot)
+        self._muted_functions = {p.line[::2] for p in hot if p.depth > self._loop_depth}
         self._at = {f: place for f, place in self._at.items() if place.depth <= self._loop_depth}
 
     def _wake(self) -> None:
@@ -205,7 +217,7 @@ class LineLog:
             self.times.append(at)
             at += length * share // whole
         self._window_end = len(self.places) + WINDOW
-        self._muted = set()
+        self._muted, self._muted_functions = set(), set()
         self._at.clear()
         self.on_wake()
 

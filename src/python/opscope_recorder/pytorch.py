@@ -61,9 +61,9 @@ class TorchTake(Take):
             return [(file, number, resumed[1])]
         cache = getattr(modules.get("torch._inductor.codecache"), "PyCodeCache", None)
         if file.startswith("<eval_with_key"):
-            offset = number - getattr(owner, "_prologue_start", 0)
-            index = (getattr(owner, "_lineno_map", None) or {}).get(offset)
-            stack = "" if index is None else list(owner.graph.nodes)[index].stack_trace
+            module, first = owner
+            index = (getattr(module, "_lineno_map", None) or {}).get(number - first)
+            stack = "" if index is None else list(module.graph.nodes)[index].stack_trace
         elif cache and file in cache.linemaps:
             starts, stacks = cache.linemaps[file] or ((), ())
             stack = ("", *stacks)[bisect_right(starts, number)]

@@ -358,6 +358,8 @@ class Session:
         if self.unrecorded:
             before = _median(self.unrecorded)
             text += f", against {before / 1e6:,.2f} ms before it ({during / before - 1:+.0%})"
+            if during > 1.5 * before and sys.version_info < (3, 12):
+                text += "; Python 3.12 follows lines at far less cost"
         else:
             text += "; no step ran unrecorded before it, so the cost of recording is unknown"
         self.say(text)

@@ -72,7 +72,8 @@ class StepFinder:
     def _optimizer_stepped(self, framework: str, frame: FrameType) -> None:
         if self.listener.hears(framework, frame):
             needed, self.by_optimizer = RIVAL_CALLS if self.by_optimizer else 1, True
-            self._count(id(frame.f_locals["self"]), needed, framework, frame)
+            # Where torch.compile has rewritten the frame, optimizers cannot be told apart.
+            self._count(id(frame.f_locals.get("self")), needed, framework, frame)
 
     def _count(self, key: int, needed: int, framework: str, frame: FrameType) -> None:
         self.calls[key] = self.calls.get(key, 0) + 1

@@ -9,7 +9,10 @@ from _thread import get_ident
 from types import CodeType, FrameType
 from typing import Any, Callable, NamedTuple
 
-from .lines import LineLog, is_module_call
+from .lines import FRAMEWORKS, LineLog, is_module_call, package_of
+
+AROUND_LOOP = 3  # lines of a function that is hardly more than its loop: def, a start, return
+RESUMABLE = 0x20 | 0x80 | 0x200  # the flags of generators and coroutines
 
 
 class Watch(NamedTuple):
@@ -177,11 +180,23 @@ class MonitoringTracer(Tracer):
 
 
 class SettraceTracer(Tracer):
-    """For older Pythons. It hears one thread, and slows every call until it stops."""
+    """For older Pythons. It hears one thread, and slows every call until it stops. Line events can be
+    turned off only for a whole frame, so that is done only where a muted loop is all of it."""
+
+    def __init__(self, watches: list[Watch], on_error: Callable[[Exception], None]) -> None:
+        super().__init__(watches, on_error)
+        self.muted: list[FrameType] = []
+
+    def _unmute(self) -> None:
+        while self.muted:
+            self.muted.pop().f_trace_lines = True
 
     def renew(self, frame: FrameType | None) -> None:
         if sys.gettrace() not in (None, self._call):
             raise RuntimeError("a debugger or a coverage tool is tracing the program")
+        self.muted.clear()
+        if self.log:
+            self.log.on_wake = self._unmute
         sys.settrace(self._call)
         while frame:
             frame.f_trace = self._local_trace(frame)
@@ -204,12 +219,16 @@ class SettraceTracer(Tracer):
         if not self.log and code.co_name not in self.watches:
             return None
         try:
+            if self.muted and self.log and self.log.is_muted(code):
+                return None
+            if self.muted and self.log and package_of(code.co_filename) in FRAMEWORKS:
+                self.log.enter(frame)
             watch, log = self.watch_of(code), self.log
             if watch and watch.enter:
                 watch.enter(frame)
             if log and log is self.log and is_module_call(code):
                 log.enter(frame)
-            elif self.log and frame.f_lineno != code.co_firstlineno and self.log.follows(code):
+            elif self.log and code.co_flags & RESUMABLE and self.log.follows(code):
                 self.log.line(frame, frame.f_lineno or 0)  # a generator that goes on
             return self._local_trace(frame)
         except Exception as error:
@@ -219,7 +238,9 @@ class SettraceTracer(Tracer):
     def _event(self, frame: FrameType, event: str, argument: object) -> Any:
         try:
             if event == "line" and self.log:
-                self.log.line(frame, frame.f_lineno or 0)
+                if self.log.line(frame, frame.f_lineno or 0) and frame not in self.muted:
+                    frame.f_trace_lines = self.log.lines_unmuted(frame.f_code) > AROUND_LOOP
+                    self.muted.append(frame)
             elif event == "return":
                 watch = self.watch_of(frame.f_code)
                 if watch and watch.leave:
