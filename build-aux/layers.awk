@@ -1,7 +1,7 @@
 # usage: awk -f layers.awk src/LAYER/FILE...
 # Fails on an include that runs against the layers.
 BEGIN {
-    count = split("base demo python syntax model load analysis query advise report capture explore tui cli", names)
+    count = split("base syntax model load analysis query advise report capture explore tui cli", names)
     for (i = 1; i <= count; i++)
         height[names[i]] = i
 }

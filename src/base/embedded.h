@@ -10,6 +10,8 @@ struct embedded {
     size_t size;
 };
 
-/* The profile that `opscope --demo` opens, gzipped, and then the script that its code names. */
-extern const struct embedded demo_files[];
-extern const struct embedded theme_files[]; /* those of themes/ */
+/* The demos, each from its folder of src/demo/: a trace and its execution trace; a profile, and the
+ * script that its code traces name. */
+extern const struct embedded demo_torch[], demo_tfprof[];
+extern const struct embedded recorder_files[]; /* src/python/opscope_recorder/ */
+extern const struct embedded theme_files[];    /* those of themes/ */

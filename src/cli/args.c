@@ -144,6 +144,9 @@ bool args_parse(struct args *args, char **argv, struct error *error)
             only_operands |= args->command->wraps_program;
         }
     }
+    if (args->demo && strcmp(args->demo, "true") != 0 && strcmp(args->demo, "torch") != 0 &&
+        strcmp(args->demo, "tfprof") != 0)
+        return error_usage(error, "--demo takes torch or tfprof, not '%s'", args->demo);
     if (!args->help && command_is_path(args)) {
         vec_push(&args->operands, args->command->name);
         args->command = &no_command;
@@ -196,6 +199,6 @@ struct load_request args_request(const struct args *args)
     struct load_request request = args->request;
     request.paths = args->operands.v;
     request.path_count = args->operands.n;
-    request.memory = args->demo ? demo_files : NULL;
+    request.memory = !args->demo ? NULL : !strcmp(args->demo, "tfprof") ? demo_tfprof : demo_torch;
     return request;
 }

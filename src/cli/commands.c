@@ -82,8 +82,7 @@ static bool wants_explorer(const struct args *args)
 
 static bool explore(const struct args *args, struct error *error)
 {
-    struct explorer_setup setup = {args_request(args), args->capture, args->source_root,
-                                   args->demo ? &demo_files[1] : NULL};
+    struct explorer_setup setup = {args_request(args), args->capture, args->source_root};
     struct app *app = app_new(&setup);
     bool ok = args_apply(args, app_query(app), error) &&
               (!args->theme || app_set_theme(app, args->theme, error)) &&

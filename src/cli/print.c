@@ -6,6 +6,7 @@
 
 #include "base/outfile.h"
 #include "cli/meter.h"
+#include "query/line_costs.h"
 #include "report/report.h"
 #include "report/tfprof/dialect.h"
 
@@ -236,6 +237,10 @@ bool print_summary(struct engine *engine, const struct query *query, struct erro
         if (!put_info(engine, query, stdout, error))
             return false;
         putchar('\n');
+        struct slice slices[SIDE_COUNT];
+        if (engine_profile(engine)->has_exact_lines && engine_slices(engine, query, slices, error))
+            write_costliest_lines(slices, line_metric(query), room_for(&query->output).ws_col,
+                                  stdout);
     }
     return run_and_print(engine, &top, true, error);
 }

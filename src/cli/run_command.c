@@ -14,11 +14,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/embedded.h"
 #include "base/input.h"
 #include "base/text.h"
 #include "capture/response.h"
 #include "cli/child.h"
-#include "python/recorder.h"
 
 struct run {
     const char *logdir;

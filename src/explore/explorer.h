@@ -22,8 +22,7 @@ enum {
 struct explorer_setup {
     struct load_request request;
     struct capture_request capture;
-    const char *source_root;                /* may be NULL */
-    const struct embedded *built_in_source; /* the demo's script, or NULL */
+    const char *source_root; /* may be NULL */
 };
 
 /* What only the terminal layer can do. */

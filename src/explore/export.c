@@ -189,7 +189,7 @@ static void put_inputs(const struct explorer *x, struct buf *out)
         return;
     }
     if (request->memory)
-        buf_puts(out, " --demo");
+        buf_puts(out, request->memory == demo_tfprof ? " --demo=tfprof" : " --demo");
     if (request->format)
         put_word(out, "format", request->format);
     for (size_t i = 0; i < request->path_count; i++)

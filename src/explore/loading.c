@@ -22,6 +22,8 @@ static bool run_load(struct job *job)
 /* The scope view says most, unless it is a recording's flat list of kernels. */
 static enum view richest_view(const struct profile *p)
 {
+    if (p->has_exact_lines && p->views & BIT(VIEW_CODE))
+        return VIEW_CODE;
     vec_each(scope, &p->scopes.nodes)
         if ((scope->parent || p->conventions.declared_nodes) && p->views & BIT(VIEW_SCOPE))
             return VIEW_SCOPE;
@@ -69,6 +71,7 @@ static void finish_load(struct explorer *x, struct job *job)
     x->good_query.rank = RANK_ALL;
     compare_clear(&x->good_query);
     explorer_want(x, JOB_QUERY);
+    x->panes[PANE_DETAILS].open |= x->profile->has_exact_lines && !x->tab_chosen;
     explorer_show_tab(x, x->tab_chosen && explorer_offers(x, x->tab)
                              ? (int)x->tab
                              : (int)richest_view(x->profile));

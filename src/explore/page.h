@@ -12,6 +12,7 @@ enum entry_style {
     ENTRY_LISTED,  /* a figure in the margin, and one line that does not wrap */
     ENTRY_FAINT,   /* the same, to recede */
     ENTRY_SOURCE,  /* the same, for a line of code, which loses its end rather than its middle */
+    ENTRY_HOTTEST, /* the one that costs most */
     ENTRY_CURRENT, /* the line of code in question */
 };
 
@@ -23,7 +24,8 @@ struct entry {
 /* A zeroed page is empty. */
 struct page {
     VEC(struct entry) entries;
-    int scroll; /* screen lines; drawing keeps it in range */
+    size_t in_sight; /* 1 + an entry that drawing scrolls to, once; or 0 */
+    int scroll;      /* screen lines; drawing keeps it in range */
 };
 
 /* The label and the text are cleaned. */

@@ -5,8 +5,9 @@
 #include "base/input.h"
 #include "base/text.h"
 #include "explore/navigate.h"
+#include "query/line_costs.h"
 
-enum { LINES_BEFORE = 2, LINES_AFTER = 4, LINES_SHOWN = LINES_BEFORE + 1 + LINES_AFTER };
+enum { LINES_BEFORE = 2, LINES_AFTER = 4, FARTHEST_LISTED = 60 };
 enum { LARGEST_SOURCE = 16 << 20, LONGEST_LINE = 400 };
 
 uint32_t source_place(const struct profile *p, uint32_t place)
@@ -80,94 +81,114 @@ static char *find_source(const struct explorer_setup *setup, const struct profil
     return path;
 }
 
-static bool is_built_in(const struct explorer_setup *setup, const struct profile *p,
-                        const struct frame *frame)
-{
-    return setup->built_in_source &&
-           !strcmp(setup->built_in_source->name, profile_text(p, frame->file));
-}
-
-/* The time at and below each line from `first` on. A line that recurses counts once. */
-static void time_lines(const struct slice *slice, str_id file, int64_t first,
-                       double times[LINES_SHOWN])
-{
-    const struct profile *p = slice->profile;
-    size_t places = trie_count(&p->stacks);
-    unsigned *lines_above = xcalloc(places, sizeof *lines_above);
-    for (size_t place = 1; place < places; place++) {
-        const struct frame *frame = &p->frames.v[place];
-        bool shown =
-            frame->file == file && frame->line >= first && frame->line < first + LINES_SHOWN;
-        lines_above[place] =
-            lines_above[p->stacks.nodes.v[place].parent] | (shown ? BIT(frame->line - first) : 0);
-    }
-    int64_t *values = slice_site_values(slice, METRIC_MICROS, VIEW_CODE);
-    for (size_t id = 1; id < p->sites.n; id++) {
-        unsigned lines = lines_above[p->sites.v[id].place[VIEW_CODE]];
-        for (int i = 0; lines; i++, lines >>= 1)
-            times[i] += lines & 1 ? (double)values[id] / (double)slice_divisor(slice) : 0;
-    }
-    free(values);
-    free(lines_above);
-}
-
-/* The lines from `first` on, with tabs as spaces. */
-static text_vec cut_lines(const char *text, int64_t first)
+/* The file's lines up to `last`, with tabs as spaces. Line N is item N. */
+static text_vec cut_lines(const char *text, int64_t last)
 {
     text_vec lines = {0};
-    for (int64_t number = 1; *text && number < first + LINES_SHOWN; number++) {
+    for (vec_push(&lines, xstrdup("")); *text && (int64_t)lines.n <= last;) {
         size_t length = strcspn(text, "\n");
         struct buf line = {0};
-        for (size_t i = 0; number >= first && i < MIN(length, LONGEST_LINE) && text[i] != '\r'; i++)
+        for (size_t i = 0; i < MIN(length, LONGEST_LINE) && text[i] != '\r'; i++)
             buf_add(&line, text[i] == '\t' ? "    " : &text[i], text[i] == '\t' ? 4 : 1);
-        if (number >= first)
-            vec_push(&lines, buf_take(&line));
+        vec_push(&lines, buf_take(&line));
         text += length + (text[length] == '\n');
     }
     return lines;
 }
 
-/* The indent that all the lines share is left off. */
-static void add_lines(const char *text, const struct slice *slice, const struct frame *frame,
-                      struct page *page)
+/* SIZE_MAX for a line that neither starts nor ends a block: a blank, a comment, a closing bracket.
+ */
+static size_t indent_of(const char *line)
 {
-    int64_t first = MAX((int64_t)frame->line - LINES_BEFORE, 1);
-    double times[LINES_SHOWN] = {0};
-    time_lines(slice, frame->file, first, times);
-    text_vec lines = cut_lines(text, first);
-    size_t indent = SIZE_MAX;
-    vec_each(line, &lines)
-        indent = (*line)[strspn(*line, " ")] ? MIN(indent, strspn(*line, " ")) : indent;
-    for (size_t i = 0; i < lines.n; i++) {
-        bool current = first + (int64_t)i == frame->line;
-        page_add(page, current ? ENTRY_CURRENT : ENTRY_SOURCE,
-                 times[i] > 0 ? units_time(times[i]).text : "", "%4d%s %s", (int)(first + i),
-                 current ? " ▶" : "  ", lines.v[i] + strnlen(lines.v[i], indent));
+    size_t indent = strspn(line, " ");
+    return strchr("#)]}", line[indent]) ? SIZE_MAX : indent;
+}
+
+struct extent {
+    int64_t first, last;
+};
+
+/* Widens the extent to the function around a line, or outside any to its outermost block. */
+static void widen_to_block(const text_vec *lines, int64_t line, struct extent *extent)
+{
+    int64_t head = line, end = line;
+    size_t indent = indent_of(lines->v[line]);
+    for (int64_t at = line; at > 0; at--) {
+        size_t own = indent_of(lines->v[at]);
+        if (own == SIZE_MAX || (own >= indent && at < line))
+            continue;
+        head = at;
+        indent = own;
+        if (!own || text_starts(lines->v[at] + own, "def ") ||
+            text_starts(lines->v[at] + own, "async def "))
+            break;
     }
+    for (int64_t at = line + 1; at < (int64_t)lines->n && indent_of(lines->v[at]) > indent; at++)
+        end = *lines->v[at] ? at : end;
+    if (end > head)
+        *extent = (struct extent){MAX(head, line - FARTHEST_LISTED), end};
+}
+
+/* The indent that all the lines share is left off. */
+static void add_lines(const char *text, const struct slice *slice, enum metric metric,
+                      const struct frame *frame, struct page *page)
+{
+    bool exact = slice->profile->has_exact_lines;
+    int64_t line = frame->line;
+    text_vec lines = cut_lines(text, line + FARTHEST_LISTED);
+    struct extent shown = {MAX(line - LINES_BEFORE, 1),
+                           MIN(line + LINES_AFTER, (int64_t)lines.n - 1)};
+    if (exact && line > 0 && line < (int64_t)lines.n)
+        widen_to_block(&lines, line, &shown);
+    double *times = xcalloc(lines.n, sizeof *times);
+    line_cost_vec costs = line_costs(slice, metric);
+    vec_each(cost, &costs)
+        if (cost->file == frame->file && cost->line >= shown.first && cost->line <= shown.last)
+            times[cost->line] = cost->total;
+    size_t indent = SIZE_MAX;
+    int64_t hottest = 0;
+    for (int64_t i = shown.first; i <= shown.last; i++) {
+        size_t own = strspn(lines.v[i], " ");
+        indent = lines.v[i][own] ? MIN(indent, own) : indent;
+        hottest = exact && times[i] > times[hottest] ? i : hottest;
+    }
+    for (int64_t i = shown.first; i <= shown.last; i++) {
+        page_add(page,
+                 i == line      ? ENTRY_CURRENT
+                 : i == hottest ? ENTRY_HOTTEST
+                                : ENTRY_SOURCE,
+                 times[i] > 0 ? units_time(times[i]).text : "", "%4d%s%s %s", (int)i,
+                 i == hottest ? "●" : " ", i == line ? "▶" : " ",
+                 lines.v[i] + strnlen(lines.v[i], indent));
+        if (exact && i <= line + 1)
+            page->in_sight = page->entries.n;
+    }
+    free(times);
+    vec_free(&costs);
     text_vec_free(&lines);
 }
 
-void source_describe(const struct explorer_setup *setup, const struct slice *slice, uint32_t place,
-                     struct page *page)
+void source_describe(const struct explorer_setup *setup, const struct slice *slice,
+                     enum metric metric, uint32_t place, struct page *page)
 {
     const struct profile *p = slice->profile;
-    if (!(place = source_place(p, place)))
+    if (!(p->has_exact_lines && line_source(p, p->frames.v[place].file)) &&
+        !(place = source_place(p, place)))
         return;
     const struct frame *frame = &p->frames.v[place];
-    bool built_in = is_built_in(setup, p, frame);
-    char *path = built_in ? NULL : find_source(setup, p, frame);
+    const char *text = line_source(p, frame->file);
+    char *path = text ? NULL : find_source(setup, p, frame);
     struct input in = {0};
     struct error error;
-    if (built_in)
-        input_open_memory(&in, "", setup->built_in_source->data, setup->built_in_source->size);
-    bool found = built_in || (path && input_open(&in, path, NULL, &error));
+    if (path && input_open(&in, path, NULL, &error)) {
+        input_fill(&in, LARGEST_SOURCE);
+        text = (const char *)in.at;
+    }
     page_add(page, ENTRY_FACT, "source", "%s:%d%s%s%s", profile_text(p, frame->file), frame->line,
              frame->function ? " in " : "", profile_text(p, frame->function),
-             found ? "" : " (not found here; try --source_root)");
-    if (found) {
-        input_fill(&in, LARGEST_SOURCE);
-        add_lines((const char *)in.at, slice, frame, page);
-    }
+             text ? "" : " (not found here; try --source_root)");
+    if (text)
+        add_lines(text, slice, metric, frame, page);
     input_close(&in);
     free(path);
 }
@@ -182,14 +203,13 @@ void act_edit(struct explorer *x)
             source_place_of_row(tree_pane_result(pane), explorer_side(x, tree_pane_result(pane)),
                                 tree_pane_line(pane)->row, site);
     const struct frame *frame = &p->frames.v[source_place(p, place)];
-    char *path =
-        frame->file && !is_built_in(&x->setup, p, frame) ? find_source(&x->setup, p, frame) : NULL;
+    char *path = frame->file && !x->setup.request.memory ? find_source(&x->setup, p, frame) : NULL;
     /* An absolute path cannot be taken for an option or a command. */
     char *absolute = path ? realpath(path, NULL) : NULL;
     struct error error;
     if (!frame->file)
         explorer_say(x, "no source line is recorded for this row");
-    else if (is_built_in(&x->setup, p, frame))
+    else if (x->setup.request.memory)
         explorer_say(x, "the demo's source is built in; the details pane shows it");
     else if (!absolute)
         explorer_complain(x, "%s is not found here; try --source_root",

@@ -1,5 +1,7 @@
 #include "explore/tree_pane.h"
 
+#include "query/line_costs.h"
+
 #include "query/pattern.h"
 #include "report/cells.h"
 
@@ -333,6 +335,23 @@ static uint32_t find_cursor(const struct tree_pane *pane)
     return line >= report.top && line < result->lines.v[report.top].end ? line : report.top;
 }
 
+/* With exact lines, a line may be costly without lying on the hot path: it has many callers. */
+static bool go_to_costliest_line(struct tree_pane *pane, const struct result *result)
+{
+    const struct slice *slice = &result->slices[SIDE_MAIN];
+    if (result->query.view != VIEW_CODE || result->sides > 1 || !slice->profile->has_exact_lines)
+        return false;
+    line_cost_vec costs = line_costs(slice, query_metric(&result->query));
+    uint32_t line = costs.n && costs.v->own > 0 ? 1 : result->lines.n;
+    while (line < result->lines.n &&
+           result->tree->origin[result->lines.v[line].row] != costs.v->place)
+        line++;
+    vec_free(&costs);
+    if (line < result->lines.n)
+        tree_pane_go(pane, line);
+    return line < result->lines.n;
+}
+
 void tree_pane_adopt(struct tree_pane *pane, struct result *result, bool *filter_folds)
 {
     const struct result *old = tree_pane_result(pane);
@@ -352,7 +371,8 @@ void tree_pane_adopt(struct tree_pane *pane, struct result *result, bool *filter
     pane->cursor = find_cursor(pane);
     tree_pane_go(pane, pane->cursor);
     if (afresh) {
-        tree_pane_follow_hot_path(pane);
+        if (!go_to_costliest_line(pane, result))
+            tree_pane_follow_hot_path(pane);
     } else {
         pane->row = row;
         pane->offset = offset;

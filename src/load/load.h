@@ -23,7 +23,7 @@ struct load_request {
     const char *const *paths; /* files, folders or "-" */
     size_t path_count;
     const char *flags[LOAD_FLAGS]; /* NULL where not given */
-    const struct embedded *memory; /* one more input, such as the demo; may be NULL */
+    const struct embedded *memory; /* more inputs, and sources (*.py); may be NULL */
     const char *format;            /* a reader's name, to override detection; may be NULL */
     struct progress *progress;     /* may be NULL */
     /* May be NULL. Runs on each recording's own profile, on any thread and beside others, after

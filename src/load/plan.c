@@ -166,6 +166,11 @@ static bool add_flag(struct planner *p, enum load_flag flag, const char *value)
 
 static bool add_memory(struct planner *p, const struct embedded *memory)
 {
+    if (text_ends(memory->name, ".py")) {
+        builder_source(p->builder, builder_text(p->builder, memory->name), memory->data,
+                       memory->size);
+        return true;
+    }
     vec_push(p->plan, (struct planned){
                           .path = xstrdup(memory->name), .reader = p->reader, .claim.rank = -1});
     input_open_memory(&vec_last(p->plan).input, memory->name, memory->data, memory->size);
@@ -306,8 +311,9 @@ bool plan_make(plan_vec *plan, const struct load_request *request, struct builde
     for (size_t i = 0; i < request->path_count; i++)
         if (!add_path(&p, request->paths[i]))
             return false;
-    if (request->memory && !add_memory(&p, request->memory))
-        return false;
+    for (const struct embedded *file = request->memory; file && file->name; file++)
+        if (!add_memory(&p, file))
+            return false;
     if (!plan->n)
         return error_usage(error, "no input; name a file or folder, or try --demo");
     drop_repeats(plan, flagged);

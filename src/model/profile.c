@@ -139,7 +139,8 @@ bool profile_is_library(const struct profile *profile, const struct frame *frame
     const char *file = profile_text(profile, frame->file);
     if (!*file)
         return profile_text(profile, frame->function)[0] == '<'; /* <built-in ...> */
-    if (!strcmp(file, "<stdin>") || text_starts(file, "<ipython"))
+    if ((*file == '<' && profile->has_exact_lines) || !strcmp(file, "<stdin>") ||
+        text_starts(file, "<ipython"))
         return false;
     if (!strchr(file, '/') && text_ends(file, "_ops.py")) /* TensorFlow's gen_math_ops.py and kin */
         return text_starts(file, "gen_") || text_starts(file, "math_") ||

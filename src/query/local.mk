@@ -7,6 +7,8 @@ libopscope_a_SOURCES += \
 	src/query/graph_walk.c \
 	src/query/join.c \
 	src/query/language.c \
+	src/query/line_costs.c \
+	src/query/line_costs.h \
 	src/query/matcher.c \
 	src/query/noise.c \
 	src/query/options.c \

@@ -5,6 +5,7 @@ libopscope_a_SOURCES += \
 	src/report/data.c \
 	src/report/folded.c \
 	src/report/info.c \
+	src/report/lines.c \
 	src/report/pprof.c \
 	src/report/pprof_file.c \
 	src/report/pprof_file.h \

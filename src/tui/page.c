@@ -38,10 +38,10 @@ static int draw_entry(struct rect rect, int y, const struct entry *entry)
         draw_keys(&pen, entry);
         return 1;
     default:
-        pen_right(&pen, entry->style == ENTRY_CURRENT ? ROLE_HOT : ROLE_WARM, entry->label,
+        pen_right(&pen, entry->style >= ENTRY_HOTTEST ? ROLE_HOT : ROLE_WARM, entry->label,
                   FIGURE_WIDTH);
         pen.x += LABEL_WIDTH - FIGURE_WIDTH;
-        if (entry->style == ENTRY_SOURCE || entry->style == ENTRY_CURRENT)
+        if (entry->style >= ENTRY_SOURCE)
             pen_put(&pen, role, entry->text);
         else
             draw_name_fitted(&pen, role, entry->text, pen_room(&pen));
@@ -76,6 +76,13 @@ bool draw_page(struct rect rect, struct page *page)
                       : CLAMP(rect.width / WIDE_HELP, 2, MOST_COLUMNS);
     int hidden =
         MAX(draw_entries((struct rect){.width = rect.width}, 0, page, columns) - rect.height, 0);
+    if (page->in_sight) {
+        struct page start = *page;
+        start.entries.n = page->in_sight;
+        page->scroll =
+            MAX(draw_entries((struct rect){.width = rect.width}, 0, &start, 1) - rect.height, 0);
+        page->in_sight = 0;
+    }
     page->scroll = MIN(page->scroll, hidden);
     draw_entries(rect, -page->scroll, page, columns);
     return page->scroll < hidden;

@@ -156,7 +156,7 @@ class Ops(advice.Case):
         self.quiet("data_shuffling", sorting(2999))
 
     def test_the_demo(self):
-        first, second = self.json("advise", "--demo")["findings"][:2]
+        first, second = self.json("advise", "--demo=tfprof")["findings"][:2]
         self.assertRegex(first["message"][:75], r"TopKV2 at train\.py:\d+:sparse_gate")
         self.assertEqual((second["step"], second["row"]), (5, "HistogramSummary"))
 

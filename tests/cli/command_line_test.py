@@ -115,7 +115,9 @@ class CommandLine(Case):
     def test_a_closed_pipe_is_quiet(self):
         reading, writing = os.pipe()
         os.close(reading)
-        done = subprocess.run([OPSCOPE, "op", "--demo"], stdout=writing, stderr=subprocess.PIPE)
+        done = subprocess.run(
+            [OPSCOPE, "op", "--demo=tfprof"], stdout=writing, stderr=subprocess.PIPE
+        )
         os.close(writing)
         self.assertEqual((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
 
@@ -124,12 +126,14 @@ class Typing(Case):
     def test_a_script_is_utf8_with_either_line_end(self):
         script = "set -max_depth 1\nop\n"
         windows = "\ufeff" + script.replace("\n", "\r\n")
-        plain = self.opscope("shell", "--demo", stdin=script).stdout
-        self.assertEqual(self.opscope("shell", "--demo", stdin=windows).stdout, plain)
-        self.assertIn("is not text", self.refused("shell", "--demo", stdin=script.encode("utf-16")))
+        plain = self.opscope("shell", "--demo=tfprof", stdin=script).stdout
+        self.assertEqual(self.opscope("shell", "--demo=tfprof", stdin=windows).stdout, plain)
+        self.assertIn(
+            "is not text", self.refused("shell", "--demo=tfprof", stdin=script.encode("utf-16"))
+        )
 
     def test_a_live_pattern_may_hold_a_repeat(self):
-        rows = self.rows("op", "--demo", "--show_name_regexes=~^[a-z]{3,4}v2$,^relu$")
+        rows = self.rows("op", "--demo=tfprof", "--show_name_regexes=~^[a-z]{3,4}v2$,^relu$")
         self.assertEqual(set(rows), {"_TFProfRoot", "TopKV2", "AddV2", "Relu"})
 
 

@@ -9,7 +9,7 @@ from driver import BACKSPACE, DOWN, ENTER, ESCAPE, TAB, ScreenCase, click, find
 from fixtures import grpc_stand_in, kineto, tf_checkpoint, tf_files
 from harness import ROOT, SOURCE, main
 
-MODEL, TRACE, DEMO = ["model"], ["trace.json"], ["--demo"]
+MODEL, TRACE, DEMO = ["model"], ["trace.json"], ["--demo=tfprof"]
 FAULT = "block_2/mlp/gate/sort/TopKV2"
 
 

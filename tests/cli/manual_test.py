@@ -33,7 +33,7 @@ class Manual(Case):
 
     def test_input_and_output_formats(self):
         for option, least in ("--format=?", 13), ("--output=?", 11):
-            said = self.refused("op", "--demo", option, status=2)
+            said = self.refused("op", "--demo=tfprof", option, status=2)
             names = re.split(r"formats are |one of ", said)[1].strip().split(", ")
             self.check(names, least, words_of(page(1), "Cm"))
 

@@ -6,7 +6,7 @@ from driver import ENTER, ESCAPE, ScreenCase
 from fixtures import kineto, tf_files
 from harness import SOURCE, main
 
-MODEL, TRACE, DEMO = ["model"], ["trace.json"], ["--demo"]
+MODEL, TRACE, DEMO = ["model"], ["trace.json"], ["--demo=tfprof"]
 SCREENS = {
     "first": (DEMO, []),
     "scope": (MODEL, ["gE"]),

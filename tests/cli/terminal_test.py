@@ -52,7 +52,7 @@ class Terminal(Case):
     def modes(self):
         return self.tmux("display", "-p", "#{alternate_on}#{mouse_any_flag}#{cursor_flag}").strip()
 
-    def start(self, arguments="--demo", before=""):
+    def start(self, arguments="--demo=tfprof", before=""):
         self.type(f"{before}sh -c 'echo $$ >pid; exec \"$@\"' - {PROGRAM} {arguments}")
         self.until(lambda: self.modes().startswith("11"))
 
@@ -134,7 +134,7 @@ class Terminal(Case):
         self.until(lambda: red_bar.search(self.tmux("capture-pane", "-p", "-e")))
 
     def test_the_shell_edits_completes_and_remembers(self):
-        self.type(f"{PROGRAM} shell --demo")
+        self.type(f"{PROGRAM} shell --demo=tfprof")
         self.wait_for("opscope>")
         self.press("op -max_d", "Tab", " 0 -order_by micros", "Enter")
         self.wait_for("TopKV2")

@@ -8,6 +8,7 @@
 #include "explore/source.h"
 #include "load/formats/tf/checkpoint.h"
 #include "model/shapes.h"
+#include "query/line_costs.h"
 #include "report/cells.h"
 
 /* What the page is, or will be, about. */
@@ -354,7 +355,7 @@ static void details_of_row(struct job *job)
     page_add(f.page, ENTRY_TITLE, "", "%s", row ? name : profile_text(f.profile, f.profile->title));
     describe_time(&f);
     describe_tensor(&f, name);
-    source_describe(job->setup, slice, place, f.page);
+    source_describe(job->setup, slice, line_metric(&result->query), place, f.page);
     describe_kind(&f, site);
     describe_steps(&f);
     describe_runs(&f);
@@ -395,7 +396,7 @@ static bool run_details(struct job *job)
     if (!job->item.site)
         return true;
     if (slice_make(&slice, p, job->query.step, job->query.rank, 0, &job->error))
-        source_describe(job->setup, &slice, place, &job->page);
+        source_describe(job->setup, &slice, line_metric(&job->query), place, &job->page);
     details_of_site(p, job->item.site, &job->page);
     details_of_stack(p, place, &job->page);
     return true;

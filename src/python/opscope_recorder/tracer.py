@@ -180,8 +180,9 @@ class MonitoringTracer(Tracer):
 
 
 class SettraceTracer(Tracer):
-    """For older Pythons. It hears one thread, and slows every call until it stops. Line events can be
-    turned off only for a whole frame, so that is done only where a muted loop is all of it."""
+    """For older Pythons. It hears one thread, and slows every call until it stops. Line events
+    can be turned off only for a whole frame, so that is done only where a muted loop is all of it.
+    """
 
     def __init__(self, watches: list[Watch], on_error: Callable[[Exception], None]) -> None:
         super().__init__(watches, on_error)
