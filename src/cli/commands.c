@@ -91,6 +91,14 @@ static bool explore(const struct args *args, struct error *error)
     return ok;
 }
 
+/* A view that has its columns already, and compares no steps, is quicker without critical time. */
+static bool needs_critical(const struct args *args, const struct query *query, bool has_columns)
+{
+    return args->command->print != print_view || !has_columns || query_has_base(query) ||
+           query->what_if[0] || query->step == STEP_MEDIAN ||
+           query_uses(query, METRIC_CRITICAL_MICROS);
+}
+
 bool command_open(struct args *args, struct error *error)
 {
     if (wants_explorer(args))
@@ -100,12 +108,15 @@ bool command_open(struct args *args, struct error *error)
     bool tfprof = args->command == &shell_command || args_has_input_flags(args);
     struct query query;
     query_init(&query, tfprof ? DIALECT_TFPROF : DIALECT_NATIVE);
-    struct engine *engine =
-        args_apply(args, &query, error) ? print_open(args_request(args), &query, error) : NULL;
-    if (!engine)
+    if (!args_apply(args, &query, error))
         return false;
     bool for_people =
         query.output.format <= OUTPUT_MARKDOWN && query.output.format != OUTPUT_TFPROF;
+    query.skips_critical =
+        !needs_critical(args, &query, tfprof || !for_people || args_sets(args, "select"));
+    struct engine *engine = print_open(args_request(args), &query, error);
+    if (!engine)
+        return false;
     if (!tfprof && !args_sets(args, "select") &&
         (for_people || !(engine_profile(engine)->metrics & BIT(METRIC_MICROS))))
         query_select_useful(&query, engine_profile(engine));

@@ -27,7 +27,8 @@
     X(WAIT_MICROS, "wait_micros", "wait", UNIT_TIME, \
       "Time in collectives spent waiting for other ranks", .usual = 25) \
     X(CRITICAL_MICROS, "critical_micros", "critical", UNIT_TIME, \
-      "Time for which it held the step up; the rows add up to the step", .usual = 5)
+      "Time for which it held the step up; the rows add up to the step", .usual = 5, \
+      .is_mean_of_ranks = true)
 /* clang-format on */
 
 #define METRIC_ID(id, ...) METRIC_##id,

@@ -18,6 +18,8 @@ void query_select_useful(struct query *query, const struct profile *profile)
     unsigned useful = profile->metrics;
     if (!(useful & BIT(METRIC_CPU_MICROS)))
         useful &= ~BIT(METRIC_ACCELERATOR_MICROS); /* it would repeat the total */
+    if (profile->conventions.totals_only)
+        useful &= ~BIT(METRIC_CRITICAL_MICROS); /* and so would this */
     struct selection *select = &query->select;
     select->count = 0;
     for (int place = 1; place < LAST_USUAL; place++)

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include "analysis/critical.h"
 #include "base/parallel.h"
 #include "query/filter.h"
 #include "query/sums.h"
@@ -15,6 +16,7 @@ struct base {
 struct engine {
     const struct profile *profile;
     struct profile *owned; /* the same, if the engine loaded it */
+    bool skips_critical;
     VEC(struct base) bases;
     VEC(struct tree *) trees;
     struct figures *figures[VIEW_COUNT]; /* the latest of each view */
@@ -62,6 +64,22 @@ const struct profile *engine_base(const struct engine *engine, const char *path)
     return NULL;
 }
 
+static bool prepare(struct builder *b, void *context, struct error *error)
+{
+    (void)error;
+    const struct engine *engine = context;
+    if (!engine->skips_critical)
+        critical_add(b, NULL);
+    return true;
+}
+
+static struct profile *load(struct engine *engine, struct load_request request, struct error *error)
+{
+    request.prepare = prepare;
+    request.context = engine;
+    return load_profile(&request, error);
+}
+
 bool engine_load_base(struct engine *engine, const struct query *query, struct progress *progress,
                       struct error *error)
 {
@@ -74,7 +92,7 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
     struct load_request request = {.paths = expands ? (const char *const *)found.gl_pathv : &path,
                                    .path_count = expands ? found.gl_pathc : 1,
                                    .progress = progress};
-    struct profile *base = load_profile(&request, error);
+    struct profile *base = load(engine, request, error);
     globfree(&found);
     if (base)
         vec_push(&engine->bases, (struct base){xstrdup(path), base});
@@ -93,7 +111,7 @@ static void open_side(void *context, size_t side)
 {
     struct opening *o = context;
     if (side == SIDE_MAIN)
-        o->engine->profile = o->engine->owned = load_profile(o->request, &o->errors[side]);
+        o->engine->profile = o->engine->owned = load(o->engine, *o->request, &o->errors[side]);
     else
         o->has_base = engine_load_base(o->engine, o->query, o->request->progress, &o->errors[side]);
 }
@@ -102,6 +120,7 @@ struct engine *engine_open(const struct load_request *request, const struct quer
                            struct error *error)
 {
     struct opening o = {engine_new(NULL), request, query, .has_base = true};
+    o.engine->skips_critical = query->skips_critical;
     parallel_run(&(struct parallel_job){query->base[0] ? SIDE_COUNT : 1, open_side, NULL, &o});
     if (o.engine->profile && o.has_base)
         return o.engine;
@@ -164,8 +183,7 @@ static unsigned needed_metrics(const struct query *query)
 {
     unsigned needed = BIT(METRIC_MICROS) | BIT(METRIC_ACCELERATOR_MICROS) | BIT(METRIC_CPU_MICROS);
     for (int metric = 0; metric < METRIC_COUNT; metric++)
-        if (query_selects(query, metric) || query->order_by == metric ||
-            query->minimum[metric].value > 0 || query->minimum[metric].share > 0)
+        if (query_uses(query, metric))
             needed |= BIT(metric) | (columns[metric].scale ? BIT(columns[metric].per) : 0);
     return needed & BIT(METRIC_OCCURRENCE) ? needed | BIT(METRIC_RUN_COUNT) : needed;
 }

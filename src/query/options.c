@@ -82,6 +82,7 @@ const struct option options[] = {
      NULL, WORDS("none", "device", "rank")},
     {"time_range", OPTION_RANGE, AT(time_range), "all", NULL,
      "Count only this time from the recording's start, as in 12ms..15ms", NULL, WORDS("all")},
+    MINIMUM("min_critical_micros", METRIC_CRITICAL_MICROS, "less critical time", "min_critical"),
     {0},
 };
 

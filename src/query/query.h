@@ -41,6 +41,7 @@ struct column_info {
      * ratio, which does not add up: scale times its sum, over the sum of the metric `per`. */
     double scale;
     enum metric per;
+    bool is_mean_of_ranks; /* rather than their sum */
 };
 
 extern const struct column_info columns[COLUMN_COUNT];
@@ -127,6 +128,9 @@ struct query {
     int split_by;
     struct interval time_range; /* see slice.h */
     bool for_people;            /* the rows go on screen or into a table, and not to a program */
+    bool skips_critical;        /* no query of the engine that it opens will need critical time */
+    char step_marker[QUERY_TEXT_MAX]; /* patterns; it counts only when a profile is loaded */
+    char what_if[QUERY_TEXT_MAX];     /* see what_if.h */
 
     char base[QUERY_TEXT_MAX]; /* a path */
     int64_t base_step, base_rank;
@@ -139,9 +143,22 @@ static inline bool query_selects(const struct query *query, int column)
     return memchr(query->select.columns, column, query->select.count);
 }
 
-static inline bool query_compares(const struct query *query)
+/* Whether it selects, sorts or filters by a metric. */
+static inline bool query_uses(const struct query *query, enum metric metric)
+{
+    return query_selects(query, metric) || query->order_by == (int)metric ||
+           query->minimum[metric].value > 0 || query->minimum[metric].share > 0;
+}
+
+static inline bool query_has_base(const struct query *query)
 {
     return query->base[0] || query->base_step != STEP_SAME || query->base_rank != RANK_SAME;
+}
+
+/* People see a prediction beside the recording. */
+static inline bool query_compares(const struct query *query)
+{
+    return query_has_base(query) || (query->what_if[0] && query->for_people);
 }
 
 /* The first selected metric, which bars, growth and single-figure exports use. */

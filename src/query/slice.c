@@ -7,7 +7,7 @@
 
 enum { MOST_LISTED = 12 };
 
-picos *slice_walls_by_step(const struct slice *slice)
+picos *slice_markers_by_step(const struct slice *slice)
 {
     const struct profile *p = slice->profile;
     picos *walls = xmalloc(p->steps.n, sizeof *walls);
@@ -16,6 +16,37 @@ picos *slice_walls_by_step(const struct slice *slice)
     vec_each(window, &p->windows)
         if (window->step && slice->rank != RANK_ALL && slice_has_rank(slice, window->rank))
             walls[window->step] = MAX(walls[window->step], sat_sub(window->end, window->start));
+    return walls;
+}
+
+/* For each step's id, how many of the slice's ranks took it. All have the time outside steps. */
+static uint32_t *count_ranks(const struct slice *slice)
+{
+    const struct profile *p = slice->profile;
+    uint32_t *counts = xcalloc(p->steps.n, sizeof *counts);
+    struct map seen = {0};
+    vec_each(window, &p->windows)
+        if (slice_has_rank(slice, window->rank))
+            counts[window->step] +=
+                !(*map_at(&seen, map_pair(p->ranks.v[window->rank].number, window->step)))++;
+    counts[0] = slice_rank_count(slice);
+    map_free(&seen);
+    return counts;
+}
+
+picos *slice_walls_by_step(const struct slice *slice)
+{
+    const struct profile *p = slice->profile;
+    picos *walls = slice_markers_by_step(slice);
+    if (!(p->metrics & BIT(METRIC_CRITICAL_MICROS)))
+        return walls;
+    uint32_t *ranks = count_ranks(slice);
+    for (size_t step = 1; step < p->steps.n; step++)
+        walls[step] = MIN(walls[step], 0);
+    vec_each(window, &p->windows)
+        if (window->step && slice_has_rank(slice, window->rank))
+            walls[window->step] = sat_add(walls[window->step], window->time / ranks[window->step]);
+    free(ranks);
     return walls;
 }
 
@@ -113,11 +144,14 @@ size_t slice_rank_count(const struct slice *slice)
     return count;
 }
 
-static void add_samples(int64_t *values, const sample_vec *samples, enum view view, int64_t times)
+static void add_samples(int64_t *values, const sample_vec *samples, enum view view, int64_t times,
+                        int64_t ranks)
 {
-    vec_each(sample, samples)
+    vec_each(sample, samples) {
+        int64_t value = ranks > 1 ? sample->value / ranks : sample->value;
         if (sample->views & BIT(view))
-            values[sample->site] = sat_add(values[sample->site], sat_mul(sample->value, times));
+            values[sample->site] = sat_add(values[sample->site], sat_mul(value, times));
+    }
 }
 
 /* tfprof's files count whole microseconds, bytes and runs, and so do their means. */
@@ -133,16 +167,19 @@ static void round_means_down(const struct slice *slice, enum metric metric, int6
 static void add_sets(int64_t *values, const struct slice *slice, enum metric metric, enum view view,
                      bool fixed)
 {
+    uint32_t *ranks = columns[metric].is_mean_of_ranks && !fixed ? count_ranks(slice) : NULL;
     vec_each(set, &slice->profile->sample_sets)
         if (slice_has_set(slice, set) && (set->step == STEP_FIXED) == fixed)
-            add_samples(values, &set->samples[metric], view, fixed ? slice_divisor(slice) : 1);
+            add_samples(values, &set->samples[metric], view, fixed ? slice_divisor(slice) : 1,
+                        ranks ? ranks[set->step] : 1);
+    free(ranks);
 }
 
 /* A site occurs once on each rank that has it. */
 static void count_sites(int64_t *values, const struct slice *slice, enum view view)
 {
     const struct profile *p = slice->profile;
-    uint16_t *ranks = p->ranks.n > 1 ? slice_site_presence(slice, view) : NULL;
+    uint16_t *ranks = p->ranks.n > 1 ? slice_site_presence(slice, view, false) : NULL;
     for (size_t site = 1; site < p->sites.n; site++)
         if (!(p->sites.v[site].flags & SITE_PART))
             values[site] = slice_divisor(slice) * (ranks ? ranks[site] : 1);
@@ -183,12 +220,14 @@ int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum v
     return values;
 }
 
-uint16_t *slice_site_presence(const struct slice *slice, enum view view)
+uint16_t *slice_site_presence(const struct slice *slice, enum view view, bool with_critical)
 {
     const struct profile *p = slice->profile;
     uint16_t *ranks = xcalloc(p->sites.n, sizeof *ranks), *last = xcalloc(p->sites.n, sizeof *last);
     vec_each(set, &p->sample_sets) {
         for (int metric = 0; metric < METRIC_COUNT && slice_has_set(slice, set); metric++) {
+            if (metric == METRIC_CRITICAL_MICROS && !with_critical)
+                continue;
             vec_each(sample, &set->samples[metric]) {
                 if (last[sample->site] != set->rank + 1 && sample->views & BIT(view)) {
                     last[sample->site] = set->rank + 1;
@@ -198,8 +237,11 @@ uint16_t *slice_site_presence(const struct slice *slice, enum view view)
         }
     }
     int64_t *times = slice_has_range(slice) ? slice_site_values(slice, METRIC_MICROS, view) : NULL;
+    int64_t *critical =
+        times && with_critical ? slice_site_values(slice, METRIC_CRITICAL_MICROS, view) : NULL;
     for (size_t site = 0; times && site < p->sites.n; site++)
-        ranks[site] = times[site] ? ranks[site] : 0;
+        ranks[site] = times[site] || (critical && critical[site]) ? ranks[site] : 0;
+    free(critical);
     free(times);
     free(last);
     return ranks;

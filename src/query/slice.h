@@ -67,11 +67,13 @@ static inline int64_t slice_divisor(const struct slice *slice)
 /* Each site's figure as `view` counts it, yet to be divided. The caller frees the array. */
 int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view);
 /* On how many of the slice's ranks each site did anything. The caller frees the array. */
-uint16_t *slice_site_presence(const struct slice *slice, enum view view);
+uint16_t *slice_site_presence(const struct slice *slice, enum view view, bool with_critical);
 
-/* Every step's wall time on the slice's rank, by id; -1 for a step that the rank did not take. The
- * caller frees the array. */
+/* Every step's true time (see window_time), as a mean of the slice's ranks, by id; -1 for a step
+ * that the rank did not take. The caller frees the array. */
 picos *slice_walls_by_step(const struct slice *slice);
+/* The same by the steps' markers alone: the longest of each. */
+picos *slice_markers_by_step(const struct slice *slice);
 /* The wall time of each step of the slice, in order, on its rank. The caller frees the array. */
 picos *slice_walls(const struct slice *slice, size_t *count);
 /* Their mean, or their sum for the whole recording. */

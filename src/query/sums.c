@@ -34,17 +34,21 @@ static void account_sites(struct figures *f, enum side side, struct pattern *pat
     const struct profile *p = slice->profile;
     enum view view = f->tree->key.view;
     const uint32_t *site_row = tree_side(f->tree, side)->site_row;
-    uint16_t *present =
-        !p->conventions.declared_nodes || f->sides > 1 ? slice_site_presence(slice, view) : NULL;
+    uint16_t *present = !p->conventions.declared_nodes || f->sides > 1 || f->with_critical
+                            ? slice_site_presence(slice, view, f->with_critical)
+                            : NULL;
     struct type_filter filter = {
         pattern, p, xcalloc(pattern ? strtab_count(&p->strings) : 0, 1), {0}};
     f->accounted[side] = xcalloc(p->sites.n, sizeof(bool));
     for (size_t id = 1; id < p->sites.n; id++) {
         const struct site *site = &p->sites.v[id];
         if (site_row[id] == NO_ROW || (site->flags & SITE_HOST_SPAN && !f->host_spans) ||
+            (site->flags & SITE_CRITICAL_ONLY && !f->with_critical) ||
             !has_matching_type(&filter, site))
             continue;
         bool ran = !present || present[id];
+        if (!ran && site->flags & SITE_CRITICAL_ONLY)
+            continue;
         f->accounted[side][id] = ran || p->conventions.declared_nodes;
         /* A graph keeps its shape whichever of its nodes ran. */
         if (f->accounted[side][id] || view == VIEW_GRAPH)
@@ -99,6 +103,7 @@ struct figures *figures_make(const struct result *result, const atomic_bool *can
     memcpy(f->slices, result->slices, sizeof f->slices);
     f->account = xstrdup(account);
     f->host_spans = result->query.host_spans;
+    f->with_critical = query_uses(&result->query, METRIC_CRITICAL_MICROS);
     f->flags = xcalloc(f->tree->count, sizeof *f->flags);
     for (int side = 0; side < f->sides; side++)
         account_sites(f, side, pattern);
@@ -117,6 +122,7 @@ bool figures_suit(const struct figures *f, const struct result *result)
            slice_equal(&f->slices[SIDE_MAIN], &result->slices[SIDE_MAIN]) &&
            slice_equal(&f->slices[SIDE_BASE], &result->slices[SIDE_BASE]) &&
            f->host_spans == result->query.host_spans &&
+           f->with_critical == query_uses(&result->query, METRIC_CRITICAL_MICROS) &&
            !strcmp(f->account, result->query.patterns[PATTERN_ACCOUNT]);
 }
 

@@ -9,7 +9,7 @@ struct figures {
     int sides;
     struct slice slices[SIDE_COUNT];
     char *account;
-    bool host_spans;
+    bool host_spans, with_critical;
 
     bool *accounted[SIDE_COUNT];
     uint8_t *flags;

@@ -381,7 +381,11 @@ void report_describe(const struct result *result, const char *separator, struct 
         buf_puts(out, " vs ");
         describe_base(result, out);
     } else if (slice_rank_count(&slices[SIDE_MAIN]) > 1) {
-        buf_printf(out, "%ssum of %zu ranks", separator, slice_rank_count(&slices[SIDE_MAIN]));
+        buf_printf(out, "%s%s of %zu ranks", separator,
+                   columns[query_metric(&result->query)].is_mean_of_ranks
+                       ? "critical time is the mean"
+                       : "sum",
+                   slice_rank_count(&slices[SIDE_MAIN]));
     }
     if (wall > 0)
         buf_printf(out, "%s%s wall", separator, units_time(wall).text);

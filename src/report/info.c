@@ -12,19 +12,19 @@ static bool is_listed(const struct slice *slice, const struct device *device)
     return device->used && slice_has_rank(slice, device->rank);
 }
 
-static void put_steps(const struct profile *p, const picos *walls, FILE *out)
+static void put_steps(const struct profile *p, const picos *walls, const picos *markers, FILE *out)
 {
     size_t count = 0, listed = 0;
     for (size_t step = 1; step < p->steps.n; step++)
         count += walls[step] >= 0;
     if (count)
-        fprintf(out, "\n%10s  %9s\n", "step", "wall");
+        fprintf(out, "\n%10s  %9s  %9s\n", "step", "time", "marker");
     for (size_t step = 1; step < p->steps.n; step++) {
         if (walls[step] < 0)
             continue;
         if (++listed < MOST_STEPS_LISTED || listed == count || count <= MOST_STEPS_LISTED)
-            fprintf(out, "%10" PRId64 "  %9s\n", p->steps.v[step].number,
-                    units_time((double)walls[step]).text);
+            fprintf(out, "%10" PRId64 "  %9s  %9s\n", p->steps.v[step].number,
+                    units_time((double)walls[step]).text, units_time((double)markers[step]).text);
         else if (listed == MOST_STEPS_LISTED)
             fprintf(out, "%10s\n", "...");
     }
@@ -60,9 +60,10 @@ void write_info_table(const struct slice *slice, int width, FILE *out)
         buf_printf(&title, "; of %s:", profile_text(p, p->ranks.v[slice->rank].name));
     report_wrapped(out, buf_text(&title), width, 0);
     buf_free(&title);
-    picos *walls = slice_walls_by_step(slice);
-    put_steps(p, walls, out);
+    picos *walls = slice_walls_by_step(slice), *markers = slice_markers_by_step(slice);
+    put_steps(p, walls, markers, out);
     free(walls);
+    free(markers);
     put_devices(slice, out);
     if (p->lacks.n)
         fputs("\nNot in this profile:\n", out);
@@ -88,7 +89,7 @@ static void put_texts(struct json_writer *w, const struct profile *p, const char
 void write_info_json(const struct slice *slice, FILE *out)
 {
     const struct profile *p = slice->profile;
-    picos *walls = slice_walls_by_step(slice);
+    picos *walls = slice_walls_by_step(slice), *markers = slice_markers_by_step(slice);
     struct json_writer w = {out, .spaced = true};
     json_open(&w, NULL, '{');
     json_put_text(&w, "format", p->format);
@@ -99,10 +100,12 @@ void write_info_json(const struct slice *slice, FILE *out)
             continue;
         json_open_line(&w, "\n  ");
         json_put_integer(&w, "step", p->steps.v[step].number);
-        json_put_literal(&w, "micros", units_plain(UNIT_TIME, (double)walls[step]).text);
+        json_put_literal(&w, "micros", units_plain(UNIT_TIME, (double)markers[step]).text);
+        json_put_literal(&w, "critical_micros", units_plain(UNIT_TIME, (double)walls[step]).text);
         json_close(&w, "}");
     }
     free(walls);
+    free(markers);
     json_close(&w, "]");
     open_list(&w, "devices");
     for (uint32_t id = 1; id < p->devices.n; id++) {

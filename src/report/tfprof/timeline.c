@@ -162,7 +162,7 @@ static void add_memory(struct chrome *trace, const struct slice *slice, const ui
     struct counters c = {trace, p, .held = xcalloc(p->sites.n, sizeof *c.held)};
     c.level_process = chrome_process(trace, "mem usage on:", name, "");
     c.holder_process = chrome_process(trace, "mem usage on:", name, " allocations");
-    uint16_t *ran = slice_site_presence(slice, VIEW_GRAPH);
+    uint16_t *ran = slice_site_presence(slice, VIEW_GRAPH, false);
     vec_each(holding, &p->holdings)
         if (order[holding->site] && ran[holding->site] &&
             p->sites.v[holding->site].device == device)
