@@ -24,7 +24,8 @@ static uint32_t add_track(struct builder *b, uint32_t rank, enum device_kind kin
 
 static void add_window(struct builder *b, int64_t number, uint32_t rank, picos start, picos end)
 {
-    vec_push(&b->profile->windows, (struct window){builder_step(b, number), rank, start, end});
+    vec_push(&b->profile->windows,
+             (struct window){builder_step(b, number), rank, .start = start, .end = end});
 }
 
 static breakdown_vec break_down(struct builder *b)
