@@ -24,6 +24,7 @@ SECTIONS = [
     "bench_answers.typing",
     "bench_loading.scaling",
     "bench_ranks.cores",
+    "bench_recording.recording",
 ]
 
 

@@ -57,3 +57,4 @@ script_tests += tests/links_test.py
 include tests/fuzz/local.mk
 script_tests += tests/cli/merge_test.py
 script_tests += tests/cli/run_test.py
+script_tests += tests/cli/exact_lines_test.py

@@ -71,7 +71,6 @@ static void finish_load(struct explorer *x, struct job *job)
     x->good_query.rank = RANK_ALL;
     compare_clear(&x->good_query);
     explorer_want(x, JOB_QUERY);
-    x->panes[PANE_DETAILS].open |= x->profile->has_exact_lines && !x->tab_chosen;
     explorer_show_tab(x, x->tab_chosen && explorer_offers(x, x->tab)
                              ? (int)x->tab
                              : (int)richest_view(x->profile));

@@ -9,6 +9,7 @@ enum {
     LEAST_MAIN_WIDTH = 36,
     LEAST_MAIN_HEIGHT = 6,
     DETAILS_BESIDE_FROM = 150, /* columns left after the sidebar */
+    LISTING_UNASKED_FROM = 24,
     DETAILS_UNASKED_FROM = 160,
     METERS_UNASKED_FROM = 30, /* lines */
     WIDEST_NOTICE = 64,
@@ -240,8 +241,10 @@ void screen_arrange(struct screen *s)
     x->meters_shown = x->meters_chosen ? x->meters_shown : all.height >= METERS_UNASKED_FROM;
     if (x->details_chosen)
         return;
-    x->panes[PANE_DETAILS].open =
-        drawers[x->tab] == draw_tree && !x->flame && width >= DETAILS_UNASKED_FROM;
+    bool lists_source = x->tab == PANE_CODE && x->profile && x->profile->has_exact_lines &&
+                        all.height >= LISTING_UNASKED_FROM;
+    x->panes[PANE_DETAILS].open = drawers[x->tab] == draw_tree && !x->flame &&
+                                  (width >= DETAILS_UNASKED_FROM || lists_source);
     x->focus = x->panes[x->focus].open ? x->focus : PANE_MAIN;
 }
 

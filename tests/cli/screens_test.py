@@ -9,6 +9,7 @@ from harness import SOURCE, main
 MODEL, TRACE, DEMO = ["model"], ["trace.json"], ["--demo=tfprof"]
 SCREENS = {
     "first": (DEMO, []),
+    "lines": (["--demo"], []),
     "scope": (MODEL, ["gE"]),
     "code": (MODEL, ["2gE"]),
     "graph": (MODEL, ["3gE"]),
