@@ -163,7 +163,7 @@ class ExecutionTrace(ScreenCase):
                 (6, "aten::ones", 5, 24),
             ],
         )
-        self.assertEqual(self.rows("graph", "run", "--step=0")["aten::relu#2"]["micros"], 5)
+        self.assertEqual(self.table("graph", "run", "--select=micros,output_bytes"), rows)
         self.assertEqual(self.rows("op", "run"), self.rows("op", "run/a.json"))
 
     def test_details_has_inputs_consumers_and_the_output_shape(self):

@@ -199,6 +199,14 @@ static int by_length(const void *a, const void *b)
     return COMPARE(*(const picos *)a, *(const picos *)b);
 }
 
+/* A line runs once, however many ops and modules it calls. */
+static bool is_run(const struct row_facts *f, const struct event *e)
+{
+    if (f->profile->has_exact_lines && f->result->query.view == VIEW_CODE && !event_on_device(e))
+        return e->kind == EVENT_FRAME && !f->profile->sites.v[e->site].name;
+    return e->kind != EVENT_SPAN;
+}
+
 /* The spread over the row's own runs: its kernels if it has any, since those take the time. */
 static void describe_runs(const struct row_facts *f)
 {
@@ -207,7 +215,7 @@ static void describe_runs(const struct row_facts *f)
         for (const struct event *e = track->events.v;
              e && e < track->events.v + track->events.n && !*f->cancel; e++)
             if (f->where[e->site] == OWN && slice_has_step(f->slice, e->step) &&
-                slice_has_rank(f->slice, track->rank) && e->kind != EVENT_SPAN)
+                slice_has_rank(f->slice, track->rank) && is_run(f, e))
                 vec_push(&lengths[event_on_device(e)], e->length);
     for (int on_device = 0; on_device < 2; on_device++) {
         size_t count = *f->cancel ? 0 : lengths[on_device].n;

@@ -29,8 +29,8 @@ static uint32_t add_node(struct recording *r, uint32_t scope, str_id type)
     return node;
 }
 
-struct flow_node dataflow_node(struct recording *r, const struct raw_event *raw, uint32_t scope,
-                               uint32_t stack, uint32_t step)
+struct flow_run dataflow_node(struct recording *r, const struct raw_event *raw, uint32_t scope,
+                              uint32_t stack, uint32_t step)
 {
     struct dataflow *flow = r->dataflow;
     const struct meaning *m = &r->meanings.v[raw->meaning];
@@ -38,24 +38,37 @@ struct flow_node dataflow_node(struct recording *r, const struct raw_event *raw,
     struct flow_op *op =
         found && flow->ops.v[found - 1].name == m->name ? &flow->ops.v[found - 1] : NULL;
     if (!is_operator(profile_text(r->b->profile, m->name)))
-        return (struct flow_node){0};
+        return (struct flow_run){0};
     uint32_t key[] = {m->name, m->site.inputs, scope, stack};
     uint32_t context = memo_add(&flow->contexts, key, sizeof key);
     uint32_t run = (*map_at(&flow->runs, map_pair(context, step)))++;
     uint32_t *known = map_at(&flow->node_of_run, map_pair(context, run));
     if (!*known && !op && !step)
-        return (struct flow_node){0};
-    if (!*known) {
-        vec_push(&flow->nodes, (struct flow_node){.id = add_node(r, scope, m->name)});
-        *known = flow->nodes.n;
-    }
-    struct flow_node *node = &flow->nodes.v[*known - 1];
+        return (struct flow_run){0};
+    *known = *known ? *known : add_node(r, scope, m->name);
     if (op) {
-        *node = (struct flow_node){node->id, op->shape, op->bytes};
-        op->node = node->id;
+        op->node = *known;
         op->step = step;
     }
-    return *node;
+    return (struct flow_run){*known, op ? found : 0, .step = step};
+}
+
+/* A run that the file lacks gave what another run of its node did. */
+static void add_outputs(struct recording *r)
+{
+    struct dataflow *flow = r->dataflow;
+    struct map examples = {0};
+    vec_each(run, &flow->placed)
+        if (run->op)
+            *map_at(&examples, run->node) = run->op;
+    vec_each(run, &flow->placed) {
+        uint32_t op = run->op ? run->op : map_get(&examples, run->node);
+        if (!op)
+            continue;
+        r->b->profile->sites.v[run->site].shape = flow->ops.v[op - 1].shape;
+        builder_add(r->b, run->site, run->step, METRIC_OUTPUT_BYTES, flow->ops.v[op - 1].bytes);
+    }
+    map_free(&examples);
 }
 
 /* An input comes from the last op that gave that tensor, or wrote its storage. What an earlier step
@@ -65,6 +78,7 @@ bool dataflow_connect(struct recording *r)
     struct dataflow *flow = r->dataflow;
     struct map givers = {0}, writers = {0}, edges = {0}; /* the first two hold 1 + an op's index */
     bool any = false;
+    add_outputs(r);
     for (uint32_t number = 1; number <= flow->ops.n; number++) {
         const struct flow_op *op = &flow->ops.v[number - 1];
         if (!op->node)
@@ -104,5 +118,5 @@ void dataflow_free(struct dataflow *flow)
     map_free(&flow->runs);
     map_free(&flow->node_of_run);
     map_free(&flow->names);
-    vec_free(&flow->nodes);
+    vec_free(&flow->placed);
 }

@@ -21,10 +21,11 @@ struct flow_op {
     uint32_t node, step;
 };
 
-/* Where an op is in the graph. */
-struct flow_node {
-    uint32_t id, shape;
-    int64_t bytes;
+/* One run of a graph node. */
+struct flow_run {
+    uint32_t node; /* its id in the profile, or 0 */
+    uint32_t op;   /* 1 + the index of this very run in the file, or 0 */
+    uint32_t site, step;
 };
 
 /* A zeroed one is empty. */
@@ -35,13 +36,14 @@ struct dataflow {
 
     struct memo contexts;
     struct map runs, node_of_run, names; /* by context and step; by context and count; their uses */
-    VEC(struct flow_node) nodes;
+    VEC(struct flow_run) placed;         /* the pass adds each, once it has its site */
 };
 
-/* The node of an op that lies in no other node. Its id is 0 if the op is no node. */
-struct flow_node dataflow_node(struct recording *r, const struct raw_event *raw, uint32_t scope,
-                               uint32_t stack, uint32_t step);
-/* Adds the edges, once every op has its node. False if no op of the trace was in the file. */
+/* Finds the node of an op that lies in no other node, if it is one. */
+struct flow_run dataflow_node(struct recording *r, const struct raw_event *raw, uint32_t scope,
+                              uint32_t stack, uint32_t step);
+/* Adds the edges and outputs, once every op has its node. False if no op of the trace was in the
+ * file. */
 bool dataflow_connect(struct recording *r);
 void dataflow_free(struct dataflow *flow);
 

@@ -125,7 +125,7 @@ struct context {
     uint32_t frame;    /* the Python frame at its start */
     uint32_t fallback; /* its place in the code view if there is no frame */
     bool in_backward;
-    struct flow_node node;
+    uint32_t node; /* its place in the graph view, where a file beside the trace gives that */
 };
 
 static inline uint32_t site_in(struct pass *p, struct meaning *m, uint32_t device, struct context c)
@@ -133,17 +133,15 @@ static inline uint32_t site_in(struct pass *p, struct meaning *m, uint32_t devic
     uint32_t stack = c.frame ? c.frame : c.fallback ? c.fallback : p->no_stack;
     uint32_t scope = m->site.place[VIEW_SCOPE] ? 0 : c.scope;
     if (m->last.site && m->last.device == device && m->last.parent == c.parent &&
-        m->last.scope == scope && m->last.stack == stack && m->last.node == c.node.id)
+        m->last.scope == scope && m->last.stack == stack && m->last.node == c.node)
         return m->last.site;
     struct site site = m->site;
     site.device = m->last.device = device;
     site.parent = m->last.parent = c.parent;
     site.place[VIEW_CODE] = m->last.stack = stack;
     m->last.scope = scope;
-    if ((m->last.node = c.node.id)) {
-        site.place[VIEW_GRAPH] = c.node.id;
-        site.shape = c.node.shape;
-    }
+    if ((m->last.node = c.node))
+        site.place[VIEW_GRAPH] = c.node;
     if (!site.place[VIEW_SCOPE])
         site.place[VIEW_SCOPE] = builder_scope(p->b, scope, site.type);
     return m->last.site = builder_site(p->b, &site);
@@ -244,9 +242,10 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     if (p->b->profile->has_exact_lines && p->by_frames && c.fallback &&
         c.fallback != outer->stack && w->on == DEVICE_CPU)
         c.frame = open_line_of(p, w, *event, c.fallback);
-    if (r->dataflow && !(c.node.id = p->b->profile->sites.v[c.parent].place[VIEW_GRAPH]) &&
+    struct flow_run run = {0};
+    if (r->dataflow && !(c.node = p->b->profile->sites.v[c.parent].place[VIEW_GRAPH]) &&
         m->kind == EVENT_OP)
-        c.node = dataflow_node(r, raw, c.scope, c.frame, event->step);
+        c.node = (run = dataflow_node(r, raw, c.scope, c.frame, event->step)).node;
     bool is_marker = m->kind == EVENT_STEP; /* it stays out of its children's paths */
     c.scope = is_marker ? 0 : c.scope;
     event->site = site_in(p, m, w->device, c);
@@ -254,8 +253,9 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
         return;
     builder_add_in(p->b, p->run_views, event->site, event->step, METRIC_RUN_COUNT, 1);
     charge_work(p, w, m, event);
-    if (c.node.bytes)
-        builder_add(p->b, event->site, event->step, METRIC_OUTPUT_BYTES, c.node.bytes);
+    run.site = event->site;
+    if (run.node)
+        vec_push(&r->dataflow->placed, run);
 
     /* A frame's own time already holds that of its ops, and a module's is not its op's. */
     unsigned by_module = p->has_modules ? BIT(VIEW_SCOPE) : 0;
