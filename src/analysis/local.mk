@@ -19,4 +19,6 @@ libopscope_a_SOURCES += \
 	src/analysis/memory.c \
 	src/analysis/memory.h \
 	src/analysis/op_class.c \
-	src/analysis/op_class.h
+	src/analysis/op_class.h \
+	src/analysis/outside.c \
+	src/analysis/outside.h

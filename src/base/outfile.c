@@ -20,14 +20,19 @@ static pthread_mutex_t inputs_lock = PTHREAD_MUTEX_INITIALIZER;
 /* Past this many at once, a temporary file is merely not cleared away after a signal. */
 static _Atomic(char *) temporaries[256];
 
+static void protect(const struct stat *info)
+{
+    pthread_mutex_lock(&inputs_lock);
+    if (S_ISREG(info->st_mode))
+        vec_push(&inputs, (struct file_identity){info->st_dev, info->st_ino});
+    pthread_mutex_unlock(&inputs_lock);
+}
+
 void outfile_protect(int fd)
 {
     struct stat info;
-    if (fstat(fd, &info) || !S_ISREG(info.st_mode))
-        return;
-    pthread_mutex_lock(&inputs_lock);
-    vec_push(&inputs, (struct file_identity){info.st_dev, info.st_ino});
-    pthread_mutex_unlock(&inputs_lock);
+    if (!fstat(fd, &info))
+        protect(&info);
 }
 
 static bool is_input(const struct stat *info)
@@ -142,6 +147,21 @@ bool outfile_open(struct outfile *out, const char *path, struct error *error)
     error_system(error, path);
     outfile_discard(out);
     return false;
+}
+
+/* A pipe is not tried, for its reader would take that for the end. */
+bool outfile_check(const char *path, const char *const *paths, size_t count, struct error *error)
+{
+    struct stat info;
+    if (!stat(path, &info) && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode))
+        return true;
+    for (size_t i = 0; i < count; i++)
+        if (!stat(paths[i], &info))
+            protect(&info);
+    struct outfile out;
+    bool ok = outfile_open(&out, path, error);
+    outfile_discard(&out);
+    return ok;
 }
 
 void outfile_discard(struct outfile *out)

@@ -13,6 +13,8 @@ struct outfile {
 
 /* A NULL or empty path, or "-", is standard output. */
 bool outfile_open(struct outfile *out, const char *path, struct error *error);
+/* Whether outfile_open would do, and leave these paths alone. For asking before slow work. */
+bool outfile_check(const char *path, const char *const *paths, size_t count, struct error *error);
 /* Closes the output and gives it its name. On failure the old file stays as it was. */
 bool outfile_commit(struct outfile *out, struct error *error);
 void outfile_discard(struct outfile *out);

@@ -34,7 +34,7 @@ struct host {
     uint64_t counted; /* of this call's bytes, in the control's total */
 
     /* The outcome. Texts leave out the address. */
-    bool saved;
+    bool saved, idle;
     struct error error; /* unless saved */
     const char *note;   /* may be NULL */
 };
@@ -310,6 +310,7 @@ static void *call_until_done(void *argument)
                       "raise --duration_ms or --num_tracing_attempts",
                       empty + 1, empty ? "s" : "");
         host->saved = outcome == OUTCOME_SAVED;
+        host->idle = outcome == OUTCOME_EMPTY;
         if (host->saved || host->control->stop)
             return NULL;
         if (outcome == OUTCOME_NO_SERVICE && !host->tpu)
@@ -342,6 +343,7 @@ static bool sum_up(host_vec *hosts, struct capture_result *result, struct error 
         if (text)
             vec_push(&result->messages, xasprintf("%s: %s", host->address->text, text));
         saved += host->saved;
+        result->lost += !host->saved && !host->idle;
     }
     return saved || error_set(error, "none of the %zu hosts gave a profile", hosts->n);
 }

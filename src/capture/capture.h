@@ -34,6 +34,7 @@ struct capture_control {
 struct capture_result {
     char *folder;      /* to open as a PATH */
     text_vec messages; /* clean lines about hosts that failed, and the like */
+    size_t lost;       /* how many hosts failed; one on which nothing ran did not */
 };
 
 extern const struct capture_request capture_defaults;

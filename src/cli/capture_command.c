@@ -81,7 +81,8 @@ static bool capture(struct args *args, struct error *error)
 {
     struct query query; /* a wrong option must not cost a capture */
     query_init(&query, DIALECT_NATIVE);
-    if (!args_read_flags(args, &args->capture, error) || !args_apply(args, &query, error))
+    if (!args_read_flags(args, &args->capture, error) || !args_apply(args, &query, error) ||
+        !outfile_check(query.output.file, NULL, 0, error))
         return false;
     if (args->operands.n > 1)
         return error_usage(error, "join the hosts with commas: HOST:PORT,HOST:PORT");
@@ -99,6 +100,9 @@ static bool capture(struct args *args, struct error *error)
         vec_push(&args->operands, result.folder);
         ok = command_open(args, error);
     }
+    if (ok && result.lost)
+        ok = error_set(error, "the profile lacks %zu host%s", result.lost,
+                       result.lost > 1 ? "s" : "");
     capture_result_free(&result);
     return ok;
 }

@@ -41,6 +41,8 @@ static struct winsize room_for(const struct output *output)
 struct engine *print_open(struct load_request request, const struct query *query,
                           struct error *error)
 {
+    if (!outfile_check(dialect_first_file(query).file, request.paths, request.path_count, error))
+        return NULL;
     struct meter meter;
     meter_start(&meter, meter_bar);
     request.progress = &meter.progress;
@@ -76,6 +78,7 @@ static void print_notes(const struct result *result)
         buf_puts(&note, "both sides are the same; choose the other with --step=N or --rank=N");
     else if (!result_why_empty(result, &note))
         result_caveats(result, &note);
+    result_step_caveats(result, &note);
     if (note.n)
         fprintf(stderr, "opscope: %s\n", buf_text(&note));
     buf_free(&note);

@@ -87,24 +87,44 @@ static bool is_sequence(const char *source)
     return true;
 }
 
+/* The length of the options, such as (*UCP), that PCRE2 takes only at the very start. */
+static size_t options_length(const char *source)
+{
+    static const char *const verbs[] = {"ACCEPT)", "COMMIT)", "F)",   "FAIL)",
+                                        "PRUNE)",  "SKIP)",   "THEN)"};
+    const char *at = source;
+    while (text_starts(at, "(*")) {
+        size_t length = strspn(at + 2, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_=0123456789");
+        bool is_option = at[2 + length] == ')';
+        for (size_t i = 0; i < COUNT_OF(verbs); i++)
+            is_option &= !text_starts(at + 2, verbs[i]);
+        if (!is_option)
+            break;
+        at += length + 3;
+    }
+    return at - source;
+}
+
 /* A regex to search for that holds where `source` matches in full. Searching for X is several times
  * as quick as matching .*X.* whole. */
-static char *whole_match(const char *source)
+static char *whole_match(const char *options)
 {
+    const char *source = options + options_length(options);
     size_t length = strlen(source);
     bool sequence = is_sequence(source) && length > 4;
     bool open_start = sequence && text_starts(source, ".*") && !strchr("?+*{", source[2]);
     bool open_end = sequence && text_ends(source, ".*") && !memchr(source + length - 4, '\\', 2);
-    /* PCRE2_ENDANCHORED would be simpler, but the DFA matcher of 10.42 ignores it. */
-    return xasprintf("%s(?:%.*s\\E)%s", open_start ? "" : "\\A",
-                     (int)length - 2 * (open_start + open_end), open_start ? source + 2 : source,
-                     open_end ? "" : "\\z");
+    /* PCRE2_ENDANCHORED would be simpler, but the DFA matcher of 10.42 ignores it. What
+     * follows the source ends a quotation or a comment that it left open. */
+    return xasprintf("%.*s%s(?:%.*s\\E(?x)\r\n)%s", (int)(source - options), options,
+                     open_start ? "" : "\\A", (int)length - 2 * (open_start + open_end),
+                     open_start ? source + 2 : source, open_end ? "" : "\\z");
 }
 
 static bool add_regex(struct pattern *pattern, const char *source, bool anywhere,
                       struct error *error)
 {
-    uint32_t flags = anywhere && !has_capital(source) ? PCRE2_CASELESS : 0;
+    uint32_t flags = anywhere && !has_capital(source + options_length(source)) ? PCRE2_CASELESS : 0;
     pcre2_code *code = compile(source, flags, source, error);
     char *used = anywhere ? xstrdup(source) : whole_match(source);
     if (code && !anywhere) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/outside.h"
 #include "base/sort.h"
 #include "model/shapes.h"
 #include "query/options.h"
@@ -161,6 +162,28 @@ bool result_why_empty(const struct result *result, struct buf *out)
         buf_puts(out, slice->first_step ? "); step=all shows the whole recording" : ")");
     }
     return true;
+}
+
+void result_step_caveats(const struct result *result, struct buf *out)
+{
+    static const double MUCH = 0.25;
+    double outside = 0;
+    bool unmarked = false;
+    for (int side = 0; side < result->sides; side++) {
+        const struct slice *slice = &result->slices[side];
+        const struct profile *p = slice->profile;
+        if (slice->mean && p->has_markers)
+            outside = MAX(outside, outside_steps_share(p));
+        unmarked |= !p->has_markers && p->tracks.n && !p->conventions.declared_nodes &&
+                    p->conventions.trace_style != TRACE_STYLE_TF1;
+    }
+    if (outside >= MUCH)
+        buf_printf(out, "%s%.0f%% of the op time is in no step; --step=all counts it",
+                   out->n ? "; " : "", 100 * outside);
+    if (unmarked && result->sides > 1 && result->slices[0].profile != result->slices[1].profile)
+        buf_join(out, "; ",
+                 "with no step markers whole recordings are compared, however many iterations each "
+                 "holds");
 }
 
 void result_caveats(const struct result *result, struct buf *out)

@@ -45,3 +45,5 @@ bool result_why_empty(const struct result *result, struct buf *out);
 void result_hiders(const struct result *result, struct buf *out);
 /* Says how many ops the selected FLOP and parameter totals leave out, if any. */
 void result_caveats(const struct result *result, struct buf *out);
+/* Appends how the steps make the figures misleading: work outside them, or no markers. */
+void result_step_caveats(const struct result *result, struct buf *out);

@@ -26,6 +26,7 @@ struct exporter {
     struct json_writer json;
     struct buf scratch;
     uint32_t threads;
+    int64_t base_micros;   /* from which the times count */
     bool *chosen;          /* for each event's id */
     bool *named_processes; /* for each pid */
     VEC(struct lane) lanes;
@@ -254,7 +255,7 @@ static uint32_t thread_of(struct exporter *x, const struct track *track, const s
 
 static void put_event(struct exporter *x, const struct track *track, const struct event *event)
 {
-    int64_t origin = x->profile->ranks.v[track->rank].origin_micros;
+    int64_t origin = sat_sub(x->profile->ranks.v[track->rank].origin_micros, x->base_micros);
     uint32_t pid = process_of(x, track, event), tid = thread_of(x, track, event, pid);
     uint32_t id = track->first_id + (event - track->events.v);
     uint32_t launch = event_on_device(event) || !event->link ? event->link : id;
@@ -273,6 +274,15 @@ static void put_event(struct exporter *x, const struct track *track, const struc
     json_close(&x->json, "}");
 }
 
+/* Viewers hold times as doubles, which at today's date in microseconds are too coarse to nest. */
+static int64_t choose_base(const struct profile *p)
+{
+    int64_t base = INT64_MAX;
+    vec_each(track, &p->tracks)
+        base = MIN(base, p->ranks.v[track->rank].origin_micros);
+    return CLAMP(base, INT64_MIN / 1000, INT64_MAX / 1000);
+}
+
 /* Writes the chosen events, and frees the array. */
 static void put_trace(const struct profile *p, bool *chosen, FILE *out)
 {
@@ -280,6 +290,8 @@ static void put_trace(const struct profile *p, bool *chosen, FILE *out)
                          .named_processes = xcalloc(2 * (p->devices.n + p->ranks.n), sizeof(bool))};
     buf_puts(&x.json.text, LOAD_EXPORT_START);
     json_put_text(&x.json, "displayTimeUnit", "ms");
+    x.base_micros = choose_base(p);
+    json_put_integer(&x.json, "baseTimeNanoseconds", x.base_micros * 1000);
     json_open(&x.json, "traceEvents", '[');
     vec_each(track, &p->tracks) {
         x.lanes.n = 0;

@@ -114,7 +114,8 @@ class Frameworks(CaptureCase):
         servers = [self.serve(together(jax)), self.serve(together(tensorflow))]
         dead = self.serve(None, kind=PlainServer)
         idle = self.serve(lambda *call: tensorflow(*call, steps=0))
-        said = self.opscope(*self.arguments(dead, *servers, idle)).stderr
+        said = self.refused(*self.arguments(dead, *servers, idle))
+        self.assertIn("the profile lacks 1 host\n", said)
         self.assertIn(f"{dead.address}: nothing is listening", said)
         self.assertIn(f"{idle.address}: nothing ran", said)
         self.assertEqual(len(self.saved()), 2)

@@ -60,7 +60,7 @@ class Formats(Case):
         text = self.text("timeline", "op", "a.json", "--step=2", "--show_name_regexes=aten::addmm")
         events = json.loads(text)["traceEvents"]
         self.assertEqual(
-            sorted((e["ts"] - kineto.EPOCH, e["dur"], e["name"]) for e in events if e["ph"] == "X"),
+            sorted((e["ts"], e["dur"], e["name"]) for e in events if e["ph"] == "X"),
             [
                 (100, 100, "ProfilerStep#2"),
                 (115, 20, "aten::addmm"),

@@ -46,6 +46,8 @@ static bool run_query(struct job *job)
     struct buf caveat = {0};
     if (query_metric(&job->query) <= METRIC_FLOAT_OPS)
         result_caveats(result, &caveat);
+    if (!old || old->tree != result->tree || !slice_equal(old->slices, result->slices))
+        result_step_caveats(result, &caveat);
     job->text = caveat.n ? buf_take(&caveat) : NULL;
     return true;
 }

@@ -22,6 +22,15 @@ bool dialect_adapt(const struct query *query, struct output *output, report_writ
            error_usage(error, "tfprof has no timeline of the op view; use scope, code or graph");
 }
 
+struct output dialect_first_file(const struct query *query)
+{
+    struct output output = query->output;
+    report_writer *writer;
+    struct error unused; /* writing reports it */
+    dialect_adapt(query, &output, &writer, &unused);
+    return output;
+}
+
 bool dialect_print_view(struct engine *engine, const struct query *query,
                         bool (*print)(struct engine *, const struct query *, struct error *),
                         struct error *error)

@@ -10,6 +10,9 @@
 bool dialect_adapt(const struct query *query, struct output *output, report_writer **writer,
                    struct error *error);
 
+/* The output with the name that the dialect gives its file. */
+struct output dialect_first_file(const struct query *query);
+
 /* Calls `print` with the query, or with one for each step where tfprof writes a file for each. */
 bool dialect_print_view(struct engine *engine, const struct query *query,
                         bool (*print)(struct engine *, const struct query *, struct error *),
