@@ -23,6 +23,7 @@ SECTIONS = [
     "bench_answers.keys",
     "bench_answers.typing",
     "bench_loading.scaling",
+    "bench_vendors.nsight",
     "bench_ranks.cores",
     "bench_recording.recording",
 ]
