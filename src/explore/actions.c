@@ -248,6 +248,7 @@ static const struct action actions[] = {
     MOTION("farther", MOTION_FARTHER, "Zoom out"),
     MOTION("pan-left", MOTION_PAN_LEFT, "Pan left"),
     MOTION("pan-right", MOTION_PAN_RIGHT, "Pan right"),
+    ACTION("range", act_range, "Start or end a range"),
     JUMP("jump", act_jump_link, "Launch to kernel and back"),
 
     GROUP("Outside"),

@@ -47,7 +47,7 @@ enum prompt_kind {
 /* Where the user is. It has no padding, so that it can be compared whole. */
 struct position {
     int64_t step, rank, base_step, base_rank;
-    struct interval window;
+    struct interval time_range, window;
     enum pane_id tab;
     uint32_t item, zooms;
     enum view view;

@@ -7,8 +7,9 @@ static struct position position_of(struct explorer *x)
     const struct tree_pane *tree = explorer_tree_in_sight(x);
     struct item item = explorer_item(x, PANE_MAIN);
     const struct query *q = &x->query;
-    return (struct position){q->step,     q->rank, q->base_step, q->base_rank,
-                             item.window, x->tab,  item.id,      tree ? tree->zoom.n : 0,
+    return (struct position){q->step,      q->rank,       q->base_step,
+                             q->base_rank, q->time_range, item.window,
+                             x->tab,       item.id,       tree ? tree->zoom.n : 0,
                              q->view};
 }
 
@@ -75,6 +76,7 @@ void act_history(struct explorer *x, int direction)
     x->query.rank = at->rank;
     x->query.base_step = at->base_step;
     x->query.base_rank = at->base_rank;
+    x->query.time_range = at->time_range;
     x->query.view = at->view;
     x->flame = h->destination.flame;
     x->focus = PANE_MAIN;

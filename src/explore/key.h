@@ -5,7 +5,15 @@
 
 #include "base/util.h"
 
-enum key_type { KEY_TYPED, KEY_PASTED, KEY_CLICK, KEY_WHEEL_UP, KEY_WHEEL_DOWN };
+enum key_type {
+    KEY_TYPED,
+    KEY_PASTED,
+    KEY_CLICK,
+    KEY_WHEEL_UP,
+    KEY_WHEEL_DOWN,
+    KEY_DRAG,
+    KEY_RELEASE
+};
 
 struct key {
     enum key_type type;

@@ -140,6 +140,7 @@ void act_step(struct explorer *x, int direction)
         explorer_say(x, "this profile has no steps");
         return;
     }
+    x->query.time_range = (struct interval){0};
     step = !step && direction < 0 ? count : CLAMP(step + direction, 1, count);
     x->query.step = direction ? MAX(p->steps.v[step].number, STEP_MEAN) : STEP_MEAN;
     explorer_want(x, JOB_QUERY);

@@ -34,7 +34,7 @@ static const char defaults[] =
     "bind [ previous-step\n bind ] next-step\n bind = mean-step\n bind r next-rank\n"
     "bind c compare\n bind x swap\n"
     "bind + closer\n bind - farther\n bind < pan-left\n bind , pan-left\n"
-    "bind > pan-right\n bind . pan-right\n bind J jump\n"
+    "bind > pan-right\n bind . pan-right\n bind J jump\n bind V range\n"
     "bind e export\n bind y copy\n bind O edit\n"
     "bind : prompt\n bind ? help\n bind F1 help\n"
     "bind q close\n bind Q quit\n bind C-c interrupt\n bind C-z suspend\n"

@@ -81,6 +81,10 @@ static bool decode_mouse(TermKey *decoder, const TermKeyKey *raw, struct key *ke
     key->type = button == WHEEL_UP     ? KEY_WHEEL_UP
                 : button == WHEEL_DOWN ? KEY_WHEEL_DOWN
                                        : KEY_CLICK;
+    if (event == TERMKEY_MOUSE_RELEASE || (event == TERMKEY_MOUSE_DRAG && button == 1)) {
+        key->type = event == TERMKEY_MOUSE_DRAG ? KEY_DRAG : KEY_RELEASE;
+        return true;
+    }
     return event == TERMKEY_MOUSE_PRESS && (button == 1 || key->type != KEY_CLICK);
 }
 

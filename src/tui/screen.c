@@ -273,10 +273,8 @@ void screen_draw(struct screen *s)
     } else {
         int meters =
             x->meters_shown && drawers[x->tab] == draw_tree ? meters_height(x, rect.width) : 0;
-        if (meters && rect.height - meters > 2 * LEAST_MAIN_HEIGHT) {
+        if (meters && rect.height - meters > 2 * LEAST_MAIN_HEIGHT)
             draw_meters(s, rect_take_top(&rect, meters), &x->panes[PANE_METERS]);
-            rect_take_top(&rect, rect.height > METERS_UNASKED_FROM);
-        }
         draw_context(s, rect_take_top(&rect, rect.height > LEAST_MAIN_HEIGHT), !summarized);
         draw_body(s, rect);
         if (x->menu.title)
@@ -312,7 +310,7 @@ void click_item(struct explorer *x, const struct click *click)
     bool opens = list->cursor == click->value || x->menu.title;
     list->cursor = click->value;
     if (opens)
-        act_move(x, MOTION_ENTER);
+        action_run(x, "enter");
 }
 
 void screen_mouse(struct screen *s, const struct key *key)
@@ -322,8 +320,16 @@ void screen_mouse(struct screen *s, const struct key *key)
     struct click click = {0};
     if (spot)
         click = (struct click){key->type, spot->value, key->x - spot->rect.x, spot->command};
+    if (key->type == KEY_DRAG || key->type == KEY_RELEASE) {
+        if (s->held.drag && !x->prompt)
+            s->held.drag(
+                x, &(struct click){key->type, s->held.value, .column = key->x - s->held.rect.x});
+        s->held.drag = key->type == KEY_DRAG ? s->held.drag : NULL;
+        return;
+    }
     if (x->prompt)
         return;
+    s->held = key->type == KEY_CLICK && spot ? *spot : (struct spot){0};
     x->notice.n = 0;
     if (pane)
         x->focus = pane->value;

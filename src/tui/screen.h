@@ -23,9 +23,11 @@ struct spot {
     spot_handler *wheel; /* NULL to move the cursor */
     size_t value;
     const char *command;
+    spot_handler *drag; /* gets what follows a click, up to its release; may be NULL */
 };
 
 struct screen {
+    struct spot held; /* where the button went down */
     struct explorer *x;
     struct job *const *running; /* the job of each queue, or NULL */
     VEC(struct spot) spots;     /* later ones lie on top */

@@ -10,11 +10,12 @@
 enum { LARGEST_CONFIG = 1 << 20 };
 
 static const char *const role_names[ROLE_COUNT] = {
-    "text",    "faint",   "title",         "header", "header-title", "header-tab", "heading",
-    "sorted",  "border",  "focus",         "cursor", "cursor-away",  "match",      "key",
-    "changed", "error",   "warning",       "cool",   "warm",         "hot",        "grew",
-    "shrank",  "compute", "communication", "input",  "idle",         "op",         "call",
-    "kernel",  "copy",    "annotation",    "step",   "frame",        "span",       "memory",
+    "text",       "faint",  "title",   "header", "header-title", "header-tab",
+    "heading",    "sorted", "border",  "focus",  "cursor",       "cursor-away",
+    "match",      "key",    "changed", "error",  "warning",      "cool",
+    "warm",       "hot",    "grew",    "shrank", "compute",      "communication",
+    "input",      "idle",   "op",      "call",   "kernel",       "copy",
+    "annotation", "step",   "frame",   "span",   "memory",       "wait",
 };
 
 static const char *const colour_names[] = {"default", "black",   "red",  "green", "yellow",

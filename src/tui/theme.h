@@ -40,6 +40,7 @@ enum role {
     ROLE_FRAME,
     ROLE_SPAN,
     ROLE_MEMORY,
+    ROLE_WAIT,
     ROLE_COUNT
 };
 

@@ -4,13 +4,35 @@
 
 #include <math.h>
 
+#include "analysis/op_class.h"
 #include "base/text.h"
+#include "explore/actions.h"
 #include "explore/search.h"
 #include "tui/screen.h"
 
 enum { TICK_SPACING = 9, SAMPLED_EVENTS = 6, GAUGE_HEIGHT = 2, MOST_GAUGES = 2 };
 
+enum sort {
+    SORT_COMPUTE,
+    SORT_COLLECTIVE,
+    SORT_COPY,
+    SORT_INPUT,
+    SORT_WAIT,
+    SORT_PYTHON,
+    SORT_OTHER
+};
+
+/* Each sort of event has a mark as well as a colour. The others have the colour of their kind. */
+static const struct {
+    const char *name, *mark;
+    enum role role;
+} sorts[] = {{"compute", "▪", ROLE_KERNEL}, {"collective", "⇄", ROLE_COMMUNICATION},
+             {"copy", "»", ROLE_COPY},      {"input", "↓", ROLE_INPUT},
+             {"wait", "~", ROLE_WAIT},      {"Python", "λ", ROLE_FRAME},
+             {"other", "▏", ROLE_OP}};
+
 struct painter {
+    const struct op_classes *classes;
     struct screen *s;
     const struct timeline *t;
     const struct lane *lane;
@@ -26,6 +48,29 @@ static double column_of(const struct timeline *t, picos time)
     return (double)sat_sub(time, t->window.start) * t->columns / (double)timeline_width(t);
 }
 
+static enum sort sort_of(const struct painter *p, const struct event *event)
+{
+    const char *name = profile_text(p->t->profile, event->name);
+    class_set classes = op_class_of_event(p->classes, event, p->t->rank);
+    if (event->kind == EVENT_FRAME || *name == '$')
+        return SORT_PYTHON;
+    if (event->kind == EVENT_STEP)
+        return SORT_OTHER;
+    if ((classes | op_class_of_text(p->classes, event->name)) & CLASSES_COMMUNICATION)
+        return SORT_COLLECTIVE;
+    if (event->kind == EVENT_COPY)
+        return SORT_COPY;
+    if (classes & (CLASS(INPUT) | CLASS(BACKGROUND)))
+        return SORT_INPUT;
+    if (classes & (CLASS(SYNC) | CLASS(SCALAR_READ)) ||
+        (event->kind == EVENT_SPAN &&
+         (strcasestr(name, "wait") || strstr(name, "Sync") || strstr(name, "BlockUntil"))))
+        return SORT_WAIT;
+    return classes & CLASS(COMPUTE)                                ? SORT_COMPUTE
+           : event->kind != EVENT_OP && strcasestr(name, "memcpy") ? SORT_COPY
+                                                                   : SORT_OTHER;
+}
+
 static int role_of(const struct painter *p, const struct event *event, int solid)
 {
     const char *search = p->s->x->search.text;
@@ -33,7 +78,8 @@ static int role_of(const struct painter *p, const struct event *event, int solid
         return solid | ROLE_CURSOR;
     if (search && *search && search_in(profile_text(p->t->profile, event->name), search))
         return ROLE_MATCH;
-    return solid | (ROLE_OP + event->kind);
+    enum sort sort = sort_of(p, event);
+    return solid | (sort == SORT_OTHER ? ROLE_OP + event->kind : (int)sorts[sort].role);
 }
 
 /* An event that is at least a cell long. Returns the column after it. */
@@ -41,9 +87,16 @@ static int paint_block(struct painter *p, const struct event *event, int column)
 {
     int end = (int)fmin(fmax(round(column_of(p->t, event_end(event))), column + 1), p->t->columns);
     int role = role_of(p, event, SOLID), room = end - column - 1;
+    enum sort sort = sort_of(p, event);
     bool cut = event->start < p->t->window.start;
-    pen_put(&p->pen, role, event == p->selected ? "▶" : cut ? "‹" : "▏");
-    draw_block_name(&p->pen, role, profile_text(p->t->profile, event->name), room);
+    pen_put(&p->pen, role,
+            event == p->selected        ? "▶"
+            : cut && sort == SORT_OTHER ? "‹"
+                                        : sorts[sort].mark);
+    struct buf scratch = {0};
+    draw_block_name(&p->pen, role,
+                    name_for_people(profile_text(p->t->profile, event->name), &scratch), room);
+    buf_free(&scratch);
     return end;
 }
 
@@ -62,13 +115,16 @@ static void paint_crowd(struct painter *p, int column)
         longest = !longest || event->length > longest->length ? event : longest;
         covered += (double)sat_sub(MIN(event_end(event), to), MAX(event->start, from));
     }
+    enum sort sort = longest ? sort_of(p, longest) : SORT_OTHER;
     double share = fmin(fmax(ratio(covered * (double)count, p->cell * (double)sampled), 0), 1);
     if (p->selected && (double)p->selected->length < p->cell && p->selected->start >= from &&
         p->selected->start < to)
         pen_put(&p->pen, ROLE_CURSOR, "▶");
     else if (longest && longest != p->selected &&
              (share >= 0.1 || (double)longest->length < p->cell))
-        pen_put(&p->pen, role_of(p, longest, 0), eighths[lround(share * 8)]);
+        pen_put(&p->pen, role_of(p, longest, 0),
+                sort > SORT_COMPUTE && sort < SORT_PYTHON ? sorts[sort].mark
+                                                          : eighths[lround(share * 8)]);
 }
 
 static void paint_strip(struct painter *p)
@@ -107,16 +163,33 @@ static void click_lane(struct explorer *x, const struct click *click)
     timeline_toggle_lane(t);
 }
 
-/* The wheel zooms, and so does a click on the selected event. */
 static void point_at_strip(struct explorer *x, const struct click *click)
 {
     struct timeline *t = x->panes[PANE_TIMELINE].state;
     uint32_t before = timeline_event_id(t);
     timeline_select(t, click->value, timeline_time(t, click->column + 0.5));
-    if (click->type != KEY_CLICK)
+    if (click->type != KEY_CLICK) {
         timeline_scale(t, click->type == KEY_WHEEL_UP ? 0.8 : 1.25);
-    else if (timeline_event_id(t) == before)
-        timeline_zoom_in(t);
+    } else if (!t->choosing) {
+        t->pressed_again = timeline_event_id(t) == before;
+        t->anchor =
+            (struct interval){timeline_time(t, click->column), timeline_time(t, click->column + 1)};
+    }
+}
+
+/* A drag chooses a range, and a click on the selected event zooms. */
+static void drag_range(struct explorer *x, const struct click *click)
+{
+    struct timeline *t = x->panes[PANE_TIMELINE].state;
+    int column = CLAMP(click->column, 0, t->columns - 1);
+    if (x->tab != PANE_TIMELINE || !t->strips.n || t->choosing == CHOOSING_BY_KEYS)
+        return;
+    t->reach = (struct interval){timeline_time(t, column), timeline_time(t, column + 1)};
+    t->choosing = t->reach.start != t->anchor.start ? CHOOSING_BY_MOUSE : t->choosing;
+    if (click->type == KEY_RELEASE && t->choosing)
+        timeline_keep_range(x, t);
+    else if (click->type == KEY_RELEASE && t->pressed_again)
+        action_run(x, "enter");
 }
 
 static void draw_lane_name(struct screen *s, struct pen *pen, size_t index, bool first_on_screen)
@@ -209,6 +282,32 @@ static void draw_gauges(const struct timeline *t, struct rect *margin, struct re
     }
 }
 
+static void draw_range(const struct explorer *x, const struct timeline *t, struct rect *margin,
+                       struct rect *rect)
+{
+    struct interval range = timeline_range(x, t);
+    if ((range.end <= range.start && !t->choosing) || rect->height < 3)
+        return;
+    double from = fmax(column_of(t, range.start), 0),
+           to = fmin(column_of(t, range.end), t->columns);
+    struct pen pen = pen_at(rect_take_bottom(margin, 1), 0);
+    pen_printf(&pen, ROLE_KEY, "  range: %s",
+               units_time((double)sat_sub(range.end, range.start)).text);
+    pen = pen_at(rect_take_bottom(rect, 1), 0);
+    pen.x += (int)fmin(from, t->columns);
+    pen_repeat(&pen, ROLE_KEY, "▔", to < from ? 0 : MAX((int)ceil(to) - (int)from, 1));
+}
+
+static void draw_legend(struct rect rect)
+{
+    struct pen pen = pen_at(rect, 0);
+    for (size_t sort = 0; sort < COUNT_OF(sorts); sort++) {
+        pen.x++;
+        pen_put(&pen, (int)(SOLID | sorts[sort].role), sorts[sort].mark);
+        pen_printf(&pen, ROLE_FAINT, " %s ", sorts[sort].name);
+    }
+}
+
 static void describe_cursor(const struct timeline *t, struct rect rect)
 {
     const struct event *event = timeline_event(t);
@@ -239,9 +338,12 @@ static void describe_window(const struct screen *s, const struct timeline *t)
 void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
 {
     struct timeline *t = pane->state;
-    screen_hints(s, pane,
-                 "help help,closer in,farther out,enter fit,pan-left left,pan-right right,"
-                 "next-view row,jump launch/kernel,toggle fold,search search");
+    screen_hints(
+        s, pane,
+        t->choosing
+            ? "range done,escape cancel,right extend"
+            : "help help,closer in,farther out,enter fit,range range,pan-left left,pan-right right,"
+              "next-view row,jump launch/kernel,toggle fold,search search");
     if (!t->strips.n) {
         draw_notice(rect, !t->lanes ? "Laying out the events…"
                                     : "This profile has no timed events. Open it with RunMetadata "
@@ -250,18 +352,21 @@ void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
     }
     describe_window(s, t);
     describe_cursor(t, rect_take_bottom(&rect, rect.height > 3));
+    draw_legend(rect_take_bottom(&rect, rect.height > 10));
     struct rect margin = rect_take_left(&rect, MIN(rect.width / 4, 30));
     t->columns = MAX(rect.width, 1);
     int axis = rect.height > 1;
     draw_axis(t, rect_take_top(&margin, axis), rect_take_top(&rect, axis));
     draw_gauges(t, &margin, &rect);
     draw_moment(t, &margin, &rect);
+    draw_range(s->x, t, &margin, &rect);
     rect_take_right(&margin, 1);
     screen_scroll(&t->scroll, t->cursor, t->strips.n, rect.height);
     for (size_t i = t->scroll, y = 0; i < t->strips.n && (int)y < rect.height; i++, y++) {
         struct pen pen = screen_row(s, margin, (int)y, PANE_MAIN, i == t->cursor);
         draw_lane_name(s, &pen, i, !y);
-        struct painter painter = {s,
+        struct painter painter = {op_classes_of(t->profile),
+                                  s,
                                   t,
                                   &t->lanes->lanes.v[t->strips.v[i].lane],
                                   t->strips.v[i].level,
@@ -271,6 +376,8 @@ void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
                                   (double)timeline_width(t) / t->columns};
         paint_strip(&painter);
         painter.pen.x = painter.pen.right;
-        screen_mark(s, &painter.pen, rect.x, point_at_strip, i)->wheel = point_at_strip;
+        struct spot *spot = screen_mark(s, &painter.pen, rect.x, point_at_strip, i);
+        spot->wheel = point_at_strip;
+        spot->drag = drag_range;
     }
 }

@@ -449,6 +449,7 @@ void draw_tree(struct screen *s, struct rect rect, struct pane *pane)
         draw_notice(rect, "Adding up…");
         return;
     }
-    draw_crumbs(s, &context, tree);
+    if (tree->zoom.n)
+        draw_crumbs(s, &context, tree);
     (x->flame && tree_pane_result(tree)->lines.n > 1 ? draw_flame : draw_rows)(s, rect, tree);
 }

@@ -62,6 +62,7 @@ static void go_to_finding(struct explorer *x, const struct finding *finding)
         return;
     }
     x->focus = PANE_MAIN;
+    x->query.time_range = (struct interval){0}; /* findings are about whole steps */
     if (finding->target == TARGET_MOMENT) {
         if (finding->track < x->profile->tracks.n)
             navigate_to(x, PANE_TIMELINE,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "explore/jobs.h"
 #include "explore/navigate.h"
 #include "explore/source.h"
@@ -25,10 +26,26 @@ struct details_panel {
 
 enum { MOST_FRAMES = 200, MOST_ATTRS = 64 };
 
+static void details_of_instruction(const struct profile *p, const struct site *site,
+                                   struct page *page)
+{
+    const char *expression = profile_attr(p, site, "expression"),
+               *fused = profile_attr(p, site, "fused");
+    if (expression)
+        page_add(page, ENTRY_FACT, "HLO", "%s", expression);
+    if (fused)
+        page_add(page, ENTRY_FACT, "fused", "these instructions, from these ops");
+    for (const char *end; fused; fused = end ? end + 2 : NULL) {
+        end = strstr(fused, "; ");
+        page_add(page, ENTRY_LISTED, "", "%.*s", end ? (int)(end - fused) : INT32_MAX, fused);
+    }
+}
+
 static void details_of_site(const struct profile *p, uint32_t id, struct page *page)
 {
     const struct site *site = &p->sites.v[id];
     struct buf text = {0}, types = {0};
+    details_of_instruction(p, site, page);
     shapes_print(p, site->shape, false, &text);
     page_take(page, "shape", &text);
     shapes_print(p, site->inputs, true, &text);
@@ -40,8 +57,11 @@ static void details_of_site(const struct profile *p, uint32_t id, struct page *p
     uint32_t attrs[MOST_ATTRS], count = 0;
     for (uint32_t at = site->attrs; at && count < MOST_ATTRS; at = p->lists.nodes.v[at].parent)
         attrs[count++] = p->lists.nodes.v[at].label;
-    while (count--)
-        buf_join(&text, " · ", profile_text(p, attrs[count]));
+    while (count--) {
+        const char *attr = profile_text(p, attrs[count]);
+        if (!text_starts(attr, "expression=") && !text_starts(attr, "fused="))
+            buf_join(&text, " · ", attr);
+    }
     page_take(page, "attrs", &text);
 }
 

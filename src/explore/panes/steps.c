@@ -53,6 +53,7 @@ static void move(struct explorer *x, struct pane *pane, enum motion motion)
     x->query.step = x->profile->steps.v[current_row(pane)->step].number;
     if (x->profile->ranks.n > 1)
         x->query.rank = x->profile->ranks.v[current_row(pane)->rank].number;
+    x->query.time_range = (struct interval){0};
     explorer_follow_step(x);
     explorer_show_tab(x, x->query.view);
 }

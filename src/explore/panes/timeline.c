@@ -1,6 +1,8 @@
 #include "explore/panes/timeline.h"
 
+#include "analysis/op_class.h"
 #include "explore/actions.h"
+#include "explore/history.h"
 #include "explore/jobs.h"
 
 enum { NARROWEST_WINDOW = 10 * PICOS_PER_NANO, LEAST_COLUMNS_SEEN = 2, CONTEXT = 6 };
@@ -90,6 +92,7 @@ static void choose_rank(struct timeline *t, uint32_t rank)
     t->rank = rank;
     t->window = whole(t);
     t->zooms.n = 0;
+    t->choosing = NOT_CHOOSING;
     t->moment = (struct interval){0};
     list_strips(t, (struct strip){0});
 }
@@ -185,7 +188,7 @@ struct timeline_bookmark {
     size_t index, zooms;
     picos at;
     struct interval window;
-    bool folded[];
+    struct interval zoomed[]; /* and after them whether each lane is folded */
 };
 
 static void *bookmark(struct pane *pane)
@@ -193,10 +196,13 @@ static void *bookmark(struct pane *pane)
     const struct timeline *t = pane->state;
     if (!t->strips.n)
         return NULL;
-    struct timeline_bookmark *b = xmalloc(1, sizeof *b + t->lanes->lanes.n);
+    struct timeline_bookmark *b =
+        xmalloc(1, sizeof *b + t->zooms.n * sizeof *b->zoomed + t->lanes->lanes.n);
     *b = (struct timeline_bookmark){t->rank,  t->strips.v[t->cursor], t->index, t->zooms.n, t->at,
                                     t->window};
-    memcpy(b->folded, t->folded, t->lanes->lanes.n);
+    for (size_t i = 0; i < b->zooms; i++)
+        b->zoomed[i] = t->zooms.v[i];
+    memcpy(b->zoomed + b->zooms, t->folded, t->lanes->lanes.n);
     return b;
 }
 
@@ -205,12 +211,15 @@ static void recall(struct pane *pane, const void *mark)
     struct timeline *t = pane->state;
     const struct timeline_bookmark *b = mark;
     t->rank = b->rank;
-    memcpy(t->folded, b->folded, t->lanes->lanes.n);
+    memcpy(t->folded, b->zoomed + b->zooms, t->lanes->lanes.n);
     t->at = b->at;
     list_strips(t, b->strip);
     t->index = b->index;
     t->window = b->window;
-    t->zooms.n = MIN(t->zooms.n, b->zooms);
+    for (t->zooms.n = 0; t->zooms.n < b->zooms;) {
+        struct interval zoom = b->zoomed[t->zooms.n];
+        vec_push(&t->zooms, zoom);
+    }
 }
 
 static void timeline_step(struct timeline *t, bool forward)
@@ -319,6 +328,7 @@ static bool go(struct explorer *x, struct pane *pane, const struct destination *
 
 static bool run_lanes(struct job *job)
 {
+    op_classes_of(job->profile); /* which drawing must not wait for */
     job->made = lanes_build(job->profile, &job->progress.cancel);
     return true;
 }
@@ -344,6 +354,60 @@ static void discard_lanes(void *lanes)
 
 static const struct job_type lanes_job = {QUEUE_OTHER, .run = run_lanes, .finish = finish_lanes,
                                           .discard = discard_lanes};
+
+struct interval timeline_range(const struct explorer *x, const struct timeline *t)
+{
+    struct interval reach = t->choosing == CHOOSING_BY_KEYS ? extent(timeline_event(t)) : t->reach;
+    struct slice slice = {.profile = t->profile, .range = x->query.time_range};
+    return t->choosing
+               ? (struct interval){MIN(t->anchor.start, reach.start), MAX(t->anchor.end, reach.end)}
+               : slice_range_on(&slice, t->rank);
+}
+
+void timeline_keep_range(struct explorer *x, struct timeline *t)
+{
+    const struct rank *rank = &t->profile->ranks.v[t->rank];
+    struct interval range = timeline_range(x, t);
+    struct place from = history_here(x);
+    t->choosing = NOT_CHOOSING;
+    /* To whole nanoseconds, which is how the option is written. */
+    range.start = MAX(sat_sub(range.start, rank->start), 0) / PICOS_PER_NANO * PICOS_PER_NANO;
+    range.end = sat_add(MAX(sat_sub(range.end, rank->start), range.start + 1), PICOS_PER_NANO - 1) /
+                PICOS_PER_NANO * PICOS_PER_NANO;
+    x->query.time_range = range;
+    x->query.step = STEP_MEAN;
+    x->query.rank = t->profile->ranks.n > 1 ? rank->number : x->query.rank;
+    history_add(x, from);
+    explorer_want(x, JOB_QUERY);
+    const char *key = explorer_key_for(x, "mean-step");
+    explorer_say(x, "views 1 to 4 show these %s; %s undoes it",
+                 units_time((double)(range.end - range.start)).text, key ? key : ":mean-step");
+}
+
+void act_range(struct explorer *x)
+{
+    struct timeline *t = x->panes[PANE_TIMELINE].state;
+    if (x->tab != PANE_TIMELINE || !t->strips.n) {
+        explorer_say(x, "a range of time is chosen in the timeline");
+    } else if (t->choosing) {
+        timeline_keep_range(x, t);
+    } else {
+        t->choosing = CHOOSING_BY_KEYS;
+        t->anchor = extent(timeline_event(t));
+        x->focus = PANE_MAIN;
+    }
+}
+
+static bool take_key(struct explorer *x, struct pane *pane, const struct key *key)
+{
+    struct timeline *t = pane->state;
+    if (!t->choosing || (!key_is(key, "Enter") && !key_is(key, "Escape")))
+        return false;
+    if (key_is(key, "Enter"))
+        timeline_keep_range(x, t);
+    t->choosing = NOT_CHOOSING;
+    return true;
+}
 
 static void pan(struct timeline *t, double widths)
 {
@@ -422,6 +486,7 @@ const struct pane_type timeline_pane_type = {.size = sizeof(struct timeline),
                                              .write = write_file,
                                              .follow_step = follow_step,
                                              .move = move,
+                                             .key = take_key,
                                              .item = item,
                                              .go = go,
                                              .select = select_id,

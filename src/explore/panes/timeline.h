@@ -1,6 +1,7 @@
 /* The Timeline tab. It shows one rank at a time, as ranks' clocks differ. */
 #pragma once
 
+#include "explore/explorer.h"
 #include "explore/lanes.h"
 
 /* One line of the screen. */
@@ -30,7 +31,11 @@ struct timeline {
     struct interval window;
     VEC(struct interval) zooms; /* the windows to go back to */
     int columns;                /* as last drawn */
-    struct interval moment;     /* of a finding, marked on the axis */
+    /* While a range is being chosen, it reaches from `anchor` to `reach`. */
+    enum { NOT_CHOOSING, CHOOSING_BY_KEYS, CHOOSING_BY_MOUSE } choosing;
+    struct interval anchor, reach;
+    bool pressed_again;     /* the button went down on the selected event */
+    struct interval moment; /* of a finding, marked on the axis */
 };
 
 /* The selected event and its id; NULL and 0 if the rank has none. */
@@ -44,6 +49,11 @@ void timeline_toggle_lane(struct timeline *t);
 /* A factor below 1 zooms in, around the cursor. */
 void timeline_scale(struct timeline *t, double factor);
 void timeline_zoom_in(struct timeline *t);
+
+/* The range that is being chosen, or else the query's; empty if there is none. */
+struct interval timeline_range(const struct explorer *x, const struct timeline *t);
+/* Has the four views show the range that was being chosen. */
+void timeline_keep_range(struct explorer *x, struct timeline *t);
 
 static inline picos timeline_width(const struct timeline *t)
 {

@@ -43,6 +43,7 @@ void hlo_free(struct hlo *hlo)
         for (size_t i = 0; i < COUNT_OF(tables); i++)
             free(tables[i]);
         map_free(&p->by_name);
+        map_free(&p->computations);
     }
     vec_free(&hlo->programs);
     map_free(&hlo->by_name);
@@ -59,6 +60,11 @@ static uint64_t add_instruction(struct hlo *hlo, struct hlo_program *p, struct t
         .opcode = field_span(&f[F_HloInstruction_opcode]),
         .shape = field_span(&f[F_HloInstruction_shape]),
         .metadata = field_span(&f[F_HloInstruction_metadata])};
+    integer_vec called = {0};
+    field_integers(field_holding(message), F_HloInstruction_called_computation_ids, &called, NULL);
+    instruction.calls = called.n ? (uint64_t)called.v[0] + 1 : 0;
+    instruction.computation = p->computations.entries.n;
+    vec_free(&called);
     vec_push(&p->instructions, instruction);
     *map_at(&p->by_name, instruction.name) = p->instructions.n;
     return f[F_HloInstruction_id].value;
@@ -83,6 +89,7 @@ static void parse_computation(struct hlo *hlo, struct hlo_program *p, struct tex
 {
     struct map ids = {0};
     size_t index = p->instructions.n;
+    *map_at(&p->computations, field_number(computation, F_HloComputation_id)) = index + 1;
     field_each(field, field_holding(computation), F_HloComputation_instructions, NULL) {
         uint64_t id = add_instruction(hlo, p, field_span(&field));
         *map_at(&ids, id) = p->instructions.n;
@@ -256,6 +263,62 @@ static const char *element_type(struct text_span shape)
     return type < COUNT_OF(names) ? names[type] : "other";
 }
 
+static void put_shape(struct buf *out, struct text_span shape)
+{
+    integer_vec sizes = {0};
+    buf_printf(out, "%s[", element_type(shape));
+    field_integers(field_holding(shape), F_HloShape_dimensions, &sizes, NULL);
+    vec_each(size, &sizes)
+        buf_printf(out, "%s%" PRId64, size == sizes.v ? "" : ",", *size);
+    buf_putc(out, ']');
+    vec_free(&sizes);
+}
+
+/* As XLA prints it, less layouts and attributes. */
+static void put_expression(struct buf *out, const struct profile *p,
+                           const struct hlo_program *program,
+                           const struct hlo_instruction *instruction)
+{
+    enum { MOST_OPERANDS = 12 };
+    buf_printf(out, "%%%s = ", profile_text(p, instruction->name));
+    put_shape(out, instruction->shape);
+    buf_printf(out, " %.*s(", (int)instruction->opcode.size, instruction->opcode.text);
+    for (uint32_t i = 0; i < MIN(instruction->operand_count, MOST_OPERANDS); i++) {
+        const struct hlo_instruction *operand =
+            &program->instructions.v[program->operands.v[instruction->first_operand + i]];
+        buf_puts(out, i ? ", " : "");
+        put_shape(out, operand->shape);
+        buf_printf(out, " %%%s", profile_text(p, operand->name));
+    }
+    buf_puts(out, instruction->operand_count > MOST_OPERANDS ? ", ...)" : ")");
+}
+
+/* The instructions of a fusion's computation, each with the op that it came from, joined by "; ".
+ */
+static void put_fused(struct buf *out, const struct hlo_program *program,
+                      const struct hlo_instruction *fusion)
+{
+    enum { MOST_FUSED = 16 };
+    uint32_t first = fusion->calls && span_is(fusion->opcode, "fusion")
+                         ? map_get(&program->computations, fusion->calls - 1)
+                         : 0,
+             count = 0;
+    const struct hlo_instruction *all = program->instructions.v;
+    for (uint32_t i = first - 1;
+         first && i < program->instructions.n && all[i].computation == all[first - 1].computation;
+         i++) {
+        struct text_span op = field_bytes(all[i].metadata, F_HloMetadata_op_name);
+        if (span_is(all[i].opcode, "parameter") || span_is(all[i].opcode, "constant") ||
+            count++ >= MOST_FUSED)
+            continue;
+        buf_printf(out, "%s%.*s", out->n ? "; " : "", (int)all[i].opcode.size, all[i].opcode.text);
+        if (op.size)
+            buf_printf(out, " of %.*s", (int)op.size, op.text);
+    }
+    if (count > MOST_FUSED)
+        buf_printf(out, "; and %u more", count - MOST_FUSED);
+}
+
 void hlo_describe(struct hlo *hlo, const struct hlo_program *program,
                   const struct hlo_instruction *instruction, struct site *site)
 {
@@ -271,13 +334,16 @@ void hlo_describe(struct hlo *hlo, const struct hlo_program *program,
     }
     site->inputs = shapes_finish(b);
     struct buf text = {0};
-    buf_printf(&text, "%s[", element_type(instruction->shape));
-    field_integers(field_holding(instruction->shape), F_HloShape_dimensions, &sizes, NULL);
-    vec_each(size, &sizes)
-        buf_printf(&text, "%s%" PRId64, size == sizes.v ? "" : ",", *size);
-    buf_putc(&text, ']');
+    put_shape(&text, instruction->shape);
     if (instruction->shape.size)
         site->attrs = builder_attr(b, site->attrs, "shape", buf_text(&text));
+    text.n = 0;
+    put_expression(&text, b->profile, program, instruction);
+    site->attrs = builder_attr(b, site->attrs, "expression", buf_text(&text));
+    text.n = 0;
+    put_fused(&text, program, instruction);
+    if (text.n)
+        site->attrs = builder_attr(b, site->attrs, "fused", buf_text(&text));
     buf_free(&text);
     vec_free(&sizes);
 }

@@ -6,6 +6,8 @@
 struct hlo_instruction {
     str_id name;
     struct text_span opcode, shape, metadata;
+    uint32_t computation; /* from 1, in the order of the file */
+    uint64_t calls;       /* 1 + the id of the first computation that it calls, or 0 */
     uint32_t first_operand, operand_count; /* in the program's `operands` */
 };
 
@@ -15,8 +17,9 @@ struct hlo_program {
     size_t size;
     bool parsed;
     VEC(struct hlo_instruction) instructions;
-    id_vec operands;    /* indexes of instructions */
-    struct map by_name; /* 1 + the index */
+    id_vec operands;         /* indexes of instructions */
+    struct map by_name;      /* 1 + the index */
+    struct map computations; /* by id: 1 + the index of its first instruction */
     VEC(struct text_span) files, functions, locations, frames;
     id_vec places; /* of each frame, once it is known */
 };
@@ -45,7 +48,8 @@ uint32_t hlo_graph(struct hlo *hlo, const struct hlo_program *program,
 /* The same for an instruction that is known only by its text. `program` may be 0. */
 uint32_t hlo_graph_from_text(struct hlo *hlo, str_id program, struct text_span name,
                              struct text_span text);
-/* Fills in a site's `inputs`, and adds its types and output shape to `attrs`. */
+/* Fills in a site's `inputs`, and adds its output shape, its text and what was fused into it to
+ * `attrs`. */
 void hlo_describe(struct hlo *hlo, const struct hlo_program *program,
                   const struct hlo_instruction *instruction, struct site *site);
 
