@@ -2,6 +2,7 @@
 
 #include "analysis/cache.h"
 #include "analysis/coverage.h"
+#include "analysis/stragglers.h"
 
 const char *const part_names[] = {"compute", "communication", "input", "idle"};
 
@@ -42,43 +43,13 @@ static void mark_outliers(const struct profile *p, breakdown_vec *rows)
         row->outlier = median > 0 && (double)row->wall > OUTLIER_FACTOR * (double)median;
 }
 
-/* Ranks finish a collective together, so the one that came last spends the least time in it. Only
- * lengths are compared, since the ranks' clocks differ. */
-static void mark_straggler(const struct profile *p, struct breakdown *rows, const picos *waits,
-                           size_t count, uint32_t cohort)
+static void mark_stragglers(const struct profile *p, breakdown_vec *rows)
 {
-    VEC(picos) work = {0};
-    struct breakdown *last = NULL;
-    picos most = INT64_MIN, wall = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (p->ranks.v[rows[i].rank].cohort != cohort)
-            continue;
-        vec_push(&work, sat_sub(rows[i].wall, waits[i]));
-        last = vec_last(&work) >= most ? &rows[i] : last;
-        most = MAX(most, vec_last(&work));
-        wall = MAX(wall, rows[i].wall);
-    }
-    vec_sort(&work, by_time);
-    if (last && work.n > 1) {
-        picos lead = sat_sub(most, work.v[(work.n - 2) / 2]);
-        last->straggler = (double)lead > STRAGGLER_SHARE * (double)wall;
-        last->lead = last->straggler ? lead : 0;
-    }
-    vec_free(&work);
-}
-
-static void mark_stragglers(const struct coverage *c, breakdown_vec *rows)
-{
-    const struct profile *p = c->profile;
-    if (p->ranks.n < 2)
-        return;
-    const picos *waits = coverage_times(c, CLASSES_COMMUNICATION);
-    for (size_t first = 0, end = 0; first < rows->n; first = end) {
-        uint32_t step = rows->v[first].step, last_cohort = 0;
-        for (; end < rows->n && rows->v[end].step == step; end++)
-            last_cohort = MAX(last_cohort, p->ranks.v[rows->v[end].rank].cohort);
-        for (uint32_t cohort = 0; cohort <= last_cohort; cohort++)
-            mark_straggler(p, rows->v + first, waits + first, end - first, cohort);
+    const struct lag *lag = lags_of(p)->rows.v;
+    vec_each(row, rows) {
+        row->straggler = lag->straggles;
+        row->lead = lag->straggles ? lag->lead : 0;
+        lag++;
     }
 }
 
@@ -92,7 +63,7 @@ static void *break_down(const struct profile *p, uint64_t key)
                                           .parts[PART_IDLE] = window_length(row)});
     split_rows(c, rows);
     mark_outliers(p, rows);
-    mark_stragglers(c, rows);
+    mark_stragglers(p, rows);
     return rows;
 }
 

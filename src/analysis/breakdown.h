@@ -13,13 +13,11 @@ struct breakdown {
     picos parts[PART_COUNT];
     bool outlier;   /* much slower than the median step */
     bool straggler; /* the rank that the others waited for */
-    picos lead;     /* how much longer the straggler worked than the median of the others */
+    picos lead;     /* how much less a straggler waited than the typical rank */
 };
 
 /* A step is an outlier above this many times the median, given three steps. */
 #define OUTLIER_FACTOR 1.5
-/* A rank straggles when its lead is above this share of the step. */
-#define STRAGGLER_SHARE 0.1
 
 typedef VEC(struct breakdown) breakdown_vec;
 

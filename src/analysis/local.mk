@@ -21,4 +21,6 @@ libopscope_a_SOURCES += \
 	src/analysis/op_class.c \
 	src/analysis/op_class.h \
 	src/analysis/outside.c \
-	src/analysis/outside.h
+	src/analysis/outside.h \
+	src/analysis/stragglers.c \
+	src/analysis/stragglers.h

@@ -96,6 +96,8 @@ bool completion_write(const char *shell, FILE *out, struct error *error);
 
 /* Writes to standard error, after the program's name. */
 void print_failure(const struct error *error);
+/* The terminal's, if the output is text for one; else 0. */
+int print_width(const struct output *output);
 /* engine_open, with a progress bar and the warnings on standard error. */
 struct engine *print_open(struct load_request request, const struct query *query,
                           struct error *error);

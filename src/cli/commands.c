@@ -23,6 +23,7 @@ static bool diff(struct args *args, struct error *error)
     COMMAND(name, "PATH...", help, .print = print_view, .view = (which), .in_shell = true)
 
 extern const struct command capture_command;
+extern const struct command collectives_command;
 extern const struct command run_command;
 
 const struct command no_command = {"", "PATH...", .print = print_summary, .explores = true};
@@ -34,6 +35,7 @@ const struct command *const commands[] = {
     VIEW("op", VIEW_OP, "Print costs by op type"),
     COMMAND("steps", "PATH...", "Print where each step's time went", .print = print_steps,
             .in_shell = true),
+    &collectives_command,
     COMMAND("advise", "PATH...", "Say what to fix first", .print = print_advice, .in_shell = true),
     COMMAND("info", "PATH...", "Print the format, steps and devices", .print = print_info,
             .in_shell = true),

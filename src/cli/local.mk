@@ -3,6 +3,7 @@ libopscope_a_SOURCES += \
 	src/cli/capture_command.c \
 	src/cli/child.c \
 	src/cli/child.h \
+	src/cli/collectives_command.c \
 	src/cli/command.h \
 	src/cli/commands.c \
 	src/cli/completion.c \

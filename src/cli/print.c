@@ -38,6 +38,11 @@ static struct winsize room_for(const struct output *output)
     return size;
 }
 
+int print_width(const struct output *output)
+{
+    return room_for(output).ws_col;
+}
+
 struct engine *print_open(struct load_request request, const struct query *query,
                           struct error *error)
 {
@@ -167,9 +172,9 @@ static bool put_advice(struct engine *engine, const struct query *query, FILE *o
     if (format != OUTPUT_MARKDOWN && format != OUTPUT_JSON && format > OUTPUT_TABLE)
         return error_usage(error, "advise writes table, markdown, json or tfprof");
     struct advice *advice = advise(engine, query, NULL, error);
-    bool ok = advice &&
-              (format == OUTPUT_NONE || write_advice(advice, MAX(format, OUTPUT_TABLE),
-                                                     room_for(&query->output).ws_col, out, error));
+    bool ok =
+        advice && (format == OUTPUT_NONE || write_advice(advice, MAX(format, OUTPUT_TABLE),
+                                                         print_width(&query->output), out, error));
     if (advice)
         advice_free(advice);
     return ok;
@@ -187,7 +192,7 @@ static bool put_info(struct engine *engine, const struct query *query, FILE *out
     if (format == OUTPUT_JSON)
         write_info_json(&slice, out);
     else if (format != OUTPUT_NONE)
-        write_info_table(&slice, room_for(&query->output).ws_col, out);
+        write_info_table(&slice, print_width(&query->output), out);
     return true;
 }
 
@@ -222,7 +227,7 @@ static bool put_steps(struct engine *engine, const struct query *query, FILE *ou
     if (query->output.format == OUTPUT_PPROF && isatty(fileno(out)))
         return error_usage(error, "pprof is binary; use --output=pprof:outfile=FILE");
     return slice_make(&slice, engine_profile(engine), query->step, query->rank, 0, error) &&
-           write_steps(&slice, query->output.format, room_for(&query->output).ws_col, out, error);
+           write_steps(&slice, query->output.format, print_width(&query->output), out, error);
 }
 
 bool print_steps(struct engine *engine, const struct query *query, struct error *error)
@@ -242,8 +247,7 @@ bool print_summary(struct engine *engine, const struct query *query, struct erro
         putchar('\n');
         struct slice slices[SIDE_COUNT];
         if (engine_profile(engine)->has_exact_lines && engine_slices(engine, query, slices, error))
-            write_costliest_lines(slices, line_metric(query), room_for(&query->output).ws_col,
-                                  stdout);
+            write_costliest_lines(slices, line_metric(query), print_width(&query->output), stdout);
     }
     return run_and_print(engine, &top, true, error);
 }

@@ -24,9 +24,13 @@ libopscope_a_SOURCES += \
 	src/explore/panes.h \
 	src/explore/panes/advisor.c \
 	src/explore/panes/advisor.h \
+	src/explore/panes/collectives.c \
+	src/explore/panes/collectives.h \
 	src/explore/panes/details.c \
 	src/explore/panes/meters.c \
 	src/explore/panes/meters.h \
+	src/explore/panes/ranks.c \
+	src/explore/panes/ranks.h \
 	src/explore/panes/sidebar.c \
 	src/explore/panes/sidebar.h \
 	src/explore/panes/steps.c \

@@ -61,7 +61,7 @@ static size_t gather_groups(const struct profile *p, struct groups *groups)
     struct map known = {0};
     uint32_t *keys = xmalloc(p->members.n, sizeof *keys);
     vec_each(member, &p->members) {
-        uint32_t *key = map_at(&known, map_pair(0, member->channel));
+        uint32_t *key = map_at(&known, map_pair(p->ranks.v[member->rank].cohort, member->channel));
         *key = *key ? *key : known.entries.n;
         keys[member - p->members.v] = member->channel && member->calls.n ? *key - 1 : UINT32_MAX;
     }

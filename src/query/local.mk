@@ -27,5 +27,7 @@ libopscope_a_SOURCES += \
 	src/query/split.c \
 	src/query/sums.c \
 	src/query/sums.h \
+	src/query/traffic.c \
+	src/query/traffic.h \
 	src/query/tree.c \
 	src/query/tree.h

@@ -2,6 +2,8 @@ libopscope_a_SOURCES += \
 	src/report/advice.c \
 	src/report/cells.c \
 	src/report/cells.h \
+	src/report/collectives.c \
+	src/report/collectives.h \
 	src/report/data.c \
 	src/report/folded.c \
 	src/report/info.c \

@@ -4,12 +4,14 @@ libopscope_a_SOURCES += \
 	src/tui/app.h \
 	src/tui/canvas.c \
 	src/tui/canvas.h \
+	src/tui/collectives.c \
 	src/tui/flame.c \
 	src/tui/header.c \
 	src/tui/keyboard.c \
 	src/tui/keyboard.h \
 	src/tui/meters.c \
 	src/tui/page.c \
+	src/tui/ranks.c \
 	src/tui/readline.c \
 	src/tui/screen.c \
 	src/tui/screen.h \

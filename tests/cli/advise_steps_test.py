@@ -168,7 +168,7 @@ class Ranks(advice.Case):
 
     def test_straggler(self):
         ranks = self.rank(0, 4000, 6000), self.rank(1, 9900, 100), self.rank(2, 4000, 6000)
-        says = ["rank1 straggles by 5.90 ms", "2 of 2 steps", "aten::mm grew most"]
+        says = ["rank 1 straggles by 5.90 ms", "2 of 2 steps", "aten::mm grew most"]
         self.fires("straggler", *ranks, says=says, stake=5900)
         self.assertEqual(self.alarms(*ranks), ["straggler"])
         self.assertEqual(self.alarms(*ranks, args=["--rank=0"]), ["straggler"])
@@ -183,7 +183,8 @@ class Ranks(advice.Case):
             return host_steps([("a:MatMul", 0, STEP - wait), ("barrier-cores", STEP - wait, wait)])
 
         self.assertNotIn("last", self.fires("barrier_wait", host(1000), stake=1000)["message"])
-        self.fires("barrier_wait", host(4000), host(4001), host(10), says=["file2 comes last"])
+        says = ["rank 2 (file2) comes last"]
+        self.fires("barrier_wait", host(4000), host(4001), host(10), says=says)
         self.quiet("barrier_wait", host(999))
 
     def reducing(self, start, length, compute_end):

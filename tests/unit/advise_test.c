@@ -87,23 +87,6 @@ static void overlapping_and_repeated_windows(void **state)
     vec_free(&rows);
 }
 
-static void the_rank_that_waits_least_straggles(void **state)
-{
-    (void)state;
-    struct builder b;
-    builder_init(&b);
-    const picos waits[] = {60, 5, 50};
-    for (size_t i = 0; i < COUNT_OF(waits); i++) {
-        uint32_t rank = builder_rank(&b, "rank"), host = add_track(&b, rank, DEVICE_CPU);
-        add_window(&b, 1, rank, 0, 100);
-        add_event(&b, host, EVENT_ANNOTATION, "gloo:all_reduce", 100 - waits[i], waits[i]);
-    }
-    breakdown_vec rows = break_down(&b);
-    assert_true(!rows.v[0].straggler && rows.v[1].straggler && !rows.v[2].straggler);
-    assert_int_equal(rows.v[1].lead, 55);
-    vec_free(&rows);
-}
-
 static void names_match_where_they_should(void **state)
 {
     (void)state;
@@ -144,7 +127,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_moment_goes_to_one_part),
         cmocka_unit_test(overlapping_and_repeated_windows),
-        cmocka_unit_test(the_rank_that_waits_least_straggles),
         cmocka_unit_test(names_match_where_they_should),
         cmocka_unit_test(cancelling_gives_no_advice),
     };

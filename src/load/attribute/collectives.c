@@ -57,7 +57,7 @@ static bool describe(struct recording *r, struct meaning *m)
     if (!x->bytes && m->kind != EVENT_KERNEL) {
         /* Only c10d's op has an all-gather's output. */
         bool is_shard = note->named_kind == COLLECTIVE_ALL_GATHER && !text_starts(name, "c10d::");
-        int64_t shards = !is_shard ? 1 : 0;
+        int64_t shards = !is_shard ? 1 : is_work ? p->ranks.v[r->rank].world_size : 0;
         x->bytes = sat_mul(largest_argument(p, m->site.inputs), MAX(shards, 0));
     }
     return true;
@@ -116,11 +116,15 @@ static str_id channel_of(struct builder *b, const struct collective_note *note, 
     const struct exchange *x = &note->exchange;
     if (note->has_unknown_peers || x->kind == COLLECTIVE_SEND_RECV)
         return 0;
-    char *name = x->group
-                     ? xasprintf("group %s", profile_text(b->profile, x->group))
-                     : xasprintf("%s%s", collective_names[x->kind], on_host ? " on the host" : "");
-    str_id channel = builder_text(b, name);
-    free(name);
+    struct buf name = {0};
+    if (x->group)
+        buf_printf(&name, "group %s", profile_text(b->profile, x->group));
+    else
+        buf_printf(&name, "%s%s", collective_names[x->kind], on_host ? " on the host" : "");
+    if (!x->group && x->kind == COLLECTIVE_ALL_REDUCE && x->bytes)
+        buf_printf(&name, " of %s bytes", units_grouped(x->bytes).text);
+    str_id channel = builder_bytes(b, name.v, name.n);
+    buf_free(&name);
     return channel;
 }
 
