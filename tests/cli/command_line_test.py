@@ -121,6 +121,19 @@ class CommandLine(Case):
         os.close(writing)
         self.assertEqual((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
 
+    def test_patterns_with_leading_options_and_comments(self):
+        names = "größe", "mm", "mm2"
+        self.write("t.json", kineto.trace([kineto.op(n, 9 * i, 5) for i, n in enumerate(names)]))
+        for pattern, wanted in (
+            (r"(*UCP)[^m]\w+", ["größe"]),
+            (r"(*NO_JIT)(*UCP).*\d.*", ["mm2"]),
+            ("(?x) m m # the product", ["mm"]),
+            (r"\Qmm", ["mm"]),
+            ("(*F)|mm", ["mm"]),
+        ):
+            rows = self.rows("op", "t.json", "--show_name_regexes=" + pattern)
+            self.assertEqual(list(rows)[1:], wanted, pattern)
+
 
 class Typing(Case):
     def test_a_script_is_utf8_with_either_line_end(self):

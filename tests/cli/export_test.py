@@ -74,6 +74,21 @@ class Formats(Case):
         self.write("graph.pb", tf_files.GRAPH)
         self.assertIn("no timed events", self.refused("scope", "graph.pb", "--output=timeline"))
 
+    def test_a_timeline_counts_from_its_origin_and_keeps_it(self):
+        self.write("a.json", {**kineto.trace(kineto.training()), "baseTimeNanoseconds": 7000})
+        for name in "a.json", "again.json":
+            self.write("again.json", self.text("timeline", "op", name))
+            trace = json.loads((self.folder / "again.json").read_text())
+            self.assertEqual(trace["baseTimeNanoseconds"], 1000 * (kineto.EPOCH + 7))
+            self.assertEqual(min(e["ts"] for e in trace["traceEvents"] if "ts" in e), 0)
+
+    def test_an_output_that_cannot_be_written_is_refused_before_the_load(self):
+        self.write("bad.json", "no profile")
+        for file, cause in ("none/a.csv", "No such"), (".", "directory"), ("bad.json", "an input"):
+            for command in "op", "advise", "info":
+                said = self.refused(command, "bad.json", "--output=json:outfile=" + file)
+                self.assertRegex(said, f"^opscope: {file}: .*{cause}")
+
 
 class Depth(Case):
     DEPTH = 100_000

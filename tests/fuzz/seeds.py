@@ -5,7 +5,7 @@ import json
 import struct
 from pathlib import Path
 
-from fixtures import kineto, tf_checkpoint, tf_files, tpu, xspace
+from fixtures import kineto, producers, tf_checkpoint, tf_files, tpu, xspace
 from fixtures.wire import field
 from harness import SOURCE
 
@@ -80,6 +80,10 @@ def trace_inputs():
         kineto.trace(kineto.training(3)),
         gzip.compress(encode(kineto.trace(kineto.training(1) + more))),
         files(kineto.trace(kineto.training(1) + more, 0), kineto.trace(kineto.training(1), 1)),
+        producers.ascend(),
+        producers.onnx({"parent_name": "/a/mm_kernel_time"}),
+        [producers.span(phase, "get", time) for time, phase in enumerate("bBbee")],
+        "\n".join(json.dumps(dict(e, pid=f"[TP0{e['tid']}] 9")) for e in kineto.training(1)),
         chrome_process(1, tf_files.GPU + " Compute", node),
         chrome_process(1, "/device:TPU:0", fusion)
         + chrome_process(2, "/host:CPU", ("", "train", 0, 50, {"step_num": "1"})),
