@@ -168,6 +168,37 @@ class Ranks(Export):
         self.assertEqual(len(results), 1)
 
 
+class Critical(Export):
+    def critical(self, export, *options):
+        rows = self.rows("op", self.save(export), "--select=critical_micros", *options)
+        return {name: row["critical_micros"] for name, row in rows.items()}
+
+    def two_kernels(self, gpus, streams):
+        """The one that is not waited for ends nearer to the return of the call that waits."""
+        x = Nsys().range("work", 0, 1100)
+        x.gpu = gpus[1]
+        x.launch("beside", 0, 5, 1004, stream=streams[1])
+        x.gpu = gpus[0]
+        return x.launch("awaited", 3, 8, 1000, stream=streams[0])
+
+    def test_a_record_says_which_stream_a_call_waited_for(self):
+        x = self.two_kernels((0, 0), (7, 8)).sync("cudaStreamSynchronize", 10, 1005, 3, stream=7)
+        critical = self.critical(x)
+        self.assertGreaterEqual(critical["awaited"], 992)
+        self.assertEqual(critical.get("beside", 0), 0)
+
+    def test_a_record_says_which_gpu_a_call_waited_for_even_without_its_type(self):
+        for kind in 4, 0:
+            x = self.two_kernels((1, 0), (7, 7)).sync("cudaDeviceSynchronize", 10, 1005, kind)
+            critical = self.critical(x)
+            self.assertGreaterEqual(critical["awaited"], 992)
+            self.assertEqual(critical.get("beside", 0), 0)
+
+    def test_markers_on_a_thread_of_their_own_hide_no_work(self):
+        x = Nsys().range("step 1", 0, 50, tid=2).range("step 2", 50, 100, tid=2)
+        self.assertEqual(self.critical(x.range("aten::mm", 10, 40), "--step=1")["aten::mm"], 30)
+
+
 class Opening(Export):
     def listing(self):
         return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}

@@ -43,6 +43,7 @@ struct wait {
     /* What else it would wait for if that were late: one stream, or with `is_for_all` every one. */
     const struct stream *stream;
     bool is_for_all;
+    uint32_t device; /* if it is known, "every one" is every one of this device */
     uint32_t site;
 };
 

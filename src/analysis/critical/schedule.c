@@ -91,8 +91,20 @@ static bool is_loader(const struct schedule *s, const struct track *track)
     return text_starts(name, "tf_data_") && !text_starts(name, "tf_data_iterator_get_next");
 }
 
+/* A track of markers alone, beside threads that work for themselves, is no thread that drives. */
+static void discount_bare_markers(struct contents *all, size_t count)
+{
+    bool has_worker = false;
+    for (size_t i = 0; i < count; i++)
+        has_worker |= all[i].launches || (all[i].ops && !all[i].has_nodes);
+    for (size_t i = 0; has_worker && i < count; i++)
+        if (all[i].markers == all[i].track->events.n)
+            all[i].markers = 0;
+}
+
 static void choose_threads(struct schedule *s, struct contents *all, size_t count)
 {
+    discount_bare_markers(all, count);
     if (count)
         qsort(all, count, sizeof *all, by_lead);
     bool has_sign = false;

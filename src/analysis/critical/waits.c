@@ -11,7 +11,8 @@ struct finder {
     struct map stream_of_track; /* 1 + an index in s->streams */
     /* What the profiler recorded of a call's synchronization: 1 + the stream that it concerns. */
     struct map recorded;
-    picos last_end; /* of the driving threads' events */
+    struct map recorded_devices; /* the device, where it concerns no stream */
+    picos last_end;              /* of the driving threads' events */
 };
 
 static const struct stream *stream_of_event(const struct finder *f, uint32_t id)
@@ -22,15 +23,17 @@ static const struct stream *stream_of_event(const struct finder *f, uint32_t id)
     return found ? &f->s->streams.v[found - 1] : NULL;
 }
 
-/* The work that ended last in a stretch, on one stream or on any. Clocks differ a little, so with
- * `skew` work that ends just after it is taken if that is nearer. */
-static struct work last_to_end(const struct schedule *s, const struct stream *only,
+/* The work that ended last in a stretch, on one stream, one device or any. Clocks differ a little,
+ * so with `skew` work that ends just after it is taken if that is nearer. */
+static struct work last_to_end(const struct schedule *s, const struct stream *only, uint32_t device,
                                struct interval stretch, picos launched, picos skew)
 {
     struct work best = {0};
     picos nearest = INT64_MAX;
     const struct stream *first = only ? only : s->streams.v;
     for (size_t i = 0; i < (only ? 1 : MIN(s->streams.n, MOST_STREAMS)); i++) {
+        if (device && first[i].track->device != device)
+            continue;
         for (picos late = 0; late <= skew; late += MAX(skew, 1)) {
             struct work work = stream_last(s, first + i, launched, stretch.end + late);
             if (!work.stream || work_event(work)->start >= stretch.end)
@@ -62,10 +65,12 @@ static void take_call(struct finder *f, const struct event *call, uint32_t id, c
         uint32_t recorded =
             is_for_all || classes & CLASS(EVENT_SYNC) ? 0 : map_get(&f->recorded, id);
         const struct stream *known = recorded ? &s->streams.v[recorded - 1] : NULL;
+        uint32_t device = is_for_all ? map_get(&f->recorded_devices, id) : 0;
         picos skew = classes & CLASS(SYNC) && call->length > SLOW_CALL ? LONGEST_LAG : 0;
-        struct wait wait =
-            wait_for(last_to_end(s, known, stretch, call->start, skew), stretch, call->site);
+        struct wait wait = wait_for(last_to_end(s, known, device, stretch, call->start, skew),
+                                    stretch, call->site);
         wait.is_for_all = is_for_all;
+        wait.device = device;
         wait.stream = known ? known : classes & CLASS(EVENT_SYNC) ? NULL : stream;
         vec_push(&s->waits, wait);
         return;
@@ -75,9 +80,9 @@ static void take_call(struct finder *f, const struct event *call, uint32_t id, c
     const struct event *own = profile_event(s->profile, call->link, NULL);
     struct work work = {0};
     if (own->kind == EVENT_COPY && event_end(own) <= stretch.end + JUST_AFTER)
-        work = last_to_end(s, stream, stretch, call->start, JUST_AFTER);
+        work = last_to_end(s, stream, 0, stretch, call->start, JUST_AFTER);
     else if (own->start > stretch.end + LONGEST_LAG) /* the queue was full */
-        work = last_to_end(s, NULL, (struct interval){stretch.end - JUST_AFTER, stretch.end},
+        work = last_to_end(s, NULL, 0, (struct interval){stretch.end - JUST_AFTER, stretch.end},
                            call->start, 0);
     if (work.stream)
         vec_push(&s->waits, wait_for(work, stretch, call->site));
@@ -94,7 +99,7 @@ static bool is_another_thread_busy(const struct schedule *s, picos from, picos t
 /* A long stretch in no op that ends just after a stream has run dry was spent waiting for it. */
 static void take_silence(struct schedule *s, struct interval stretch)
 {
-    struct work work = last_to_end(s, NULL, stretch, stretch.end, 0);
+    struct work work = last_to_end(s, NULL, 0, stretch, stretch.end, 0);
     if (!work.stream || !stream_is_drained(s, work, stretch.end))
         return;
     picos end = event_end(work_event(work)), waited = end - stretch.start;
@@ -208,6 +213,10 @@ void waits_find(struct schedule *s)
             if (track->events.v[i].kind == EVENT_SPAN && track->events.v[i].link)
                 *map_at(&f.recorded, track->events.v[i].link) = number;
     }
+    vec_each(id, &s->program_tracks)
+        vec_each(span, &s->profile->tracks.v[*id].events)
+            if (span->link)
+                *map_at(&f.recorded_devices, span->link) = s->profile->tracks.v[*id].device;
     vec_each(thread, &s->threads)
         if (thread->drives)
             find_calls(&f, thread->track);
@@ -219,4 +228,5 @@ void waits_find(struct schedule *s)
         s->waits.v[i].start = MAX(s->waits.v[i].start, s->waits.v[i - 1].end);
     map_free(&f.stream_of_track);
     map_free(&f.recorded);
+    map_free(&f.recorded_devices);
 }

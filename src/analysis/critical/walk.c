@@ -91,7 +91,8 @@ static void replay_wait(struct replay *r, const struct wait *wait)
         size_t count = wait->is_for_all ? MIN(s->streams.n, MOST_STREAMS) : wait->stream != NULL;
         for (size_t i = 0; i < count; i++) {
             const struct stream *stream = wait->is_for_all ? &s->streams.v[i] : wait->stream;
-            consider(r, wait, stream_last(s, stream, wait->end, wait->end), &end, &last);
+            if (!wait->device || stream->track->device == wait->device)
+                consider(r, wait, stream_last(s, stream, wait->end, wait->end), &end, &last);
         }
     }
     picos gained = sat_sub(sat_sub(wait->end, end), gained_by_stretches(r, wait->end));
