@@ -5,41 +5,9 @@ import json
 
 from driver import ScreenCase
 from fixtures import kineto
-from fixtures.kineto import frame, op, sequence, step
+from fixtures.exact_lines import NODES, execution_trace, lines, node, ops
+from fixtures.kineto import frame
 from harness import SOURCE, main
-
-TEXT = """\
-import torch
-
-def forward(x):
-    a = first(x)
-    # wide
-    b = second(a)
-    return b
-
-for x in data:
-    y = forward(x)
-    y.backward()
-"""
-
-
-def lines(steps=2):
-    """Line 6 costs 20 us forward and 30 backward, and line 4 a plain 25."""
-    events = []
-    for n in range(steps):
-        t = 100 * n
-        events += [
-            step(n, t, 100),
-            frame("/gone/é.py(10): <module>", t, 50),
-            frame("/gone/é.py(4): forward", t + 1, 25),
-            frame("/gone/é.py(6): forward", t + 26, 20),
-            frame("nn.Module: Linear_0", t + 27, 18),
-            op("aten::mm", t + 28, 15, sequence(n)),
-            frame("/gone/é.py(11): <module>", t + 50, 50),
-            op("MmBackward0", t + 55, 30, sequence(n, backward=True)),
-            op("aten::mm", t + 56, 20),
-        ]
-    return {**kineto.trace(events), "opscopeSources": {"/gone/é.py": TEXT}}
 
 
 class ExactLines(ScreenCase):
@@ -101,47 +69,6 @@ class ExactLines(ScreenCase):
         self.assertRegex(self.screen(["--demo"]), r"●▶ +ranked = ")
         for path in (SOURCE / "src/demo/torch").glob("*.gz"):
             self.assertNotRegex(gzip.decompress(path.read_bytes()), rb'"/\w|host_name')
-
-
-def tensor(number, storage=None):
-    return [number, storage or number, 0, 6, 4, "cpu"]
-
-
-def node(number, name, inputs, outputs, schema="(Tensor self) -> Tensor"):
-    def side(values):
-        count = len(values)
-        return {"values": values, "shapes": [[2, 3]] * count, "types": ["Tensor(float)"] * count}
-
-    attrs = [{"name": "rf_id", "value": number}, {"name": "op_schema", "value": name + schema}]
-    return {"name": name, "inputs": side(inputs), "outputs": side(outputs), "attrs": attrs}
-
-
-NODES = [
-    node(2, "aten::empty", [], [tensor(1)]),  # inside the next
-    node(1, "aten::ones", [[2, 3]], [tensor(1)]),
-    node(3, "aten::relu", [tensor(1)], [tensor(2)]),
-    node(4, "aten::relu", [tensor(2)], [tensor(3)]),
-    node(5, "aten::view", [tensor(3)], [tensor(4, 3)]),
-    node(6, "aten::_foreach_add_", [[tensor(4, 3)], 1], [], "(Tensor(a!)[] self, int x) -> ()"),
-    node(7, "aten::cat", [[tensor(3), tensor(1)]], [tensor(5)]),
-]
-
-
-def execution_trace(nodes=NODES, pid=9):
-    return {"schema": "1.1.1-chakra.0.0.4", "pid": pid, "nodes": nodes}
-
-
-def ops(pid=9, rank=None):
-    """Two steps, of which the execution trace has the second."""
-    events = []
-    for n in 0, 1:
-        events.append(step(n, 100 * n, 100))
-        for item in NODES:
-            number = item["attrs"][0]["value"]
-            start, length = (11, 1) if number == 2 else (10 * number, 5)
-            args = {"Record function id": number + 100 * (1 - n)}
-            events.append(op(item["name"], 100 * n + start, length, args))
-    return kineto.trace([{**event, "pid": pid} for event in events], rank)
 
 
 class ExecutionTrace(ScreenCase):

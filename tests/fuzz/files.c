@@ -27,8 +27,8 @@ void fuzz_files(const struct fuzz_target *target, struct bytes input)
     static const char *const paths[] = {"part1", "part2", "part3", "part4"};
     struct bytes rest = input, part;
     fuzz_next_part(&rest, &part);
-    struct embedded first = {"part0", (const char *)part.data, part.size};
-    struct load_request request = {.paths = paths, .memory = &first};
+    struct embedded first[] = {{"part0", (const char *)part.data, part.size}, {0}};
+    struct load_request request = {.paths = paths, .memory = first};
     while (request.path_count < COUNT_OF(paths) && fuzz_next_part(&rest, &part))
         fuzz_write(paths[request.path_count++], part);
     size_t formats = 1;

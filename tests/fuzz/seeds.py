@@ -5,7 +5,7 @@ import json
 import struct
 from pathlib import Path
 
-from fixtures import kineto, producers, tf_checkpoint, tf_files, tpu, xspace
+from fixtures import exact_lines, kineto, producers, tf_checkpoint, tf_files, tpu, xspace
 from fixtures.wire import field
 from harness import SOURCE
 
@@ -78,6 +78,8 @@ def trace_inputs():
     ]
     return [
         kineto.trace(kineto.training(3)),
+        exact_lines.lines(),
+        files(exact_lines.execution_trace(), exact_lines.ops()),
         gzip.compress(encode(kineto.trace(kineto.training(1) + more))),
         files(kineto.trace(kineto.training(1) + more, 0), kineto.trace(kineto.training(1), 1)),
         producers.ascend(),
