@@ -59,8 +59,7 @@ static unsigned find_evidence(const struct advisor *a)
         has |= frame->file ? NEED_STACKS : 0;
     vec_each(site, &p->sites)
         has |= shapes_any(p, site->inputs) ? NEED_SHAPES : 0;
-    vec_each(pool, &p->pools)
-        has |= pool->allocations.n ? NEED_MEMORY : 0;
+    has |= p->pools.n ? NEED_MEMORY : 0;
     bool counts_work = p->metrics & (BIT(METRIC_UTILIZATION) | BIT(METRIC_ACCESSED_BYTES));
     vec_each(device, &p->devices)
         has |= counts_work && device->peak_flops > 0 && device->peak_bandwidth > 0 ? NEED_PEAKS : 0;
@@ -69,7 +68,8 @@ static unsigned find_evidence(const struct advisor *a)
 
 static void skip(struct advisor *a, unsigned missing)
 {
-    if (missing & (FOR_COMPARISON | FOR_TORCH | FOR_GRAPH_DEF))
+    if (missing & (FOR_COMPARISON | FOR_TORCH | FOR_GRAPH_DEF) ||
+        a->profile->conventions.only_memory)
         return;
     const struct remedy *remedy = remedies;
     while (!(missing & remedy->need))

@@ -29,6 +29,9 @@ struct finding {
     bool versus_median; /* the step is best seen against the median step */
     uint32_t track;     /* TARGET_MOMENT */
     picos start, end;
+    /* A finding about memory: where and when its row is to be seen, and against which moment. */
+    const struct pool *pool;
+    uint32_t moment, base_moment;
     size_t order; /* in which it was found */
 };
 

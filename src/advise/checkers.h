@@ -49,6 +49,9 @@ enum need {
     X(mixed_precision, NEED_TIMES | NEED_ACCELERATOR)                                              \
     X(roofline, NEED_TIMES | NEED_ACCELERATOR | NEED_PEAKS)                                        \
     X(layout_changes, NEED_TIMES | NEED_ACCELERATOR)                                               \
+    X(out_of_memory, 0)                                                                            \
+    X(memory_leak, 0)                                                                              \
+    X(memory_fragmentation, 0)                                                                     \
     X(memory_full, NEED_ACCELERATOR | NEED_MEMORY)                                                 \
     X(peak_memory, NEED_MEMORY)                                                                    \
     X(critical_path, NEED_TIMES | NEED_GRAPH)                                                      \

@@ -79,7 +79,8 @@ static bool load_base(struct engine *engine, const struct query *query, struct e
 static void print_notes(const struct result *result)
 {
     struct buf note = {0};
-    if (result->sides > 1 && slice_equal(&result->slices[SIDE_MAIN], &result->slices[SIDE_BASE]))
+    if (result->sides > 1 && slice_equal(&result->slices[SIDE_MAIN], &result->slices[SIDE_BASE]) &&
+        slice_same_moment(&result->slices[SIDE_MAIN], &result->slices[SIDE_BASE]))
         buf_puts(&note, "both sides are the same; choose the other with --step=N or --rank=N");
     else if (!result_why_empty(result, &note))
         result_caveats(result, &note);
@@ -124,9 +125,10 @@ static bool print_result(const struct result *result, bool brief, struct error *
     if (plain && (brief || gated)) {
         report.max_rows = BRIEF_ROWS;
         report.width = room.ws_col ? room.ws_col : BRIEF_WIDTH;
-        report.more = gated                    ? NULL
-                      : query->view == VIEW_OP ? "see opscope op"
-                                               : "see opscope scope";
+        report.more = gated                      ? NULL
+                      : query->view == VIEW_OP   ? "see opscope op"
+                      : query->view == VIEW_CODE ? "see opscope code"
+                                                 : "see opscope scope";
     } else if (room.ws_row && query->max_depth == INT64_MAX) {
         report.max_rows = MAX(room.ws_row - LINES_AROUND_TABLE, BRIEF_ROWS);
     }
@@ -239,6 +241,7 @@ bool print_summary(struct engine *engine, const struct query *query, struct erro
 {
     struct query top = *query;
     top.view = engine_profile(engine)->views & BIT(VIEW_OP) ? VIEW_OP : VIEW_SCOPE;
+    top.view = engine_profile(engine)->conventions.only_memory ? VIEW_CODE : top.view;
     if (!load_base(engine, query, error))
         return false;
     if (is_plain_text(&query->output)) {

@@ -90,6 +90,7 @@ void compare_clear(struct query *query)
     query->base[0] = '\0';
     query->base_step = STEP_SAME;
     query->base_rank = RANK_SAME;
+    query->base_at = AT_SAME;
     query->swap = false;
 }
 

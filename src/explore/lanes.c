@@ -82,7 +82,7 @@ struct lanes *lanes_build(const struct profile *p, const atomic_bool *cancel)
             add_lane(lanes, ranked->track, python, !p->conventions.flat_ops, cancel);
     vec_free(&tracks);
     vec_each(pool, &p->pools)
-        if (gauge_of(p, pool)->peaks[1] > 0)
+        if (gauge_highest(gauge_of(p, pool)) > 0)
             vec_push(&lanes->gauges, *gauge_of(p, pool));
     return lanes;
 }

@@ -22,7 +22,7 @@ static bool run_load(struct job *job)
 /* The scope view says most, unless it is a recording's flat list of kernels. */
 static enum view richest_view(const struct profile *p)
 {
-    if (p->has_exact_lines && p->views & BIT(VIEW_CODE))
+    if ((p->has_exact_lines || p->conventions.only_memory) && p->views & BIT(VIEW_CODE))
         return VIEW_CODE;
     vec_each(scope, &p->scopes.nodes)
         if ((scope->parent || p->conventions.declared_nodes) && p->views & BIT(VIEW_SCOPE))

@@ -7,6 +7,8 @@ libopscope_a_SOURCES += \
 	src/load/formats/collective_args.c \
 	src/load/formats/collective_args.h \
 	src/load/formats/frames.c \
+	src/load/formats/memory/jax.c \
+	src/load/formats/memory/snapshot.c \
 	src/load/job.c \
 	src/load/job.h \
 	src/load/load.c \

@@ -50,6 +50,9 @@ extern const struct reader reader_nsys, reader_nsys_report, reader_rocpd, reader
 /* Whether the export beside a report is at least as new. */
 bool nsys_report_is_exported(const char *report);
 
+/* Memory alone: load/formats/memory/. */
+extern const struct reader reader_torch_snapshot, reader_jax_memory;
+
 #define ANY_STAGE (~0u)
 
 enum { HEAD_SIZE = 64 << 10 };

@@ -2,6 +2,7 @@
 #include "base/buf.h"
 #include "load/load.h"
 #include "load/reader.h"
+#include "syntax/pickle.h"
 
 /* Of two that are equally sure, the earlier wins. */
 static const struct reader *const readers[] = {
@@ -11,6 +12,7 @@ static const struct reader *const readers[] = {
     &reader_meta_graph,      &reader_tpu_response, &reader_tpu_trace,
     &reader_op_profile_json, &reader_nsys,         &reader_nsys_report,
     &reader_rocpd,           &reader_perfetto,     &reader_execution_trace,
+    &reader_torch_snapshot,  &reader_jax_memory,
 };
 
 #define MAGIC(text) text, sizeof(text) - 1
@@ -30,9 +32,6 @@ static const struct {
      "is an Nsight Compute report; open it with ncu, or record with torch.profiler"},
     {MAGIC("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"),
      "is a Riegeli file; convert its XSpace to a plain .xplane.pb with XProf"},
-    {MAGIC("\x80\x04\x95"),
-     "is a Python pickle, such as a CUDA memory snapshot; record a trace with "
-     "torch.profiler and export_chrome_trace"},
     {MAGIC("PERFILE2"), "is Linux perf's data; open it with perf report"},
     {MAGIC("version https://git-lfs"), "is a Git LFS pointer; fetch the file with git lfs pull"},
 };
@@ -88,6 +87,9 @@ const char *readers_refusal(const struct head *head)
             return foreign[i].refusal;
     if (head->size > TAR_MAGIC_AT + 5 && !memcmp(head->data + TAR_MAGIC_AT, "ustar", 5))
         return "is a tar archive; unpack it with tar xf and open the folder";
+    if (pickle_begins(head->data, head->size))
+        return "is a Python pickle, but not a memory snapshot from "
+               "torch.cuda.memory._dump_snapshot";
     static const char key[] = "\"traceEvents\"";
     if (memmem(head->data, head->size, key, sizeof key - 1) && !memchr(head->data, 0, head->size))
         return "holds a trace with other text before it; remove all before the first brace";

@@ -78,12 +78,6 @@ static void find_stubs(struct profile *p)
         p->steps.v[window->step].is_stub &= window->is_stub;
 }
 
-static int by_time(const void *context, uint32_t a, uint32_t b)
-{
-    const struct allocation *allocations = context;
-    return COMPARE(allocations[a].time, allocations[b].time);
-}
-
 /* TensorFlow 1 files the host's launching of an op under the accelerator that runs it. */
 static bool is_work(const struct event *event, const void *context)
 {
@@ -158,11 +152,10 @@ bool builder_complete(struct builder *b, struct error *error)
         return true;
     b->is_measured = true;
     measure_steps(p);
-    vec_each(pool, &p->pools)
-        vec_sort_stable(&pool->allocations, by_time);
     measure_devices(p);
     measure_ranks(p);
     note_contents(p);
+    builder_complete_pools(b);
     return true;
 }
 

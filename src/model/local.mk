@@ -6,6 +6,8 @@ libopscope_a_SOURCES += \
 	src/model/events.c \
 	src/model/events.h \
 	src/model/freeze.c \
+	src/model/memory.c \
+	src/model/memory.h \
 	src/model/merge.c \
 	src/model/metrics.h \
 	src/model/profile.c \

@@ -194,6 +194,14 @@ static void merge_memory(struct merge *m)
             allocation->site = m->sites[allocation->site];
             allocation->step = m->steps[allocation->step];
         }
+        vec_each(block, &pool->blocks) {
+            block->site = m->sites[block->site];
+            block->about = m->texts[block->about];
+        }
+        vec_each(refusal, &pool->refusals)
+            refusal->site = m->sites[refusal->site];
+        pool->before_site = m->sites[pool->before_site];
+        pool->scratch_site = m->sites[pool->scratch_site];
         vec_push(&m->to->pools, *pool);
     }
     m->from->pools.n = 0;

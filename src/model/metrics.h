@@ -23,6 +23,8 @@
     X(UTILIZATION, "utilization", "util", UNIT_PERCENT, \
       "Percent of the device's peak FLOP rate reached", .usual = 30, \
       .scale = 100, .per = METRIC_ACCELERATOR_MICROS) \
+    X(LIVE_BYTES, "live_bytes", "live", UNIT_BYTES, \
+      "Memory that is in use at one moment, by where it was allocated") \
     X(OCCURRENCE, "occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes") \
     X(WAIT_MICROS, "wait_micros", "wait", UNIT_TIME, \
       "Time in collectives spent waiting for other ranks", .usual = 25) \

@@ -21,7 +21,7 @@ void profile_free(struct profile *p)
     vec_each(track, &p->tracks)
         vec_free(&track->events);
     vec_each(pool, &p->pools)
-        vec_free(&pool->allocations);
+        pool_free(pool);
     vec_each(member, &p->members) {
         vec_free(&member->calls);
         vec_free(&member->sequences);

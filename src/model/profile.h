@@ -9,6 +9,7 @@
 #include "base/strtab.h"
 #include "base/trie.h"
 #include "base/units.h"
+#include "model/memory.h"
 #include "model/metrics.h"
 
 enum view { VIEW_SCOPE, VIEW_CODE, VIEW_GRAPH, VIEW_OP, VIEW_COUNT };
@@ -20,6 +21,7 @@ enum site_flag {
     SITE_HOST_SPAN = BIT(2),      /* counted only under the option host_spans */
     SITE_FLOPS_UNKNOWN = BIT(3),  /* does arithmetic that float_ops leaves out */
     SITE_PARAMS_UNKNOWN = BIT(4), /* a variable whose shape is not fully known */
+    SITE_MEMORY = BIT(7),         /* holds live bytes alone, and is a row only beside those */
     SITE_CRITICAL_ONLY = BIT(8),  /* holds critical time alone, and is a row only beside that */
 };
 
@@ -152,21 +154,6 @@ struct track {
     event_vec events;
 };
 
-/* One allocation, release or reading of a device's memory. */
-struct allocation {
-    picos time;
-    int64_t bytes; /* negative when freed, 0 for a mere reading */
-    int64_t level; /* bytes in use afterwards, or -1 if not recorded */
-    uint32_t site; /* who holds the bytes: a release names the site that allocated, if known */
-    uint32_t step;
-};
-
-struct pool {
-    uint32_t device;
-    bool restarts; /* each step was recorded alone, and starts with nothing in use */
-    VEC(struct allocation) allocations; /* in order of time */
-};
-
 /* Bytes that a site holds throughout, such as a variable's: its largest figure of any step. */
 struct holding {
     uint32_t site;
@@ -239,6 +226,7 @@ struct conventions {
     /* No op runs inside another, and each is filed whole, host time too, under its one device. */
     bool flat_ops;
     bool whole_figures; /* times are whole microseconds, and means round down per site */
+    bool only_memory;   /* it holds blocks of memory and no times */
     bool totals_only;   /* figures come from totals, and any events are merely for the timeline */
 };
 

@@ -26,6 +26,8 @@ void query_select_useful(struct query *query, const struct profile *profile)
         for (int metric = 0; metric < METRIC_COUNT; metric++)
             if (columns[metric].usual == place && useful & BIT(metric))
                 select->columns[select->count++] = metric;
+    if (profile->conventions.only_memory)
+        *select = (struct selection){{METRIC_LIVE_BYTES}, 1};
     if (!select->count)
         select->columns[select->count++] = METRIC_OCCURRENCE;
     if (profile->checkpoint && !profile_step_count(profile))

@@ -129,12 +129,20 @@ struct engine *engine_open(const struct load_request *request, const struct quer
     return NULL;
 }
 
+static bool choose_memory(struct slice *slice, const struct query *query, int64_t at,
+                          struct error *error)
+{
+    return (!query->device[0] && !query_uses(query, METRIC_LIVE_BYTES)) ||
+           slice_choose_memory(slice, query->device, at == AT_SAME ? query->at : at, error);
+}
+
 bool engine_slices(const struct engine *engine, const struct query *query,
                    struct slice slices[SIDE_COUNT], struct error *error)
 {
     struct slice *main = &slices[SIDE_MAIN];
     slices[SIDE_BASE] = (struct slice){0};
-    if (!slice_make(main, engine->profile, query->step, query->rank, 0, error))
+    if (!slice_make(main, engine->profile, query->step, query->rank, 0, error) ||
+        !choose_memory(main, query, query->at, error))
         return false;
     if (!query_compares(query))
         return true;
@@ -145,7 +153,8 @@ bool engine_slices(const struct engine *engine, const struct query *query,
     int64_t rank = query->base_rank == RANK_SAME ? query->rank : query->base_rank;
     bool of_others = base == main->profile && rank == query->rank && query->step >= 0;
     if (!slice_make(&slices[SIDE_BASE], base, same_step ? query->step : query->base_step, rank,
-                    of_others ? main->first_step : 0, error))
+                    of_others ? main->first_step : 0, error) ||
+        !choose_memory(&slices[SIDE_BASE], query, query->base_at, error))
         return error_usage(error, "in the base, %s", error->text);
     if (query->swap) {
         struct slice swapped = *main;
@@ -212,7 +221,7 @@ static bool attach_figures(struct engine *engine, struct result *result, const a
         }
     }
     enum metric first = query_metric(&result->query);
-    if (result->sides > 1 && !f->noise[first])
+    if (result->sides > 1 && !f->noise[first] && first != METRIC_LIVE_BYTES)
         f->noise[first] = noise_of_rows(f, first, cancel);
     result->noise = f->noise[first];
     enum split split = columns[first].scale ? SPLIT_NONE : result->query.split_by;

@@ -10,6 +10,7 @@ libopscope_a_SOURCES += \
 	src/query/line_costs.c \
 	src/query/line_costs.h \
 	src/query/matcher.c \
+	src/query/memory.c \
 	src/query/noise.c \
 	src/query/options.c \
 	src/query/options.h \

@@ -83,6 +83,13 @@ const struct option options[] = {
     {"time_range", OPTION_RANGE, AT(time_range), "all", NULL,
      "Count only this time from the recording's start, as in 12ms..15ms", NULL, WORDS("all")},
     MINIMUM("min_critical_micros", METRIC_CRITICAL_MICROS, "less critical time", "min_critical"),
+    {"at", OPTION_MOMENT, AT(at), "peak", NULL, "The moment whose memory live_bytes shows", NULL,
+     WORDS("peak", "end")},
+    {"base_at", OPTION_MOMENT, AT(base_at), "same", NULL,
+     "Compare against the memory of this moment", NULL, WORDS("same", "peak", "end")},
+    {"device", OPTION_NAME, AT(device), "", NULL,
+     "Whose memory live_bytes shows, such as cpu or gpu:1; else the fullest's", NULL, NULL},
+    MINIMUM("min_live_bytes", METRIC_LIVE_BYTES, "fewer bytes in use", "min_live"),
     {0},
 };
 
@@ -176,7 +183,8 @@ static const struct keyword {
     {OPTION_COUNT, "all", INT64_MAX}, {OPTION_STEP, "mean", STEP_MEAN},
     {OPTION_STEP, "all", STEP_ALL},   {OPTION_STEP, "median", STEP_MEDIAN},
     {OPTION_STEP, "same", STEP_SAME}, {OPTION_RANK, "all", RANK_ALL},
-    {OPTION_RANK, "same", RANK_SAME},
+    {OPTION_RANK, "same", RANK_SAME}, {OPTION_MOMENT, "peak", AT_PEAK},
+    {OPTION_MOMENT, "end", AT_END},   {OPTION_MOMENT, "same", AT_SAME},
 };
 
 static const struct suffix {
@@ -231,6 +239,25 @@ static void print_integer(const struct value *p)
         }
     }
     buf_printf(p->out, "%" PRId64, number);
+}
+
+static const char event_prefix[] = "event:";
+
+static bool parse_moment(const struct value *p)
+{
+    int64_t number;
+    if (!text_starts(p->text, event_prefix))
+        return word_index(p->option, p->text) >= 0 && parse_integer(p);
+    if (!text_to_int(p->text + strlen(event_prefix), &number) || number < 0)
+        return false;
+    *(int64_t *)p->field = number;
+    return true;
+}
+
+static void print_moment(const struct value *p)
+{
+    buf_puts(p->out, *(const int64_t *)p->field >= 0 ? event_prefix : "");
+    print_integer(p);
 }
 
 static enum unit minimum_unit(const struct option *option)
@@ -469,6 +496,8 @@ static const struct {
     [OPTION_CHOICE] = {parse_choice, print_choice, "one of "},
     [OPTION_SELECT] = {parse_select, print_select, "a list of "},
     [OPTION_OUTPUT] = {parse_output, print_output, "FORMAT or FORMAT:outfile=FILE, with one of "},
+    [OPTION_MOMENT] = {parse_moment, print_moment, "event:NUMBER, or "},
+    [OPTION_NAME] = {parse_path, print_text, ""},
     [OPTION_PATH] = {parse_path, print_text, ""},
     [OPTION_PERCENT] = {parse_percent, print_percent, "a percentage, or "},
     [OPTION_RANGE] = {parse_range, print_range, "two times, as in 12ms..15.5ms, or "},

@@ -18,6 +18,8 @@ enum option_type {
     OPTION_OUTPUT,
     OPTION_PATH,
     OPTION_PERCENT,
+    OPTION_MOMENT,
+    OPTION_NAME,
     OPTION_RANGE,
 };
 

@@ -1,7 +1,7 @@
 /* A query: every option that decides which rows are shown. It is plain data, copied by value. */
 #pragma once
 
-#include "model/events.h"
+#include "analysis/memory.h"
 
 enum dialect { DIALECT_NATIVE, DIALECT_TFPROF };
 
@@ -132,6 +132,9 @@ struct query {
     char step_marker[QUERY_TEXT_MAX]; /* patterns; it counts only when a profile is loaded */
     char what_if[QUERY_TEXT_MAX];     /* see what_if.h */
 
+    char device[QUERY_TEXT_MAX]; /* whose memory live_bytes is; empty for the fullest */
+    int64_t at, base_at;         /* a moment, or AT_PEAK and the like */
+
     char base[QUERY_TEXT_MAX]; /* a path */
     int64_t base_step, base_rank;
     bool swap;        /* the base is the main side, and the other way round */
@@ -152,7 +155,8 @@ static inline bool query_uses(const struct query *query, enum metric metric)
 
 static inline bool query_has_base(const struct query *query)
 {
-    return query->base[0] || query->base_step != STEP_SAME || query->base_rank != RANK_SAME;
+    return query->base[0] || query->base_step != STEP_SAME || query->base_rank != RANK_SAME ||
+           query->base_at != AT_SAME;
 }
 
 /* People see a prediction beside the recording. */

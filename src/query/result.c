@@ -120,6 +120,11 @@ void result_side_name(const struct result *result, enum side side, struct buf *o
             buf_puts(out, title);
         else
             buf_puts(out, p == result->tree->key.profiles[result->query.swap] ? "new" : "old");
+    } else if (result->sides > 1 && slice->pool && slice->at != other->at) {
+        if (slice->at >= 0)
+            buf_printf(out, "event %lld", (long long)slice->at);
+        else
+            buf_puts(out, slice->at == AT_END ? "end" : "peak");
     } else if (result->sides > 1 && slice->rank != other->rank &&
                slice->first_step == other->first_step && slice->end_step == other->end_step) {
         buf_puts(out, slice->rank == RANK_ALL ? "all ranks"
@@ -156,6 +161,9 @@ bool result_why_empty(const struct result *result, struct buf *out)
         result_hiders(result, out);
     } else if (!pattern_matches_all(result->query.patterns[PATTERN_ACCOUNT])) {
         buf_puts(out, "no op has a type or device that account_type_regexes matches");
+    } else if (slice->pool && query_metric(&result->query) == METRIC_LIVE_BYTES) {
+        buf_puts(out, "no memory is in use ");
+        slice_describe_moment(slice, out);
     } else {
         buf_puts(out, "nothing ran (");
         slice_describe(slice, out);
@@ -196,6 +204,13 @@ void result_caveats(const struct result *result, struct buf *out)
                 {METRIC_PARAMS, SITE_PARAMS_UNKNOWN, "variable", "shape is not known"}};
     const struct slice *slice = &result->slices[SIDE_MAIN];
     const struct profile *p = slice->profile;
+    for (int side = 0; side < result->sides; side++) {
+        const struct profile *own = result->slices[side].profile;
+        if (query_uses(&result->query, METRIC_LIVE_BYTES) && !result->slices[side].pool &&
+            (!side || own != p))
+            buf_printf(out, "%s%s holds no allocations for live_bytes: %s", out->n ? "; " : "",
+                       profile_text(own, own->title), memory_how_to_record(own));
+    }
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         int64_t count = 0;
         if (!query_selects(&result->query, gaps[i].metric))

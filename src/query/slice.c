@@ -130,7 +130,8 @@ bool slice_equal(const struct slice *a, const struct slice *b)
 {
     return a->profile == b->profile && a->first_step == b->first_step &&
            a->end_step == b->end_step && a->skipped_step == b->skipped_step && a->mean == b->mean &&
-           a->rank == b->rank && a->range.start == b->range.start && a->range.end == b->range.end;
+           a->rank == b->rank && a->device == b->device && a->range.start == b->range.start &&
+           a->range.end == b->range.end;
 }
 
 size_t slice_rank_count(const struct slice *slice)
@@ -195,8 +196,22 @@ static int64_t *values_in_range(const struct slice *slice, enum metric metric, e
     return values;
 }
 
+/* They are never averaged, so they are multiplied by what they will be divided by. */
+static int64_t *live_values(const struct slice *slice)
+{
+    const struct profile *p = slice->profile;
+    int64_t *values = xcalloc(p->sites.n, sizeof *values), divisor = slice_divisor(slice);
+    if (slice->pool && slice_has_rank(slice, p->devices.v[slice->pool->device].rank))
+        memory_holders(p, slice->pool, slice->moment, values);
+    for (size_t site = 1; divisor > 1 && site < p->sites.n; site++)
+        values[site] = sat_mul(values[site], divisor);
+    return values;
+}
+
 int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view)
 {
+    if (metric == METRIC_LIVE_BYTES)
+        return live_values(slice);
     if (slice_has_range(slice) && metric == METRIC_MICROS) {
         int64_t *host = values_in_range(slice, METRIC_CPU_MICROS, view),
                 *device = values_in_range(slice, METRIC_ACCELERATOR_MICROS, view);

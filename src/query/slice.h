@@ -13,6 +13,12 @@ struct slice {
     int32_t rank;          /* an index into profile->ranks, or RANK_ALL */
     int64_t steps;         /* how many steps that makes; at least 1 */
     struct interval range; /* of time, from each rank's start; empty for all of it */
+
+    /* See slice_choose_memory. The pool is NULL until then, or if there is none. */
+    const struct pool *pool;
+    uint32_t moment;
+    str_id device; /* the pool's, if it was asked for by name */
+    int64_t at;
 };
 
 /* From the numbers that users give (or STEP_MEAN, STEP_ALL, STEP_MEDIAN, RANK_ALL). `others_than`
@@ -80,3 +86,27 @@ picos *slice_walls(const struct slice *slice, size_t *count);
 double slice_wall(const struct slice *slice);
 /* Appends such as "mean of 8 steps" or "step 5, rank1". */
 void slice_describe(const struct slice *slice, struct buf *out);
+
+/* memory.c */
+
+/* Chooses a pool, by a device's name or else the fullest, and a moment of it. `at` is a moment, or
+ * AT_PEAK or AT_END of the slice's one step, or else of the whole recording. */
+bool slice_choose_memory(struct slice *slice, const char *device, int64_t at, struct error *error);
+/* Of the slice's ranks, and of the device unless its name is empty. NULL if there is none. */
+const struct pool *slice_fullest_pool(const struct slice *slice, const char *device);
+/* Appends to an empty list the names of the devices that have a pool. */
+void slice_memory_devices(const struct slice *slice, text_vec *names);
+/* These append such as "at the peak of step 3", and "6.63 GB on gpu:1 at the peak". */
+void slice_describe_moment(const struct slice *slice, struct buf *out);
+void slice_describe_memory(const struct slice *slice, struct buf *out);
+
+/* The step in which the moment is sought, or 0 for the whole recording. */
+static inline uint32_t slice_memory_step(const struct slice *slice)
+{
+    return slice->mean || !slice->profile->has_markers ? 0 : slice->first_step;
+}
+
+static inline bool slice_same_moment(const struct slice *a, const struct slice *b)
+{
+    return a->pool == b->pool && a->moment == b->moment;
+}

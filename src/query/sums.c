@@ -28,6 +28,15 @@ static bool has_matching_type(struct type_filter *f, const struct site *site)
     return false;
 }
 
+/* Not 0 for each site that holds memory, and in the op view for the ops around it. */
+static int64_t *find_holders(const struct slice *slice, enum view view)
+{
+    int64_t *live = slice_site_values(slice, METRIC_LIVE_BYTES, view);
+    for (size_t site = slice->profile->sites.n; view == VIEW_OP && site-- > 1;)
+        live[slice->profile->sites.v[site].parent] |= live[site];
+    return live;
+}
+
 static void account_sites(struct figures *f, enum side side, struct pattern *pattern)
 {
     const struct slice *slice = &f->slices[side];
@@ -40,22 +49,26 @@ static void account_sites(struct figures *f, enum side side, struct pattern *pat
     struct type_filter filter = {
         pattern, p, xcalloc(pattern ? strtab_count(&p->strings) : 0, 1), {0}};
     f->accounted[side] = xcalloc(p->sites.n, sizeof(bool));
+    int64_t *live = f->live ? find_holders(slice, view) : NULL;
     for (size_t id = 1; id < p->sites.n; id++) {
         const struct site *site = &p->sites.v[id];
         if (site_row[id] == NO_ROW || (site->flags & SITE_HOST_SPAN && !f->host_spans) ||
             (site->flags & SITE_CRITICAL_ONLY && !f->with_critical) ||
             !has_matching_type(&filter, site))
             continue;
-        bool ran = !present || present[id];
-        if (!ran && site->flags & SITE_CRITICAL_ONLY)
+        bool holds = live && live[id], ran = !present || present[id] || holds;
+        if ((!ran && site->flags & SITE_CRITICAL_ONLY) || (!holds && site->flags & SITE_MEMORY))
             continue;
         f->accounted[side][id] = ran || p->conventions.declared_nodes;
+        if (f->live == LIVE_ALONE && !holds && view != VIEW_GRAPH)
+            continue;
         /* A graph keeps its shape whichever of its nodes ran. */
         if (f->accounted[side][id] || view == VIEW_GRAPH)
             f->flags[site_row[id]] |= ROW_ACCOUNTED | ROW_KEPT;
         if (ran)
             f->flags[site_row[id]] |= side == SIDE_MAIN ? ROW_IN_MAIN : ROW_IN_BASE;
     }
+    free(live);
     free(present);
     free(filter.verdicts);
     vec_free(&filter.types);
@@ -80,11 +93,25 @@ static void account_rows(struct figures *f, struct pattern *pattern)
     for (uint32_t row = tree->count; row-- > 1;) {
         uint8_t *flags = &f->flags[row];
         bool kept = *flags & ROW_KEPT;
-        if (view == VIEW_OP ? kept : stand_ins && (kept || kept_alone) && !has_sites(f, row))
+        if (view == VIEW_OP || (f->live && !pattern)
+                ? kept
+                : stand_ins && (kept || kept_alone) && !has_sites(f, row))
             *flags |= ROW_ACCOUNTED | ROW_KEPT;
         f->flags[tree->parent[row]] |= *flags & ~ROW_ACCOUNTED;
     }
     f->flags[0] |= ROW_KEPT;
+}
+
+static int use_of_live(const struct result *result)
+{
+    const struct query *query = &result->query;
+    if (!query_uses(query, METRIC_LIVE_BYTES) ||
+        (!result->slices[SIDE_MAIN].pool && !result->slices[SIDE_BASE].pool))
+        return LIVE_UNUSED;
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric != METRIC_LIVE_BYTES && query_uses(query, metric))
+            return LIVE_BESIDE_OTHERS;
+    return LIVE_ALONE;
 }
 
 struct figures *figures_make(const struct result *result, const atomic_bool *cancel,
@@ -102,6 +129,7 @@ struct figures *figures_make(const struct result *result, const atomic_bool *can
     f->sides = result->sides;
     memcpy(f->slices, result->slices, sizeof f->slices);
     f->account = xstrdup(account);
+    f->live = use_of_live(result);
     f->host_spans = result->query.host_spans;
     f->with_critical = query_uses(&result->query, METRIC_CRITICAL_MICROS);
     f->flags = xcalloc(f->tree->count, sizeof *f->flags);
@@ -121,7 +149,9 @@ bool figures_suit(const struct figures *f, const struct result *result)
     return f && f->tree == result->tree && f->sides == result->sides &&
            slice_equal(&f->slices[SIDE_MAIN], &result->slices[SIDE_MAIN]) &&
            slice_equal(&f->slices[SIDE_BASE], &result->slices[SIDE_BASE]) &&
-           f->host_spans == result->query.host_spans &&
+           slice_same_moment(&f->slices[SIDE_MAIN], &result->slices[SIDE_MAIN]) &&
+           slice_same_moment(&f->slices[SIDE_BASE], &result->slices[SIDE_BASE]) &&
+           (int)f->live == use_of_live(result) && f->host_spans == result->query.host_spans &&
            f->with_critical == query_uses(&result->query, METRIC_CRITICAL_MICROS) &&
            !strcmp(f->account, result->query.patterns[PATTERN_ACCOUNT]);
 }

@@ -11,6 +11,8 @@ struct figures {
     char *account;
     bool host_spans, with_critical;
 
+    enum { LIVE_UNUSED, LIVE_BESIDE_OTHERS, LIVE_ALONE } live; /* alone, only holders have rows */
+
     bool *accounted[SIDE_COUNT];
     uint8_t *flags;
     /* These are added as queries ask for them, and never changed. */

@@ -66,6 +66,12 @@ static struct cell side_cell(const struct result *result, enum side side)
     return cell;
 }
 
+bool report_is_signed(const struct result *result)
+{
+    return query_metric(&result->query) == METRIC_RESIDUAL_BYTES &&
+           !result->slices[SIDE_MAIN].profile->conventions.flat_ops;
+}
+
 static int first_metric_cells(const struct result *result, struct cell *cells)
 {
     static const char *const figure_names[] = {"self", "total"};
@@ -86,7 +92,7 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
             make_cell(CELL_VALUE, metric, figure,
                       metric == METRIC_MICROS ? figure_names[figure && !result->tree->key.invert]
                                               : columns[metric].heading);
-        if (!columns[metric].scale)
+        if (!columns[metric].scale && !report_is_signed(result))
             cells[count++] = make_cell(CELL_SHARE, metric, figure, "%");
     }
     for (int i = 0; i < count; i++)
@@ -371,10 +377,21 @@ static void describe_base(const struct result *result, struct buf *out)
         slice_describe(base, out);
 }
 
-void report_describe(const struct result *result, const char *separator, struct buf *out)
+static void describe_memory(const struct result *result, const char *separator, struct buf *out)
+{
+    const struct slice *main = &result->slices[SIDE_MAIN], *base = &result->slices[SIDE_BASE];
+    slice_describe_memory(main, out);
+    if (base->pool) {
+        buf_puts(out, " vs ");
+        slice_describe_memory(base, out);
+    }
+    if (main->pool->is_partial)
+        buf_printf(out, "%solder memory not counted", separator);
+}
+
+static void describe_steps(const struct result *result, const char *separator, struct buf *out)
 {
     const struct slice *slices = result->slices;
-    const char *account = result->query.patterns[PATTERN_ACCOUNT];
     double wall = slice_wall(&slices[SIDE_MAIN]);
     slice_describe(&slices[SIDE_MAIN], out);
     if (result->sides > 1) {
@@ -392,6 +409,19 @@ void report_describe(const struct result *result, const char *separator, struct 
     if (wall > 0 && result->sides > 1)
         buf_printf(out, " (%s)",
                    units_change(UNIT_TIME, wall - slice_wall(&slices[SIDE_BASE])).text);
+}
+
+void report_describe(const struct result *result, const char *separator, struct buf *out)
+{
+    const char *account = result->query.patterns[PATTERN_ACCOUNT];
+    bool shows_memory =
+        result->slices[SIDE_MAIN].pool && query_selects(&result->query, METRIC_LIVE_BYTES);
+    if (!shows_memory || result->query.select.count > 1) {
+        describe_steps(result, separator, out);
+        buf_puts(out, shows_memory ? separator : "");
+    }
+    if (shows_memory)
+        describe_memory(result, separator, out);
     if (!pattern_matches_all(account)) {
         buf_printf(out, "%scounting only ", separator);
         account += *account == PATTERN_ANYWHERE;

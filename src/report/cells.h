@@ -39,6 +39,9 @@ void cell_format(const struct report *report, const struct cell *cell, uint32_t 
 
 /* The figure by which a line is ranked and drawn. The root of the op view has only a total. */
 double report_weight(const struct result *result, enum side side, uint32_t line);
+/* Whether the first metric counts releases against allocations, so that shares of it mean nothing.
+ */
+bool report_is_signed(const struct result *result);
 double report_growth(const struct result *result, uint32_t line);
 /* A line's name, less what its shown parent has said. */
 const char *report_label(const struct report *report, uint32_t line, struct buf *scratch);

@@ -10,6 +10,8 @@ libopscope_a_SOURCES += \
 	src/syntax/json_text.c \
 	src/syntax/json_writer.c \
 	src/syntax/json_writer.h \
+	src/syntax/pickle.c \
+	src/syntax/pickle.h \
 	src/syntax/textproto.c \
 	src/syntax/textproto.h \
 	src/syntax/wire.c \

@@ -146,7 +146,7 @@ static void reserve_samples(struct recording *r, enum metric metric, size_t runs
     }
 }
 
-/* In order of time, so that a backward op finds its forward op, and a release its allocation. */
+/* In order of time, so that a backward op finds its forward op. */
 static void walk_host_together(struct pass *p, const walker_vec *walkers)
 {
     heap next = {0};
@@ -168,7 +168,7 @@ bool recording_attribute(struct recording *r, struct error *error)
     reserve_samples(r, METRIC_CPU_MICROS, r->host_runs);
     reserve_samples(r, METRIC_RUN_COUNT, r->host_runs);
     reserve_samples(r, METRIC_ACCELERATOR_MICROS, r->device_runs);
-    if (p.has_sequences || r->memory.n)
+    if (p.has_sequences)
         walk_host_together(&p, &walkers);
     /* The host comes first, for its launches. */
     for (enum device_kind on = DEVICE_CPU; on <= DEVICE_TPU; on++)
@@ -190,6 +190,7 @@ bool recording_attribute(struct recording *r, struct error *error)
     map_free(&p.grafts);
     map_free(&p.sequences);
     vec_free(&p.forwards);
-    map_free(&p.holders);
+    memory_attribute(&p);
+    vec_free(&p.run_ends);
     return r->host_runs || r->device_runs || r->has_code || recording_is_empty(r, error);
 }

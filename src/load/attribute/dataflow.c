@@ -66,7 +66,8 @@ static void add_outputs(struct recording *r)
         if (!op)
             continue;
         r->b->profile->sites.v[run->site].shape = flow->ops.v[op - 1].shape;
-        builder_add(r->b, run->site, run->step, METRIC_OUTPUT_BYTES, flow->ops.v[op - 1].bytes);
+        if (!r->memory.n) /* else the allocator's own figures count */
+            builder_add(r->b, run->site, run->step, METRIC_OUTPUT_BYTES, flow->ops.v[op - 1].bytes);
     }
     map_free(&examples);
 }

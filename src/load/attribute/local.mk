@@ -8,6 +8,7 @@ libopscope_a_SOURCES += \
 	src/load/attribute/links.c \
 	src/load/attribute/lost.c \
 	src/load/attribute/markers.c \
+	src/load/attribute/memory.c \
 	src/load/attribute/pass.h \
 	src/load/attribute/recording.c \
 	src/load/attribute/recording.h \

@@ -68,7 +68,7 @@ struct pass {
 
     struct map frame_sites, grafts, sequences;
     VEC(struct forward) forwards; /* for each entry of `sequences` */
-    struct map holders;           /* the site that allocated each address */
+    VEC(picos) run_ends;          /* of the outermost ops, if allocations were recorded */
 };
 
 /* An open event. Its fields from `scope` on are handed down to its children. */
@@ -81,6 +81,7 @@ struct nested {
     uint32_t layer;  /* that path down to its last annotation or module */
     uint32_t caller; /* the innermost site or path that is not a runtime call's */
     uint32_t stack;  /* its place in the code view */
+    uint32_t run;    /* the outermost op around it: an index in run_ends, plus 1 */
     bool in_op, in_backward;
 };
 
@@ -165,6 +166,11 @@ static inline uint32_t steps_of(struct pass *p, const struct raw_event *raw, boo
 /* The first is called while the events are raw, and the second once they are not. */
 void collectives_mark(struct pass *p, const struct walker *walkers, size_t count);
 void collectives_record(struct pass *p);
+
+/* memory.c */
+
+/* Call when the walks are over. */
+void memory_attribute(struct pass *p);
 
 /* walk.c */
 

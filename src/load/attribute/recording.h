@@ -97,11 +97,21 @@ struct thread {
 
 typedef VEC(struct thread) thread_vec;
 
+/* An allocation, a release, or a request that was refused. */
 struct memory_note {
-    int64_t bytes, level;
+    int64_t size;      /* 0 if a release does not say */
+    int64_t requested; /* what counts as its op's bytes */
+    int64_t level;     /* its allocator's afterwards, or -1 */
+    int64_t reserved, capacity;
     uint64_t address;
+    str_id allocator, about;
     enum device_kind kind;
     int32_t accelerator; /* its number */
+    bool is_release, is_refusal, reserves_scratch;
+
+    /* The pass fills these in. `run` numbers the runs of outermost ops from 1. */
+    uint32_t device, site, step, op_step, run;
+    picos time;
 };
 
 /* What is known of a collective, from its kernel or from an op around its launch. */
@@ -129,7 +139,7 @@ struct recording {
     bool repeats_calls;     /* an only child with its parent's name is the same call seen twice */
     bool correlations_rise; /* so work with a lower one than any call's was launched earlier */
     bool is_flat;           /* an op that lies within another is no part of it */
-    bool counts_releases;   /* an op's allocations less its releases are its residual_bytes */
+    bool counts_releases;   /* PyTorch's: they give ops their residual, peak and output bytes */
     bool may_end_in_stub;   /* its last marker may have been opened as the loop ended */
     bool frames_name_callers;
     bool records_all_work;   /* so a launch with no work has lost it */

@@ -264,6 +264,10 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     op->end = event->start + nesting;
     op->stack = c.fallback;
     op->in_backward = c.in_backward;
+    if (r->memory.n && m->kind == EVENT_OP && !op->in_op) {
+        vec_push(&p->run_ends, op->end);
+        op->run = p->run_ends.n;
+    }
     op->in_op |= m->kind == EVENT_OP;
     op->caller = m->kind == EVENT_CALL ? op->caller : event->site;
     if (m->site.name && w->on == DEVICE_CPU) {
@@ -401,23 +405,23 @@ static void take_event(struct pass *p, struct walker *w)
 static void take_allocation(struct pass *p, struct walker *w, const struct raw_event *raw)
 {
     struct recording *r = p->r;
-    const struct memory_note *note = &r->memory.v[raw->note];
+    struct memory_note *note = &r->memory.v[raw->note];
     const struct nested *op = nest_around(p, &w->ops, raw->start, 0);
-    uint32_t device =
+    note->device =
         note->kind == DEVICE_CPU ? r->cpu : recording_device(r, note->kind, note->accelerator);
-    uint32_t holder = note->bytes > 0 ? op->site : 0;
-    if (note->address && note->bytes) {
-        uint32_t *known = map_at(&p->holders, note->address ^ (uint64_t)device << 52);
-        holder = note->bytes > 0 ? op->site : *known;
-        *known = note->bytes > 0 ? op->site : 0;
-    }
-    struct pool *pool = builder_pool(p->b, device);
-    vec_push(&pool->allocations, (struct allocation){raw->start, note->bytes, MAX(note->level, -1),
-                                                     holder, steps_at(p, raw->start)});
-    if (op->site && r->counts_releases)
-        builder_add(p->b, op->site, op->step, METRIC_RESIDUAL_BYTES, note->bytes);
-    if (op->site)
-        builder_add(p->b, op->site, op->step, METRIC_BYTES, MAX(note->bytes, 0));
+    note->time = raw->start;
+    note->step = steps_at(p, raw->start);
+    note->site = op->site;
+    note->op_step = op->step;
+    note->run = op->run;
+    if (note->is_refusal && !op->site)
+        note->site = frame_at(p, w, raw->start)->site;
+    if (note->is_refusal || !op->site)
+        return;
+    if (r->counts_releases)
+        builder_add(p->b, op->site, op->step, METRIC_RESIDUAL_BYTES,
+                    note->is_release ? -note->size : note->size);
+    builder_add(p->b, op->site, op->step, METRIC_BYTES, note->is_release ? 0 : note->requested);
 }
 
 picos walk_until(struct pass *p, struct walker *w, picos limit)

@@ -148,8 +148,8 @@ void details_free(struct details *details)
 
 bool args_is_memory(struct text_span name)
 {
-    return span_is(name, "[memory]") || span_is(name, "MemoryAllocation") ||
-           span_is(name, "MemoryDeallocation");
+    return span_is(name, "[memory]") || span_is(name, "[OutOfMemory]") ||
+           span_is(name, "MemoryAllocation") || span_is(name, "MemoryDeallocation");
 }
 
 /* TensorFlow's allocator for the first GPU is GPU_0_bfc. The others hold the host's memory. */
@@ -161,25 +161,63 @@ static bool is_gpu_allocator(struct text_span name, int64_t *number)
            json_decimal(span_between(name.text + 4, end), number, &fraction);
 }
 
+static int64_t size_of(const struct args *args, enum arg arg)
+{
+    int64_t size = args_number(args, arg, 0);
+    return MAX(size, 0);
+}
+
+/* An XSpace names a block's shape and op, but writes "(null)" for one that it does not know. */
+static str_id describe_block(struct recording *r, const struct args *args)
+{
+    struct buf text = {0};
+    for (enum arg arg = ARG_INPUT_SHAPES; arg; arg = arg == ARG_TF_OP ? ARG_UNKNOWN : ARG_TF_OP) {
+        struct text_span value = args_get(args, arg);
+        if (value.size && !span_is(value, "(null)"))
+            buf_printf(&text, "%s%.*s", text.n ? " of " : "", (int)value.size, value.text);
+    }
+    str_id id = text.n ? builder_bytes(r->b, text.v, text.n) : 0;
+    buf_free(&text);
+    return id;
+}
+
+/* What its allocator reserves is scratch space for programs, and so part of the level. */
+static void read_xla_memory(struct recording *r, const struct args *args, struct memory_note *note,
+                            int64_t *number)
+{
+    note->is_release = span_is(args_get(args, ARG_NAME), "MemoryDeallocation");
+    note->requested = size_of(args, ARG_REQUESTED_BYTES);
+    note->size = args_has(args, ARG_MEMORY_BYTES) ? note->size : note->requested;
+    note->about = note->is_release ? 0 : describe_block(r, args);
+    if (args_has(args, ARG_TPU_INDEX))
+        note->kind = DEVICE_TPU;
+    else if (is_gpu_allocator(args_get(args, ARG_ALLOCATOR), number))
+        note->kind = DEVICE_GPU;
+    else
+        note->allocator = args_text(r, args, ARG_ALLOCATOR);
+    note->reserves_scratch = true;
+    if (note->level >= 0)
+        note->level = sat_add(note->level, note->reserved);
+    if (note->kind != DEVICE_CPU && note->level >= 0 && args_has(args, ARG_MEMORY_AVAILABLE))
+        note->capacity = sat_add(note->level, size_of(args, ARG_MEMORY_AVAILABLE));
+}
+
 void args_add_memory(struct recording *r, struct thread *thread, struct moment time,
                      const struct args *args)
 {
-    struct memory_note note = {.bytes = args_number(args, ARG_MEMORY_BYTES, 0),
+    int64_t bytes = args_number(args, ARG_MEMORY_BYTES, 0);
+    struct memory_note note = {.size = MAX(bytes, sat_sub(0, bytes)),
+                               .requested = MAX(bytes, 0),
                                .level = args_number(args, ARG_MEMORY_LEVEL, -1),
-                               .address = args_number(args, ARG_MEMORY_ADDRESS, 0)};
+                               .reserved = size_of(args, ARG_MEMORY_RESERVED),
+                               .address = args_number(args, ARG_MEMORY_ADDRESS, 0),
+                               .is_release = bytes < 0,
+                               .is_refusal = span_is(args_get(args, ARG_NAME), "[OutOfMemory]")};
     int64_t number = args_number(args, ARG_TPU_INDEX, args_number(args, ARG_MEMORY_DEVICE_ID, 0));
-    if (args_has(args, ARG_TPU_INDEX) || args_has(args, ARG_REQUESTED_BYTES)) {
-        bool freed = span_is(args_get(args, ARG_NAME), "MemoryDeallocation");
-        note.bytes = sat_mul(args_number(args, ARG_REQUESTED_BYTES, 0), freed ? -1 : 1);
-        if (args_has(args, ARG_TPU_INDEX))
-            note.kind = DEVICE_TPU;
-        else if (is_gpu_allocator(args_get(args, ARG_ALLOCATOR), &number))
-            note.kind = DEVICE_GPU;
-        else
-            note.level = -1; /* it is one of several allocators' levels */
-    } else if (args_number(args, ARG_MEMORY_DEVICE_TYPE, 0)) {
+    if (args_has(args, ARG_TPU_INDEX) || args_has(args, ARG_REQUESTED_BYTES))
+        read_xla_memory(r, args, &note, &number);
+    else if (args_number(args, ARG_MEMORY_DEVICE_TYPE, 0))
         note.kind = DEVICE_GPU;
-    }
     note.accelerator = CLAMP(number, 0, INT32_MAX);
     recording_add(&thread->allocations, time, 0)->note = r->memory.n;
     vec_push(&r->memory, note);

@@ -15,9 +15,11 @@
     X(SEQUENCE, "Sequence number", "Python id") \
     X(GROUP_ID, "group_id", "Python parent id") \
     X(SNAPSHOT, "snapshot") \
-    X(MEMORY_BYTES, "Bytes") \
+    X(MEMORY_BYTES, "Bytes", "allocation_bytes") \
     X(MEMORY_ADDRESS, "Addr", "addr") \
     X(MEMORY_LEVEL, "Total Allocated", "bytes_allocated") \
+    X(MEMORY_RESERVED, "Total Reserved", "bytes_reserved") \
+    X(MEMORY_AVAILABLE, "bytes_available") \
     X(MEMORY_DEVICE_TYPE, "Device Type") \
     X(MEMORY_DEVICE_ID, "Device Id") \
     X(REQUESTED_BYTES, "requested_bytes") \

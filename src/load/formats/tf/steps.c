@@ -1,6 +1,7 @@
 /* What the nodes did in each step: their samples, events and memory. */
 #include "load/formats/tf/nodes.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "proto/tf_run_meta.fields.h"
 
@@ -281,7 +282,7 @@ void steps_add_memory(struct tf_graph *tf, const struct tf_node *node, uint32_t 
         add_to_pool(tf, device,
                     (struct allocation){steps_time(tf, memory->end_micros), 0,
                                         memory->in_use > 0 ? memory->in_use : -1, node->site,
-                                        step});
+                                        .step = step});
 }
 
 void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
@@ -291,8 +292,9 @@ void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint3
     int64_t bytes = (int64_t)tf_field(tf, record, F_AllocationRecord_alloc_bytes).value;
     uint32_t device = tf_site(tf, node)->device;
     if (bytes && device)
-        add_to_pool(tf, device,
-                    (struct allocation){steps_time(tf, micros), bytes, -1, node->site, step});
+        add_to_pool(
+            tf, device,
+            (struct allocation){steps_time(tf, micros), bytes, -1, node->site, .step = step});
 }
 
 static void add_windows(struct tf_graph *tf)
@@ -322,12 +324,43 @@ static void measure_last_step(struct tf_graph *tf)
     free(extents);
 }
 
+static int by_time(const void *context, uint32_t a, uint32_t b)
+{
+    const struct allocation *allocations = context;
+    return COMPARE(allocations[a].time, allocations[b].time);
+}
+
+/* A node's records hold no addresses, so a release ends its latest block of that size. What a step
+ * leaves behind ends with it. */
+static void find_blocks(struct pool *pool)
+{
+    struct pairing pairing = {0};
+    size_t first_of_step = 0;
+    vec_sort_stable(&pool->allocations, by_time);
+    vec_each(record, &pool->allocations) {
+        uint32_t moment = record - pool->allocations.v + 1;
+        for (; moment > 1 && record->step != record[-1].step && first_of_step < pool->blocks.n;
+             first_of_step++)
+            pool->blocks.v[first_of_step].until = MIN(pool->blocks.v[first_of_step].until, moment);
+        uint64_t key = hash_mix(hash_mix(map_pair(record->site, record->step), 0),
+                                MAX(record->bytes, sat_sub(0, record->bytes)));
+        if (record->bytes > 0)
+            pairing_allocate(&pairing, pool, key,
+                             (struct block){record->bytes, record->site, .from = moment});
+        else if (record->bytes)
+            pairing_release(&pairing, pool, key, moment);
+    }
+    pairing_free(&pairing);
+}
+
 void steps_finish(struct tf_graph *tf)
 {
     struct tf_steps *steps = steps_of(tf);
     add_windows(tf);
     lanes_finish(tf);
     measure_last_step(tf);
+    vec_each(pool, &tf->profile->pools)
+        find_blocks(pool);
     vec_each(entry, &steps->kept_of_site.entries)
         vec_push(&tf->profile->holdings,
                  (struct holding){entry->key, steps->kept.v[entry->value - 1].most});
