@@ -16,11 +16,21 @@ libopscope_a_SOURCES += \
 	src/analysis/critical/walk.c \
 	src/analysis/device_time.c \
 	src/analysis/device_time.h \
+	src/analysis/kernels.c \
+	src/analysis/kernels.h \
 	src/analysis/memory.c \
 	src/analysis/memory.h \
 	src/analysis/op_class.c \
 	src/analysis/op_class.h \
 	src/analysis/outside.c \
 	src/analysis/outside.h \
+	src/analysis/peaks.c \
+	src/analysis/peaks.h \
 	src/analysis/stragglers.c \
 	src/analysis/stragglers.h
+
+# The table is compiled in, and installed for people to read.
+dist_pkgdata_DATA = src/analysis/peaks.txt
+embedded += src/analysis/peaks.embed.c
+src/analysis/peaks.embed.c: src/analysis/peaks.txt build-aux/embed
+	$(EMBED) peak_files $(srcdir)/src/analysis/peaks.txt

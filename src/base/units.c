@@ -14,6 +14,7 @@ static const struct scale {
     [UNIT_TIME] = {PICOS_PER_NANO, {" ns", " us", " ms", " s"}},
     [UNIT_BYTES] = {1, {" B", " kB", " MB", " GB", " TB", " PB", " EB"}},
     [UNIT_PERCENT] = {1, {"%"}},
+    [UNIT_RATE] = {1, {""}},
 };
 
 struct number_text units_format(enum unit unit, double value)

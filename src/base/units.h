@@ -10,7 +10,7 @@ typedef int64_t picos;
 #define PICOS_PER_MILLI INT64_C(1000000000)
 #define PICOS_PER_SECOND INT64_C(1000000000000)
 
-enum unit { UNIT_COUNT, UNIT_TIME, UNIT_BYTES, UNIT_PERCENT };
+enum unit { UNIT_COUNT, UNIT_TIME, UNIT_BYTES, UNIT_PERCENT, UNIT_RATE };
 
 /* Returned by value, so that `units_time(t).text` can be an argument of printf. */
 struct number_text {

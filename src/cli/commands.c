@@ -123,6 +123,9 @@ bool command_open(struct args *args, struct error *error)
         (for_people || !(engine_profile(engine)->metrics & BIT(METRIC_MICROS))))
         query_select_useful(&query, engine_profile(engine));
     query.view = args->command->view;
+    if (query.group_by && !args_sets(args, "select") &&
+        (query.view == VIEW_OP || args->command == &no_command))
+        query_select_rates(&query, engine_profile(engine));
     bool ok = args->command->print(engine, &query, error);
     engine_free(engine);
     return ok;

@@ -21,6 +21,8 @@ static void renumber_steps(struct builder *b, const uint32_t *new_id)
     vec_each(member, &p->members)
         vec_each(call, &member->calls)
             call->step = new_id[call->step];
+    vec_each(rated, &p->rated)
+        rated->step = new_id[rated->step];
     vec_each(transfer, &p->transfers)
         transfer->step = new_id[transfer->step];
     vec_each(track, &p->tracks)
@@ -122,8 +124,25 @@ static void measure_ranks(struct profile *p)
             rank->start = rank->end = 0;
 }
 
+/* Which rates there can be, given the peaks. */
+static void note_rates(struct profile *p)
+{
+    bool stated = p->conventions.states_work && p->metrics & BIT(METRIC_ACCELERATOR_MICROS);
+    bool flops = stated && p->metrics & (BIT(METRIC_FLOAT_OPS) | BIT(METRIC_UTILIZATION));
+    bool bytes = stated && p->metrics & BIT(METRIC_ACCESSED_BYTES);
+    vec_each(rated, &p->rated) {
+        flops |= rated->float_ops > 0;
+        bytes |= rated->bytes > 0;
+    }
+    p->metrics |= flops ? BIT(METRIC_TFLOPS_PER_SECOND) | BIT(METRIC_MFU) : 0;
+    p->metrics |= flops && !stated ? BIT(METRIC_UTILIZATION) : 0;
+    p->metrics |= bytes ? BIT(METRIC_GIGABYTES_PER_SECOND) : 0;
+    p->metrics |= flops || bytes ? BIT(METRIC_ROOFLINE) | BIT(METRIC_RATED_MICROS) : 0;
+}
+
 static void note_contents(struct profile *p)
 {
+    note_rates(p);
     vec_each(site, &p->sites)
         for (int view = 0; view < VIEW_COUNT; view++)
             p->views |= site_in_view(site, view) << view;

@@ -5,7 +5,11 @@ libopscope_a_SOURCES += \
 	src/model/collectives.h \
 	src/model/events.c \
 	src/model/events.h \
+	src/model/formulas.c \
+	src/model/formulas.h \
 	src/model/freeze.c \
+	src/model/kernel_names.c \
+	src/model/kernel_names.h \
 	src/model/memory.c \
 	src/model/memory.h \
 	src/model/merge.c \

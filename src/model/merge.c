@@ -148,6 +148,12 @@ static void merge_steps(struct merge *m)
         struct step *step = &to->steps.v[m->steps[id]];
         step->wall = MAX(step->wall, from->steps.v[id].wall);
     }
+    vec_each(rated, &from->rated) {
+        rated->site = m->sites[rated->site];
+        rated->device = m->devices[rated->device];
+        rated->step = m->steps[rated->step];
+        vec_push(&to->rated, *rated);
+    }
     vec_each(window, &from->windows) {
         window->step = m->steps[window->step];
         window->rank = m->ranks[window->rank];

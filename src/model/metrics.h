@@ -19,13 +19,26 @@
     X(CPU_MICROS, "cpu_micros", "cpu", UNIT_TIME, "Time on the host") \
     X(RUN_COUNT, "run_count", "runs", UNIT_COUNT, "Number of executions", .usual = 40) \
     X(ACCESSED_BYTES, "accessed_bytes", "accessed", UNIT_BYTES, "Device memory read and written") \
-    /* Its samples are the time that the work would take at the device's peak FLOP rate. */ \
+    /* Its samples, where a profile states peaks, are the time that the work would take at them. */ \
     X(UTILIZATION, "utilization", "util", UNIT_PERCENT, \
       "Percent of the device's peak FLOP rate reached", .usual = 30, \
-      .scale = 100, .per = METRIC_ACCELERATOR_MICROS) \
+      .scale = 100, .per = METRIC_RATED_MICROS, .derive = rates_derive) \
     X(LIVE_BYTES, "live_bytes", "live", UNIT_BYTES, \
       "Memory that is in use at one moment, by where it was allocated") \
     X(OCCURRENCE, "occurrence", "nodes", UNIT_COUNT, "Number of distinct nodes") \
+    X(TFLOPS_PER_SECOND, "tflops_per_second", "TFLOP/s", UNIT_RATE, \
+      "Arithmetic done in a second of rated time", \
+      .scale = 1, .per = METRIC_RATED_MICROS, .derive = rates_derive) \
+    X(GIGABYTES_PER_SECOND, "gigabytes_per_second", "GB/s", UNIT_RATE, \
+      "Memory read and written in a second of rated time", \
+      .scale = 1e3, .per = METRIC_RATED_MICROS, .derive = rates_derive) \
+    X(ROOFLINE, "roofline", "roof", UNIT_PERCENT, \
+      "Percent reached of what the device's FLOP rate and bandwidth allow", \
+      .scale = 100, .per = METRIC_RATED_MICROS, .derive = rates_derive) \
+    X(MFU, "mfu", "mfu", UNIT_PERCENT, "Percent of the FLOPs that the devices could do in a step", \
+      .scale = 100, .whole = rates_capacity, .derive = rates_derive) \
+    X(RATED_MICROS, "rated_micros", "rated", UNIT_TIME, \
+      "Accelerator time of the ops whose work is known", .derive = rates_derive) \
     X(WAIT_MICROS, "wait_micros", "wait", UNIT_TIME, \
       "Time in collectives spent waiting for other ranks", .usual = 25) \
     X(CRITICAL_MICROS, "critical_micros", "critical", UNIT_TIME, \

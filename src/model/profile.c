@@ -34,6 +34,7 @@ void profile_free(struct profile *p)
                       p->pools.v,   p->holdings.v,    p->transfers.v, p->warnings.v, p->lacks.v};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(tables[i]);
+    vec_free(&p->rated);
     trie_free(&p->scopes);
     trie_free(&p->stacks);
     trie_free(&p->lists);

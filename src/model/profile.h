@@ -100,9 +100,34 @@ struct device {
     picos busy; /* their union over the whole recording */
     /* Each is 0 when unknown. */
     int capability; /* CUDA's major compute capability */
+    int units;      /* multiprocessors */
     int64_t memory_bytes;
     double peak_flops, peak_bandwidth; /* per second */
     picos last_step_span; /* RunMetadata: its nodes' first start to last end, in the last step */
+};
+
+/* The rates at which a device can work. */
+enum peak_rate {
+    PEAK_NONE,
+    PEAK_FP64,
+    PEAK_FP32,
+    PEAK_TF32,
+    PEAK_FP16,
+    PEAK_BF16,
+    PEAK_FP8,
+    PEAK_MEMORY,
+    PEAK_COUNT
+};
+
+/* Device time of ops whose work is known, and its share of that work. The ops of one row are alike,
+ * so that one of a device's peaks bounds them all. */
+struct rated {
+    uint32_t site, device;
+    uint32_t step : 24, peak : 6;
+    uint32_t multiplies : 1; /* its FLOPs are those of matrix products, which `peak` bounds */
+    uint32_t crosses_to_host : 1;
+    picos time;
+    int64_t float_ops, bytes;
 };
 
 /* The source position behind a place in the code view. */
@@ -228,6 +253,7 @@ struct conventions {
     bool whole_figures; /* times are whole microseconds, and means round down per site */
     bool only_memory;   /* it holds blocks of memory and no times */
     bool totals_only;   /* figures come from totals, and any events are merely for the timeline */
+    bool states_work;   /* the file gives the work of device ops, so all their time is rated */
 };
 
 struct profile {
@@ -258,6 +284,7 @@ struct profile {
     struct groups inputs; /* the edges of each consumer, in order */
 
     VEC(struct track) tracks; /* in order of first_id */
+    VEC(struct rated) rated;
     VEC(struct pool) pools;
     VEC(struct holding) holdings;
     VEC(struct transfer) transfers;

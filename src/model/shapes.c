@@ -4,21 +4,32 @@
 
 #include "base/text.h"
 
-/* PyTorch's, TensorFlow's and XLA's spellings. */
+const struct element_info elements[] = {
+    [ELEMENT_NONE] = {"",
+                      0,
+                      PEAK_NONE,
+                      {"", "Scalar", "ScalarList", "TensorList", "GenericList", "Int", "Double",
+                       "Bool"}},
+    [ELEMENT_FP64] = {"fp64", 8, PEAK_FP64, {"double", "float64", "f64"}},
+    [ELEMENT_FP32] = {"fp32", 4, PEAK_FP32, {"float", "float32", "f32"}},
+    [ELEMENT_FP16] = {"fp16", 2, PEAK_FP16, {"c10::Half", "half", "float16", "f16"}},
+    [ELEMENT_BF16] = {"bf16", 2, PEAK_BF16, {"c10::BFloat16", "bfloat16", "bf16"}},
+    [ELEMENT_FP8] = {"fp8", 1, PEAK_FP8, {NULL}},
+    [ELEMENT_I64] = {"i64", 8, PEAK_NONE, {"long int", "long", "int64", "s64"}},
+    [ELEMENT_I32] = {"i32", 4, PEAK_NONE, {"int", "int32", "s32"}},
+    [ELEMENT_I16] = {"i16", 2, PEAK_NONE, {"short int", "short", "int16", "s16"}},
+    [ELEMENT_I8] = {"i8", 1, PEAK_NONE, {"signed char", "int8", "s8"}},
+    [ELEMENT_U8] = {"u8", 1, PEAK_NONE, {"unsigned char", "uint8", "u8"}},
+    [ELEMENT_BOOL] = {"bool", 1, PEAK_NONE, {"bool", "pred"}},
+};
+
 enum element element_of(const char *type)
 {
-    static const char *const spellings[][5] = {
-        [ELEMENT_FP64] = {"double", "float64", "f64"},
-        [ELEMENT_FP32] = {"float", "float32", "f32"},
-        [ELEMENT_FP16] = {"c10::Half", "half", "float16", "f16"},
-        [ELEMENT_BF16] = {"c10::BFloat16", "bfloat16", "bf16"},
-    };
-    for (size_t element = 0; *type && element < COUNT_OF(spellings); element++)
-        for (const char *const *spelling = spellings[element]; *spelling; spelling++)
-            if (!strcmp(type, *spelling))
-                return element;
-    bool fp8 = strcasestr(type, "float8") || text_starts(type, "f8e");
-    return fp8 ? ELEMENT_FP8 : *type ? ELEMENT_OTHER : ELEMENT_NONE;
+    for (const struct element_info *e = elements; e < elements + ELEMENT_OTHER; e++)
+        for (size_t i = 0; i < COUNT_OF(e->spellings) && e->spellings[i]; i++)
+            if (*type == *e->spellings[i] && !strcmp(type, e->spellings[i]))
+                return e - elements;
+    return strcasestr(type, "float8") || text_starts(type, "f8e") ? ELEMENT_FP8 : ELEMENT_OTHER;
 }
 
 int element_bits(const char *type)
@@ -147,6 +158,22 @@ void shape_texts_free(struct shape_texts *t)
 {
     map_free(&t->known);
     strtab_free(&t->texts);
+}
+
+static const char *element_name(const struct profile *p, const struct operand *o)
+{
+    return o->element == ELEMENT_OTHER ? profile_text(p, o->type) : elements[o->element].name;
+}
+
+void shapes_print_elements(const struct profile *p, uint32_t list, struct buf *out)
+{
+    struct map seen = {0};
+    for (const struct operand *o = NULL; (o = shapes_next(p, list, o));) {
+        uint64_t key = map_pair(o->element, o->element == ELEMENT_OTHER ? o->type : 0);
+        if (o->rank && o->element && !(*map_at(&seen, key))++)
+            buf_printf(out, "%s%s", seen.entries.n > 1 ? "," : "", element_name(p, o));
+    }
+    map_free(&seen);
 }
 
 void shapes_print_types(const struct profile *p, uint32_t list, struct buf *out)

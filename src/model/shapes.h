@@ -12,8 +12,21 @@ enum element {
     ELEMENT_FP16,
     ELEMENT_BF16,
     ELEMENT_FP8,
+    ELEMENT_I64,
+    ELEMENT_I32,
+    ELEMENT_I16,
+    ELEMENT_I8,
+    ELEMENT_U8,
+    ELEMENT_BOOL,
     ELEMENT_OTHER
 };
+
+extern const struct element_info {
+    const char *name;
+    int size; /* in bytes; 0 if unknown */
+    enum peak_rate peak;
+    const char *spellings[8]; /* PyTorch's, TensorFlow's and XLA's */
+} elements[ELEMENT_OTHER + 1];
 
 #define SIZE_UNKNOWN INT64_MIN
 
@@ -61,5 +74,7 @@ struct shape_texts {
 str_id shapes_text(struct shape_texts *texts, const struct profile *p, uint32_t list);
 void shape_texts_free(struct shape_texts *texts);
 
+/* Appends the distinct element types of the tensors that shapes_print shows: "bf16,i64". */
+void shapes_print_elements(const struct profile *p, uint32_t list, struct buf *out);
 /* Appends each slot's type, "float,,Scalar", unless none has one. */
 void shapes_print_types(const struct profile *p, uint32_t list, struct buf *out);

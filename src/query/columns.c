@@ -1,5 +1,6 @@
 /* The table of columns: the metrics of model/metrics.h, and then the texts. */
-#include "query/query.h"
+#include "query/options.h"
+#include "query/rates.h"
 
 #define METRIC_ROW(id, ...) [METRIC_##id] = {__VA_ARGS__},
 
@@ -20,6 +21,8 @@ void query_select_useful(struct query *query, const struct profile *profile)
         useful &= ~BIT(METRIC_ACCELERATOR_MICROS); /* it would repeat the total */
     if (profile->conventions.totals_only)
         useful &= ~BIT(METRIC_CRITICAL_MICROS); /* and so would this */
+    if (!profile->conventions.states_work)
+        useful &= ~BIT(METRIC_UTILIZATION); /* it is known of a few ops only */
     struct selection *select = &query->select;
     select->count = 0;
     for (int place = 1; place < LAST_USUAL; place++)
@@ -32,4 +35,15 @@ void query_select_useful(struct query *query, const struct profile *profile)
         select->columns[select->count++] = METRIC_OCCURRENCE;
     if (profile->checkpoint && !profile_step_count(profile))
         select->columns[select->count++] = COLUMN_SHAPE;
+}
+
+void query_select_rates(struct query *query, const struct profile *profile)
+{
+    struct slice all = {profile,          0,          profile->steps.n,
+                        .rank = RANK_ALL, .steps = 1, .peaks = query->peaks.peaks};
+    struct selection *select = &query->select;
+    *select = (struct selection){{METRIC_MICROS, METRIC_RUN_COUNT}, 2};
+    for (int metric = METRIC_TFLOPS_PER_SECOND; metric <= METRIC_ROOFLINE; metric++)
+        if (profile->metrics & BIT(metric) && rates_sum(&all, metric) > 0)
+            select->columns[select->count++] = metric;
 }

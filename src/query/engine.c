@@ -144,6 +144,7 @@ bool engine_slices(const struct engine *engine, const struct query *query,
     if (!slice_make(main, engine->profile, query->step, query->rank, 0, error) ||
         !choose_memory(main, query, query->at, error))
         return false;
+    main->peaks = query->peaks.peaks;
     if (!query_compares(query))
         return true;
     const struct profile *base = query->base[0] ? engine_base(engine, query->base) : main->profile;
@@ -156,6 +157,7 @@ bool engine_slices(const struct engine *engine, const struct query *query,
                     of_others ? main->first_step : 0, error) ||
         !choose_memory(&slices[SIDE_BASE], query, query->base_at, error))
         return error_usage(error, "in the base, %s", error->text);
+    slices[SIDE_BASE].peaks = main->peaks;
     if (query->swap) {
         struct slice swapped = *main;
         *main = slices[SIDE_BASE];
@@ -173,12 +175,13 @@ static const struct tree *find_tree(struct engine *engine, const struct result *
     key.profiles[SIDE_MAIN] = result->slices[SIDE_MAIN].profile;
     key.profiles[SIDE_BASE] = base != key.profiles[SIDE_MAIN] ? base : NULL;
     key.view = query->view;
-    key.op_detail = key.view == VIEW_OP ? query->op_detail : DETAIL_NONE;
+    key.grouping = query_grouping(query);
+    key.op_detail = key.view == VIEW_OP && !key.grouping ? query->op_detail : DETAIL_NONE;
     key.cut_functions = key.view == VIEW_CODE && query->rules.cut_functions;
     key.fold_library = key.view == VIEW_CODE && query->fold_library;
     key.consumers = key.view == VIEW_GRAPH && query->consumers;
     key.references = key.view == VIEW_GRAPH && query->references;
-    key.merge_repeats = key.view != VIEW_GRAPH && query->merge_repeats;
+    key.merge_repeats = key.view != VIEW_GRAPH && !key.grouping && query->merge_repeats;
     key.invert = key.view <= VIEW_CODE && query->invert;
     key.for_people = key.view == VIEW_SCOPE && query->for_people;
     vec_each(tree, &engine->trees)
@@ -193,7 +196,7 @@ static unsigned needed_metrics(const struct query *query)
     unsigned needed = BIT(METRIC_MICROS) | BIT(METRIC_ACCELERATOR_MICROS) | BIT(METRIC_CPU_MICROS);
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         if (query_uses(query, metric))
-            needed |= BIT(metric) | (columns[metric].scale ? BIT(columns[metric].per) : 0);
+            needed |= BIT(metric) | (columns[metric].per ? BIT(columns[metric].per) : 0);
     return needed & BIT(METRIC_OCCURRENCE) ? needed | BIT(METRIC_RUN_COUNT) : needed;
 }
 

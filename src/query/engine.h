@@ -19,6 +19,7 @@ enum row_flag {
  * over the type's sites, and total adds what ran inside them. */
 struct series {
     int64_t *own, *total;
+    double whole; /* of a metric that has one */
 };
 
 /* One device's or rank's part of the first metric, on each side. */

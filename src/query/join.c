@@ -69,7 +69,8 @@ static void prepare_side(struct joined_side *side, const struct outline *outline
                                  .joined_node = xcalloc(count, sizeof *side->joined_node)};
     struct buf scratch = {0};
     for (size_t node = 0; node < count; node++)
-        side->stems[node] = stem_of(label_of(side, node), stems, &scratch);
+        side->stems[node] =
+            stems ? stem_of(label_of(side, node), stems, &scratch) : label_of(side, node);
     buf_free(&scratch);
     struct groups children = outline_children(outline);
     for (size_t node = 0; node < count; node++)
@@ -159,13 +160,13 @@ static void pair_children(struct joiner *j, uint32_t parent)
     }
 }
 
-struct outline outline_join(const struct outline sides[SIDE_COUNT],
+struct outline outline_join(const struct outline sides[SIDE_COUNT], bool exact,
                             uint32_t *joined_node[SIDE_COUNT])
 {
     struct joiner j = {0};
     struct strtab stems = {0};
     for (int side = 0; side < SIDE_COUNT; side++)
-        prepare_side(&j.sides[side], &sides[side], &stems);
+        prepare_side(&j.sides[side], &sides[side], exact ? NULL : &stems);
     add_pair(&j, 0, 0, 0);
     for (uint32_t node = 0; node < j.joined.nodes.n; node++)
         pair_children(&j, node);

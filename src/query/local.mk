@@ -20,6 +20,8 @@ libopscope_a_SOURCES += \
 	src/query/pattern.h \
 	src/query/query.h \
 	src/query/range.c \
+	src/query/rates.c \
+	src/query/rates.h \
 	src/query/reshape.c \
 	src/query/result.c \
 	src/query/result.h \

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/sort.h"
@@ -71,6 +72,10 @@ const struct option options[] = {
      "Exit 3 if the step time grew by more than this percent, beyond noise", NULL, WORDS("off")},
     {"op_detail", OPTION_CHOICE, AT(op_detail), "none", NULL, "What op types unfold into", NULL,
      WORDS("none", "nodes", "shapes", "kernels")},
+    {"group_by", OPTION_CHOICE, AT(group_by), "type", NULL, "What the op view has a row for", NULL,
+     WORDS("type", "kernel", "category", "shape")},
+    {"peaks", OPTION_PEAKS, AT(peaks), "", NULL,
+     "The devices' peak rates: a name, or such as bf16:312,memory:1555", NULL, NULL},
     FLAG(reverse, "Sort the other way round"),
     FLAG(host_spans, "Add XSpace's annotations and other host spans to the scope view"),
     FLAG(fold_library, "Fold each run of library frames into one row of the code view"),
@@ -480,6 +485,23 @@ static void print_range(const struct value *p)
         buf_puts(p->out, p->option->words[0]);
 }
 
+static bool parse_peaks(const struct value *p)
+{
+    struct given_peaks given = {0};
+    if (snprintf(given.text, sizeof given.text, "%s", p->text) >= (int)sizeof given.text)
+        return error_usage(p->error, "the list is over the limit of %zu bytes",
+                           sizeof given.text - 1);
+    if (!peaks_parse(p->text, &given.peaks, p->error))
+        return false;
+    *(struct given_peaks *)p->field = given;
+    return true;
+}
+
+static void print_peaks(const struct value *p)
+{
+    buf_puts(p->out, ((const struct given_peaks *)p->field)->text);
+}
+
 static const struct {
     bool (*parse)(const struct value *);
     void (*print)(const struct value *);
@@ -498,6 +520,7 @@ static const struct {
     [OPTION_OUTPUT] = {parse_output, print_output, "FORMAT or FORMAT:outfile=FILE, with one of "},
     [OPTION_MOMENT] = {parse_moment, print_moment, "event:NUMBER, or "},
     [OPTION_NAME] = {parse_path, print_text, ""},
+    [OPTION_PEAKS] = {parse_peaks, print_peaks, ""},
     [OPTION_PATH] = {parse_path, print_text, ""},
     [OPTION_PERCENT] = {parse_percent, print_percent, "a percentage, or "},
     [OPTION_RANGE] = {parse_range, print_range, "two times, as in 12ms..15.5ms, or "},

@@ -1,5 +1,6 @@
 #include "query/outline.h"
 
+#include "analysis/kernels.h"
 #include "analysis/op_class.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -170,6 +171,50 @@ static void outline_ops(struct outline *o, const struct profile *p, enum op_deta
     free(node_of_type);
 }
 
+static void put_shape_label(const struct profile *p, const struct site *site, struct buf *out)
+{
+    buf_printf(out, "%s ", profile_text(p, site->type));
+    shapes_print(p, site->inputs, true, out);
+    buf_putc(out, ' ');
+    shapes_print_elements(p, site->inputs, out);
+    while (out->n > strlen(profile_text(p, site->type)) && vec_last(out) == ' ')
+        out->n--;
+}
+
+/* Kernels and categories are those of device work. Where there is none, ops have categories. */
+static void outline_groups(struct outline *o, const struct profile *p, enum grouping grouping,
+                           struct strtab *labels)
+{
+    const struct kernels *kernels = grouping == GROUP_SHAPE ? NULL : kernels_of(p);
+    struct trie trie = {0};
+    struct map nodes = {0};
+    struct buf text = {0};
+    for (size_t id = 0; id < p->sites.n; id++) {
+        const struct site *site = &p->sites.v[id];
+        o->site_node[id] = NO_ROW;
+        if (!site_in_view(site, VIEW_OP) ||
+            (kernels && !kernels->name[id] && (kernels->any || grouping == GROUP_KERNEL)))
+            continue;
+        uint32_t *node = map_at(&nodes, !kernels ? map_pair(site->type, site->inputs)
+                                        : grouping == GROUP_KERNEL ? kernels->name[id]
+                                                                   : kernels->category[id]);
+        if (!*node) {
+            text.n = 0;
+            if (!kernels)
+                put_shape_label(p, site, &text);
+            else
+                buf_puts(&text, grouping == GROUP_KERNEL
+                                    ? strtab_text(&kernels->names, kernels->name[id])
+                                    : category_name(kernels->category[id]));
+            *node = merge_node(o, &trie, 0, labels, strtab_add(labels, text.v, text.n), 0);
+        }
+        o->site_node[id] = *node;
+    }
+    buf_free(&text);
+    map_free(&nodes);
+    trie_free(&trie);
+}
+
 struct outline outline_make(const struct profile *profile, const struct tree_key *key,
                             struct strtab *labels)
 {
@@ -181,6 +226,8 @@ struct outline outline_make(const struct profile *profile, const struct tree_key
         outline_code(&o, profile, key, labels);
     else if (key->view == VIEW_GRAPH)
         outline_graph(&o, profile);
+    else if (key->grouping)
+        outline_groups(&o, profile, key->grouping, labels);
     else
         outline_ops(&o, profile, key->op_detail, labels);
     if (key->for_people && profile->conventions.trace_style == TRACE_STYLE_XLA &&

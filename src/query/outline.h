@@ -25,8 +25,9 @@ int outline_by_label(const void *nodes, uint32_t a, uint32_t b);
 struct groups outline_children(const struct outline *outline);
 
 /* Matches the rows of two runs. Sets joined_node[side] to an array, which the caller frees, of
- * where each of that side's nodes went. Swapping the sides changes neither pairs nor order. */
-struct outline outline_join(const struct outline sides[SIDE_COUNT],
+ * where each of that side's nodes went. Swapping the sides changes neither pairs nor order. With
+ * `exact`, only equal names pair up. */
+struct outline outline_join(const struct outline sides[SIDE_COUNT], bool exact,
                             uint32_t *joined_node[SIDE_COUNT]);
 
 /* Hangs the nodes of a flat outline on the profiles' edges, depth first. `joined_node` is as above,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/memory.h"
+#include "analysis/peaks.h"
 
 enum dialect { DIALECT_NATIVE, DIALECT_TFPROF };
 
@@ -30,6 +31,8 @@ enum column {
 
 enum { LAST_USUAL = 100 };
 
+struct slice;
+
 struct column_info {
     const char *name;    /* in options, CSV and JSON */
     const char *heading; /* in tables and on screen */
@@ -38,10 +41,14 @@ struct column_info {
     /* Shown without being asked for, if the profile has it, in this order; 0 for never. */
     int usual;
     /* A metric is summed over sites and averaged over steps, unless it has a scale. Then it is a
-     * ratio, which does not add up: scale times its sum, over the sum of the metric `per`. */
+     * ratio, which does not add up: scale times its sum, over the sum of the metric `per` or
+     * else over the slice's `whole`. */
     double scale;
     enum metric per;
     bool is_mean_of_ranks; /* rather than their sum */
+    double (*whole)(const struct slice *slice);
+    /* For a metric that is not in the samples: sets each site's sum, which is 0 at first. */
+    void (*derive)(const struct slice *slice, enum metric metric, enum view view, int64_t *values);
 };
 
 extern const struct column_info columns[COLUMN_COUNT];
@@ -70,6 +77,15 @@ enum pattern_role {
 enum op_detail { DETAIL_NONE, DETAIL_NODES, DETAIL_SHAPES, DETAIL_KERNELS };
 
 enum split { SPLIT_NONE, SPLIT_DEVICE, SPLIT_RANK, SPLIT_COUNT };
+
+/* What the op view has a row for. Any but the first makes it a flat table. */
+enum grouping { GROUP_TYPE, GROUP_KERNEL, GROUP_CATEGORY, GROUP_SHAPE, GROUP_COUNT };
+
+/* The peaks that the user gives, and the text that gave them. */
+struct given_peaks {
+    struct peaks peaks;
+    char text[256];
+};
 
 enum output_format {
     OUTPUT_STDOUT, /* the dialect's own text */
@@ -123,7 +139,8 @@ struct query {
     bool host_spans;
     bool fold_library;
     bool consumers, references; /* the graph view */
-    int op_detail;
+    int op_detail, group_by;
+    struct given_peaks peaks;
     bool merge_repeats, invert;
     int split_by;
     struct interval time_range; /* see slice.h */
@@ -163,6 +180,11 @@ static inline bool query_has_base(const struct query *query)
 static inline bool query_compares(const struct query *query)
 {
     return query_has_base(query) || (query->what_if[0] && query->for_people);
+}
+
+static inline enum grouping query_grouping(const struct query *query)
+{
+    return query->view == VIEW_OP ? query->group_by : GROUP_TYPE;
 }
 
 /* The first selected metric, which bars, growth and single-figure exports use. */

@@ -12,8 +12,9 @@ void slice_narrow(struct slice *slice, struct interval range, int64_t step)
         return;
     slice->range = range;
     if (step < 0)
-        *slice = (struct slice){slice->profile,      0,          slice->profile->steps.n,
-                                .rank = slice->rank, .steps = 1, .range = range};
+        *slice = (struct slice){slice->profile,       0,          slice->profile->steps.n,
+                                .rank = slice->rank,  .steps = 1, .range = range,
+                                .peaks = slice->peaks};
 }
 
 struct interval slice_range_on(const struct slice *slice, uint32_t rank)

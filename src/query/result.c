@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "analysis/kernels.h"
 #include "analysis/outside.h"
 #include "base/sort.h"
 #include "model/shapes.h"
 #include "query/options.h"
 #include "query/pattern.h"
+#include "query/rates.h"
 
 int64_t result_sum(const struct result *result, enum side side, enum metric metric,
                    enum figure figure, uint32_t row)
@@ -20,6 +22,8 @@ double result_value(const struct result *result, enum side side, enum metric met
 {
     double value = (double)result_sum(result, side, metric, figure, row);
     const struct column_info *column = &columns[metric];
+    if (column->whole)
+        return column->scale * ratio(value, result->series[side][metric].whole);
     if (column->scale)
         return column->scale *
                ratio(value, (double)result_sum(result, side, column->per, figure, row));
@@ -156,6 +160,9 @@ bool result_why_empty(const struct result *result, struct buf *out)
         buf_printf(out, "this profile has no %s view", view_names[view]);
         if (p->view_hints[view])
             buf_printf(out, ": %s", profile_text(p, p->view_hints[view]));
+    } else if (result->tree->key.grouping == GROUP_KERNEL && !kernels_of(p)->any) {
+        buf_puts(out, "this profile has no kernels, as nothing ran on an accelerator; "
+                      "group_by=category and group_by=shape group its ops");
     } else if (result->hidden) {
         buf_printf(out, "all %s rows are hidden by ", units_grouped(result->hidden).text);
         result_hiders(result, out);
@@ -194,13 +201,29 @@ void result_step_caveats(const struct result *result, struct buf *out)
                  "holds");
 }
 
+/* Says once why shares of a peak that the query selects are blank. */
+static void put_peak_caveat(const struct result *result, struct buf *out)
+{
+    static const enum metric shares[] = {METRIC_ROOFLINE, METRIC_UTILIZATION, METRIC_MFU};
+    struct buf lack = {0};
+    for (size_t i = 0; i < COUNT_OF(shares) && !lack.n; i++)
+        for (int side = 0; side < result->sides && !lack.n; side++)
+            if (query_selects(&result->query, shares[i]))
+                rates_lack(&result->slices[side], shares[i], &lack);
+    if (lack.n)
+        buf_join(out, "; ", buf_text(&lack));
+    buf_free(&lack);
+}
+
 void result_caveats(const struct result *result, struct buf *out)
 {
+    put_peak_caveat(result, out);
     static const struct {
         enum metric metric;
         enum site_flag flag;
         const char *noun, *unknown;
     } gaps[] = {{METRIC_FLOAT_OPS, SITE_FLOPS_UNKNOWN, "op", "arithmetic is not recorded"},
+                {METRIC_MFU, SITE_FLOPS_UNKNOWN, "op", "arithmetic is not recorded"},
                 {METRIC_PARAMS, SITE_PARAMS_UNKNOWN, "variable", "shape is not known"}};
     const struct slice *slice = &result->slices[SIDE_MAIN];
     const struct profile *p = slice->profile;
@@ -215,11 +238,16 @@ void result_caveats(const struct result *result, struct buf *out)
         int64_t count = 0;
         if (!query_selects(&result->query, gaps[i].metric))
             continue;
+        /* A table of kernels has no rows for the ops that launched them. */
+        uint16_t *present =
+            result->tree->key.grouping ? slice_site_presence(slice, VIEW_OP, false) : NULL;
         int64_t *counts = slice_site_values(slice, METRIC_OCCURRENCE, result->query.view);
         for (size_t site = 1; site < p->sites.n; site++)
-            if (result->accounted[SIDE_MAIN][site] && p->sites.v[site].flags & gaps[i].flag)
+            if ((present ? present[site] : result->accounted[SIDE_MAIN][site]) &&
+                p->sites.v[site].flags & gaps[i].flag)
                 count += counts[site] / slice_divisor(slice);
         free(counts);
+        free(present);
         if (count)
             buf_printf(out, "%s%s leaves out %s %s%s whose %s", out->n ? "; " : "",
                        columns[gaps[i].metric].name, units_grouped(count).text, gaps[i].noun,

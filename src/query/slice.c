@@ -128,6 +128,9 @@ bool slice_make(struct slice *slice, const struct profile *p, int64_t step, int6
 
 bool slice_equal(const struct slice *a, const struct slice *b)
 {
+    for (int peak = 0; peak < PEAK_COUNT; peak++)
+        if (a->peaks.rates[peak] != b->peaks.rates[peak])
+            return false;
     return a->profile == b->profile && a->first_step == b->first_step &&
            a->end_step == b->end_step && a->skipped_step == b->skipped_step && a->mean == b->mean &&
            a->rank == b->rank && a->device == b->device && a->range.start == b->range.start &&
@@ -208,7 +211,7 @@ static int64_t *live_values(const struct slice *slice)
     return values;
 }
 
-int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view)
+int64_t *slice_stored_values(const struct slice *slice, enum metric metric, enum view view)
 {
     if (metric == METRIC_LIVE_BYTES)
         return live_values(slice);
@@ -232,6 +235,15 @@ int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum v
     add_sets(values, slice, metric, view, true);
     if (metric == METRIC_OCCURRENCE)
         count_sites(values, slice, view);
+    return values;
+}
+
+int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view)
+{
+    if (!columns[metric].derive)
+        return slice_stored_values(slice, metric, view);
+    int64_t *values = xcalloc(slice->profile->sites.n, sizeof *values);
+    columns[metric].derive(slice, metric, view, values);
     return values;
 }
 

@@ -13,6 +13,7 @@ struct slice {
     int32_t rank;          /* an index into profile->ranks, or RANK_ALL */
     int64_t steps;         /* how many steps that makes; at least 1 */
     struct interval range; /* of time, from each rank's start; empty for all of it */
+    struct peaks peaks;    /* those that the user gives */
 
     /* See slice_choose_memory. The pool is NULL until then, or if there is none. */
     const struct pool *pool;
@@ -72,6 +73,8 @@ static inline int64_t slice_divisor(const struct slice *slice)
 
 /* Each site's figure as `view` counts it, yet to be divided. The caller frees the array. */
 int64_t *slice_site_values(const struct slice *slice, enum metric metric, enum view view);
+/* The same from the samples alone, even of a metric that is derived. */
+int64_t *slice_stored_values(const struct slice *slice, enum metric metric, enum view view);
 /* On how many of the slice's ranks each site did anything. The caller frees the array. */
 uint16_t *slice_site_presence(const struct slice *slice, enum view view, bool with_critical);
 

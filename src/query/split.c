@@ -16,17 +16,17 @@ static const char *name_of(const struct profile *p, enum split split, size_t ind
 
 /* Each site's figure on the devices or the rank of this name; NULL if there is no such rank. */
 static int64_t *values_on(const struct slice *whole, enum split split, const char *name,
-                          enum metric metric, enum view view)
+                          enum metric metric, const struct tree_key *key)
 {
     const struct profile *p = whole->profile;
     struct slice slice = *whole;
     if (split == SPLIT_RANK) {
         for (slice.rank = 0; (size_t)slice.rank < p->ranks.n; slice.rank++)
             if (slice_has_rank(whole, slice.rank) && !strcmp(name_of(p, split, slice.rank), name))
-                return slice_site_values(&slice, metric, view);
+                return figures_site_values(key, &slice, metric);
         return NULL;
     }
-    int64_t *values = slice_site_values(whole, metric, view);
+    int64_t *values = figures_site_values(key, whole, metric);
     bool *named = xcalloc(p->devices.n, sizeof *named);
     for (size_t device = 0; device < p->devices.n; device++)
         named[device] = !strcmp(name_of(p, split, device), name);
@@ -80,10 +80,9 @@ portion_vec figures_split(const struct figures *f, enum split split, enum metric
                                                                  : buf_text(&name));
         buf_free(&name);
         for (int side = 0; side < f->sides; side++)
-            portion.series[side] =
-                figures_add_up(f, side,
-                               values_on(&f->slices[side], split, strtab_text(&names, id), metric,
-                                         f->tree->key.view));
+            portion.series[side] = figures_add_up(
+                f, side,
+                values_on(&f->slices[side], split, strtab_text(&names, id), metric, &f->tree->key));
         if (weight_of(&portion) != 0)
             vec_push(&portions, portion);
         else

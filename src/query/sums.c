@@ -1,5 +1,6 @@
 #include "query/sums.h"
 
+#include "analysis/kernels.h"
 #include "query/pattern.h"
 
 /* tfprof's type for a scope that is not itself a node. */
@@ -217,13 +218,49 @@ static void total_ops(const struct tree *tree, const struct tree_side *side,
     }
 }
 
+/* A kernel's runs are its events, where it has any, whereas the samples count those of its op. */
+static void count_kernels(const struct slice *slice, int64_t *values)
+{
+    const struct profile *p = slice->profile;
+    bool *has_events = xcalloc(p->sites.n, sizeof *has_events);
+    vec_each(track, &p->tracks) {
+        if (p->devices.v[track->device].kind == DEVICE_CPU || !slice_has_rank(slice, track->rank))
+            continue;
+        vec_each(event, &track->events) {
+            if (!event_on_device(event) || !slice_has_step(slice, event->step))
+                continue;
+            values[event->site] = has_events[event->site] ? values[event->site] + 1 : 1;
+            has_events[event->site] = true;
+        }
+    }
+    for (size_t site = 1; site < p->sites.n && slice->mean && p->conventions.whole_figures; site++)
+        values[site] /= has_events[site] ? slice->steps : 1;
+    free(has_events);
+}
+
+/* Rows of device work hold no host time, even where a site has both. */
+int64_t *figures_site_values(const struct tree_key *key, const struct slice *slice,
+                             enum metric metric)
+{
+    bool of_kernels = (key->grouping == GROUP_KERNEL || key->grouping == GROUP_CATEGORY) &&
+                      kernels_of(slice->profile)->any;
+    if (of_kernels && metric == METRIC_CPU_MICROS)
+        return xcalloc(slice->profile->sites.n, sizeof(int64_t));
+    int64_t *values = slice_site_values(
+        slice, of_kernels && metric == METRIC_MICROS ? METRIC_ACCELERATOR_MICROS : metric,
+        key->view);
+    if (of_kernels && metric == METRIC_RUN_COUNT)
+        count_kernels(slice, values);
+    return values;
+}
+
 struct series figures_add_up(const struct figures *f, enum side side, int64_t *values)
 {
     const struct slice *slice = &f->slices[side];
     const struct tree *tree = f->tree;
     const struct tree_side *places = tree_side(tree, side);
     struct series series = {xcalloc(tree->count, sizeof *series.own),
-                            xcalloc(tree->count, sizeof *series.total)};
+                            xcalloc(tree->count, sizeof *series.total), 0};
     if (!values)
         return series;
     for (size_t site = 1; site < slice->profile->sites.n; site++) {
@@ -232,7 +269,7 @@ struct series figures_add_up(const struct figures *f, enum side side, int64_t *v
         else if (values[site])
             values[site] = 0;
     }
-    if (tree->key.view == VIEW_OP)
+    if (tree->key.view == VIEW_OP && !tree->key.grouping)
         total_ops(tree, places, slice->profile, values, series);
     else
         total_tree(tree, series);
@@ -243,7 +280,9 @@ struct series figures_add_up(const struct figures *f, enum side side, int64_t *v
 struct series figures_sum(const struct figures *f, enum side side, const struct slice *slice,
                           enum metric metric)
 {
-    bool recorded = slice->profile->metrics & BIT(metric);
-    return figures_add_up(f, side,
-                          recorded ? slice_site_values(slice, metric, f->tree->key.view) : NULL);
+    bool recorded = slice->profile->metrics & BIT(metric) || columns[metric].derive;
+    struct series series = figures_add_up(
+        f, side, recorded ? figures_site_values(&f->tree->key, slice, metric) : NULL);
+    series.whole = columns[metric].whole ? columns[metric].whole(slice) : 0;
+    return series;
 }

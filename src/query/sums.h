@@ -27,6 +27,9 @@ struct figures *figures_make(const struct result *result, const atomic_bool *can
 bool figures_suit(const struct figures *figures, const struct result *result);
 void figures_release(struct figures *figures);
 
+/* slice_site_values, as the rows of a tree count them. */
+int64_t *figures_site_values(const struct tree_key *key, const struct slice *slice,
+                             enum metric metric);
 /* Sums a metric over any slice of one side's profile. */
 struct series figures_sum(const struct figures *figures, enum side side, const struct slice *slice,
                           enum metric metric);

@@ -57,7 +57,9 @@ static struct outline make_outline(struct tree *tree)
         tree->sides[side].site_row = sides[side].site_node;
         sides[side].site_node = NULL;
     }
-    struct outline outline = joins ? outline_join(sides, joined_node) : sides[SIDE_MAIN];
+    struct outline outline =
+        joins ? outline_join(sides, tree->key.grouping == GROUP_SHAPE, joined_node)
+              : sides[SIDE_MAIN];
     for (int side = 0; joins && side < SIDE_COUNT; side++) {
         move_sites(tree, side, joined_node[side]);
         outline_free(&sides[side]);
@@ -194,7 +196,7 @@ struct tree *tree_build(const struct tree_key *key)
         struct tree_side *side = &tree->sides[i];
         const struct profile *p = key->profiles[i];
         side->sites = groups_make(side->site_row, sizeof *side->site_row, p->sites.n, tree->count);
-        if (key->view == VIEW_OP)
+        if (key->view == VIEW_OP && !key->grouping)
             side->nested = find_nested(tree, p, side->site_row);
     }
     return tree;

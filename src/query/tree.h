@@ -22,6 +22,7 @@ enum tree_mark {
 struct tree_key {
     const struct profile *profiles[SIDE_COUNT]; /* the base is NULL unless it is another profile */
     enum view view;
+    enum grouping grouping;
     int op_detail;
     bool cut_functions, fold_library, consumers, references;
     bool merge_repeats, invert;

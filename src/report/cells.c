@@ -106,7 +106,7 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
         cells[count++].portion = portion - result->portions.v;
         buf_free(&heading);
     }
-    if (result->sides == 1 && !flat && !result->tree->key.invert)
+    if (result->sides == 1 && !flat && !result->tree->key.grouping && !result->tree->key.invert)
         cells[count++] = make_cell(CELL_VALUE, metric, !figure, figure_names[!figure]);
     return count;
 }

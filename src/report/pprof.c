@@ -87,7 +87,7 @@ bool write_pprof(const struct report *report, FILE *out, struct error *error)
     struct stacks s = {report, pprof_open(out), query_metric(&result->query),
                        .locations = xcalloc(result->lines.n, sizeof *s.locations)};
     if (columns[s.metric].scale) /* a ratio does not add up, but the time behind it does */
-        s.metric = columns[s.metric].per;
+        s.metric = METRIC_ACCELERATOR_MICROS;
     add_type(&s);
     for (uint32_t line = report->top; line != NO_LINE; line = report_next(report, line)) {
         s.locations[line] = add_location(&s, line);

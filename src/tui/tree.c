@@ -108,7 +108,7 @@ static const char *name_of(const struct layout *l, uint32_t line, struct buf *sc
 static int natural_width(const struct cell *cell)
 {
     static const int of_unit[] = {
-        [UNIT_COUNT] = 5, [UNIT_TIME] = 7, [UNIT_BYTES] = 7, [UNIT_PERCENT] = 5};
+        [UNIT_COUNT] = 5, [UNIT_TIME] = 7, [UNIT_BYTES] = 7, [UNIT_PERCENT] = 5, [UNIT_RATE] = 5};
     int width = cell->kind == CELL_TEXT    ? TEXT_WIDTH
                 : cell->kind == CELL_SHARE ? 5
                 : cell->kind == CELL_CHANGE_SHARE

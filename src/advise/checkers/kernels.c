@@ -6,10 +6,10 @@
 static unsigned elements_of(const struct profile *p, const struct site *site)
 {
     const char *type = profile_attr(p, site, "T");
-    unsigned elements = type ? BIT(element_of(type)) : 0;
+    unsigned found = type ? BIT(element_of(type)) : 0;
     for (const struct operand *o = NULL; (o = shapes_next(p, site->inputs, o));)
-        elements |= BIT(o->element);
-    return elements;
+        found |= BIT(o->element);
+    return found;
 }
 
 /* CLASS(16_BIT), CLASS(32_BIT), or 0 if neither the kernel nor the types tell. */
@@ -20,10 +20,10 @@ static class_set precision_of(const struct advisor *a, uint32_t id)
     class_set classes = a->classes->sites[id];
     if (classes & (CLASS(16_BIT) | CLASS(32_BIT)))
         return classes & CLASS(16_BIT) ? CLASS(16_BIT) : CLASS(32_BIT);
-    unsigned elements = elements_of(a->profile, site);
-    if (elements & (BIT(ELEMENT_FP16) | BIT(ELEMENT_BF16) | BIT(ELEMENT_FP8)))
+    unsigned found = elements_of(a->profile, site);
+    if (found & (BIT(ELEMENT_FP16) | BIT(ELEMENT_BF16) | BIT(ELEMENT_FP8)))
         return CLASS(16_BIT);
-    return elements & (BIT(ELEMENT_FP32) | BIT(ELEMENT_FP64)) ? CLASS(32_BIT) : 0;
+    return found & (BIT(ELEMENT_FP32) | BIT(ELEMENT_FP64)) ? CLASS(32_BIT) : 0;
 }
 
 /* Matrix maths that runs in 32 bits on a GPU that has faster units. */

@@ -179,12 +179,14 @@ bool recording_attribute(struct recording *r, struct error *error)
     markers_find_stub(&p);
     if (r->records_all_work)
         lost_kernels_warn(&p);
+    work_finish(&p);
     vec_free(&walkers);
     vec_free(&p.markers);
     vec_free(&p.spans);
     map_free(&p.group_steps);
     map_free(&p.call_pages);
     vec_free(&p.calls);
+    vec_free(&p.call_workers);
     vec_free(&p.launchers);
     map_free(&p.frame_sites);
     map_free(&p.grafts);

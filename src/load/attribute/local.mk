@@ -13,4 +13,5 @@ libopscope_a_SOURCES += \
 	src/load/attribute/recording.c \
 	src/load/attribute/recording.h \
 	src/load/attribute/steps.c \
-	src/load/attribute/walk.c
+	src/load/attribute/walk.c \
+	src/load/attribute/work.c

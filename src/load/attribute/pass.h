@@ -40,6 +40,19 @@ struct marker {
 typedef VEC(struct marker) marker_vec;
 typedef VEC(struct window) window_vec;
 
+/* A run of an op that has a formula. */
+struct worker {
+    uint32_t meaning, outer; /* the innermost such run around it, or 0 */
+    uint32_t site;
+    uint32_t step : 24;
+    uint32_t is_wrapper : 1; /* an op of its family lies inside, and is counted in its place */
+};
+
+/* A device event, and the counted op that it belongs to. */
+struct launched {
+    uint32_t worker, event;
+};
+
 struct pass {
     struct recording *r;
     struct builder *b;
@@ -58,13 +71,16 @@ struct pass {
 
     /* Correlations come in runs, so the id of each one's call is kept in pages. */
     struct map call_pages;
-    id_vec calls;
+    id_vec calls, call_workers; /* the second is shorter if the later calls have no worker */
     uint32_t page_key, page, first_correlation;
     const struct track *call_track; /* that of the last call that was looked up */
     VEC(struct launcher) launchers; /* for each call's site */
     int64_t unclaimed_work; /* how much has no correlation, so that its launch is not known */
 
     VEC(struct collective_mark) marks; /* in order of id */
+
+    VEC(struct worker) workers;
+    VEC(struct launched) launched;
 
     struct map frame_sites, grafts, sequences;
     VEC(struct forward) forwards; /* for each entry of `sequences` */
@@ -82,6 +98,7 @@ struct nested {
     uint32_t caller; /* the innermost site or path that is not a runtime call's */
     uint32_t stack;  /* its place in the code view */
     uint32_t run;    /* the outermost op around it: an index in run_ends, plus 1 */
+    uint32_t worker; /* the innermost op that has a formula */
     bool in_op, in_backward;
 };
 
@@ -171,6 +188,17 @@ void collectives_record(struct pass *p);
 
 /* Call when the walks are over. */
 void memory_attribute(struct pass *p);
+
+/* work.c */
+
+/* Notes a run of an op that has a formula, inside the worker `outer`, and returns it as a worker.
+ */
+uint32_t work_open(struct pass *p, uint32_t outer, uint32_t meaning, const struct event *event);
+/* Notes a device event that was launched inside a worker, once the host has been walked. False if
+ * it belongs to no op whose work is known. */
+bool work_launched(struct pass *p, uint32_t worker, uint32_t event);
+/* Charges the work, and frees what the two above kept. */
+void work_finish(struct pass *p);
 
 /* walk.c */
 

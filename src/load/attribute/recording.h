@@ -63,7 +63,7 @@ struct meaning {
     struct site site;
     str_id name;   /* of the events */
     str_id kernel; /* of GPU work that is part of an op */
-    uint8_t kind, owner;
+    uint8_t kind, owner, category, element;
     bool is_backward : 1;
     /* In a file with no markers, the outermost runs of all such are the steps. */
     bool is_iteration : 1;
@@ -76,6 +76,7 @@ struct meaning {
         uint32_t frame;         /* of a frame: an index in recording.frames */
         int64_t forward_thread; /* of a backward op: the framework's own number for that thread */
     };
+    /* With a category, these are the work of an op by its formula, and -1 where unknown. */
     int64_t float_ops, bytes;
     uint32_t collective; /* see recording_collective */
 

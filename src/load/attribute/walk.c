@@ -213,6 +213,28 @@ static picos nesting_length(struct pass *p, struct walker *w, const struct event
     return MIN(event->length, sat_sub(around->end, event->start));
 }
 
+static bool is_control_flow(const char *kind)
+{
+    return kind &&
+           (!strcmp(kind, "while") || !strcmp(kind, "conditional") || !strcmp(kind, "call"));
+}
+
+/* What a device states of a loop or a call covers its body, whose ops state their own. A mere
+ * asynchronous copy may start inside any op. */
+static bool has_body(const struct pass *p, const struct walker *w, const struct event *event)
+{
+    if (w->on == DEVICE_CPU || p->r->is_flat || w->next + 1 >= w->track->events.n)
+        return false;
+    const struct raw_event *next = walker_raw(w, w->next + 1);
+    if (next->start + MAX(next->length, 1) > event->start + event->length)
+        return false;
+    const struct profile *profile = p->b->profile;
+    const struct site *site = &profile->sites.v[event->site];
+    return p->r->meanings.v[next->meaning].float_ops > 0 ||
+           is_control_flow(profile_text(profile, site->type)) ||
+           is_control_flow(profile_attr(profile, site, "hlo_category"));
+}
+
 /* An op, an annotation, a marker or a call that counts, on the host or on a TPU. */
 static void open_op(struct pass *p, struct walker *w, const struct raw_event *raw,
                     struct event *event)
@@ -224,6 +246,8 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     const struct nested *outer = nest_around(p, &w->ops, event->start, length);
     if (raw->is_repeat) {
         event->site = outer->site;
+        if (m->category && outer->worker) /* the inner has the real types and shapes */
+            p->workers.v[outer->worker].meaning = raw->meaning;
         return;
     }
     /* An op that names its own scope takes none from those around it, and hands none down. */
@@ -252,7 +276,8 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     if (m->is_timed_apart)
         return;
     builder_add_in(p->b, p->run_views, event->site, event->step, METRIC_RUN_COUNT, 1);
-    charge_work(p, w, m, event);
+    if (!m->category && !has_body(p, w, event))
+        charge_work(p, w, m, event);
     run.site = event->site;
     if (run.node)
         vec_push(&r->dataflow->placed, run);
@@ -263,6 +288,7 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
         nest_open(&w->ops, event, ALL_VIEWS & ~by_module & ~(c.frame ? BIT(VIEW_CODE) : 0));
     op->end = event->start + nesting;
     op->stack = c.fallback;
+    op->worker = m->category ? work_open(p, op->worker, raw->meaning, event) : op->worker;
     op->in_backward = c.in_backward;
     if (r->memory.n && m->kind == EVENT_OP && !op->in_op) {
         vec_push(&p->run_ends, op->end);
@@ -322,6 +348,10 @@ static void note_call(struct pass *p, struct walker *w, const struct raw_event *
     if (!p->r->host_runs)
         w->track->device = 0;
     uint32_t *known = call_of(p, raw->correlation);
+    if (!*known && vec_last(&w->ops.open).worker) {
+        vec_extend(&p->call_workers, p->calls.n);
+        p->call_workers.v[known - p->calls.v] = vec_last(&w->ops.open).worker;
+    }
     *known = *known ? *known : w->track->first_id + w->next;
     if (!p->first_correlation || raw->correlation < p->first_correlation)
         p->first_correlation = raw->correlation;
@@ -377,7 +407,12 @@ static void take_gpu_work(struct pass *p, struct walker *w, const struct raw_eve
     }
     work->site = is_part ? m->last.part : owner;
     builder_add(p->b, work->site, work->step, METRIC_ACCELERATOR_MICROS, work->length);
-    charge_work(p, w, m, work);
+    size_t index = work->link && p->call_workers.n
+                       ? (size_t)(call_of(p, raw->correlation) - p->calls.v)
+                       : SIZE_MAX;
+    if (index >= p->call_workers.n ||
+        !work_launched(p, p->call_workers.v[index], w->track->first_id + w->next))
+        charge_work(p, w, m, work);
 }
 
 static void take_event(struct pass *p, struct walker *w)

@@ -89,6 +89,7 @@ struct number_text notation_text(enum metric metric, int64_t value)
         [UNIT_TIME] = {"us", "ms", "sec"},
         [UNIT_BYTES] = {"B", "KB", "MB"},
         [UNIT_PERCENT] = {"%"},
+        [UNIT_RATE] = {""},
     };
     const char *const *suffix = suffixes[columns[metric].unit];
     int64_t scale = 1;

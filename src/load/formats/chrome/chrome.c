@@ -5,6 +5,7 @@
 #include "load/attribute/dataflow.h"
 #include "load/formats/chrome/profilers.h"
 #include "load/formats/xla/xspace.h"
+#include "model/formulas.h"
 #include "syntax/json.h"
 
 struct chrome {
@@ -20,6 +21,8 @@ struct chrome {
     struct memo thread_ids;   /* 1 + the index of each pid and tid's thread */
     struct map process_names; /* of each pid */
     struct details details;
+    struct memo op_names;
+    VEC(bool) reads_settings; /* for each of those */
     struct tensor_sizes tensor_sizes;
     uint64_t damaged, first_damage; /* how many events were skipped, and the first one's offset */
     raw_vec async_edges;
@@ -130,6 +133,17 @@ static void take_metadata(struct chrome *c)
         find_thread(c)->name = label;
 }
 
+/* Whether an op's formula needs its concrete inputs. */
+static bool reads_settings(struct chrome *c, struct text_span name)
+{
+    uint32_t number = memo_add(&c->op_names, name.text, name.size);
+    if (number > c->reads_settings.n) {
+        const struct formula *formula = formula_find(memo_item(&c->op_names, number).text);
+        vec_push(&c->reads_settings, formula && formula_has_settings(formula));
+    }
+    return c->reads_settings.v[number - 1];
+}
+
 static void take_duration(struct chrome *c, char phase, struct moment start)
 {
     struct args *args = &c->args;
@@ -137,7 +151,7 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
     struct text_span name = args_get(args, ARG_NAME);
     size_t known = details_count(&c->details);
     /* Other ops' concrete inputs vary from call to call, and nothing reads them. */
-    if (phase != 'E' && !span_is(name, "aten::conv2d"))
+    if (phase != 'E' && args_has(args, ARG_CONCRETE_INPUTS) && !reads_settings(c, name))
         args->present &= ~args_bit(ARG_CONCRETE_INPUTS);
     if (phase == 'X') {
         struct moment length;
@@ -316,6 +330,7 @@ static void take_devices(struct recording *r, struct text_span list)
         device->model = recording_text(r, json_find(item.raw, "name"));
         device->memory_bytes = number_member(item.raw, "totalGlobalMem", 0);
         device->capability = (int)number_member(item.raw, "computeMajor", 0);
+        device->units = (int)number_member(item.raw, "numSms", 0);
     }
 }
 
@@ -576,6 +591,8 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     dataflow_free(&flow);
     recording_free(&c->r);
     buf_free(&c->args.inputs);
+    memo_free(&c->op_names);
+    vec_free(&c->reads_settings);
     buf_free(&c->unescaped);
     buf_free(&c->thread_key);
     memo_free(&c->thread_ids);

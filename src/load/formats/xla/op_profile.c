@@ -363,6 +363,7 @@ static bool read_file(struct load *load, struct input *in, struct error *error)
     struct recording r;
     recording_init(&r, &load->builder, in->path);
     load->builder.profile->format = "op_profile";
+    load->builder.profile->conventions.states_work = true;
     struct parser p = {.j = {.at = (const char *)in->at, .end = (const char *)in->end}, .r = &r};
     struct op_profile profile = {0};
     parse_profile(&p, &profile);

@@ -157,6 +157,7 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     struct recording r;
     struct xspace x;
     load->builder.profile->format = "tpu_trace";
+    load->builder.profile->conventions.states_work = true;
     recording_init(&r, &load->builder, in->path);
     xspace_init(&x, &r);
     x.is_tpu_trace = true;
@@ -355,6 +356,7 @@ static bool read_file(struct load *load, struct input *in, struct error *error)
         ok = xplane_read(load, in, xspace_end, error);
     } else {
         load->builder.profile->format = "tpu_response";
+        load->builder.profile->conventions.states_work = true;
         recording_init(&s.r, &load->builder, in->path);
         xspace_init(&s.x, &s.r);
         s.x.is_tpu_trace = true;

@@ -233,6 +233,7 @@ bool xplane_read(struct load *load, struct input *in, uint64_t end, struct error
         return false;
     struct space s = {.in = in};
     load->builder.profile->format = "xspace";
+    load->builder.profile->conventions.states_work = true;
     recording_init(&s.r, &load->builder, in->path);
     xspace_init(&s.x, &s.r);
     bool ok = read_space(&s, end, error);

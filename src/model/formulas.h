@@ -1,0 +1,25 @@
+/* The arithmetic and the memory traffic that a PyTorch op's shapes imply. */
+#pragma once
+
+#include "model/kernel_names.h"
+#include "model/shapes.h"
+
+/* Each is -1 if an argument that it needs is missing or absurd. */
+struct work {
+    int64_t float_ops;
+    int64_t bytes; /* the least traffic: each operand read once, and the result written */
+};
+
+/* NULL for an op that has none. */
+const struct formula *formula_find(const char *type);
+/* CATEGORY_NONE for no formula. */
+enum category formula_category(const struct formula *formula, const char *type);
+/* That of the first operand, which decides the peak rate. */
+enum element formula_element(const struct formula *formula, const struct profile *p,
+                             uint32_t inputs);
+/* Whether it reads `settings`. */
+bool formula_has_settings(const struct formula *formula);
+/* Both are lists of shapes. In `settings` an argument's numbers stand where sizes would, and True
+ * and False are 1 and 0 of ELEMENT_BOOL. */
+struct work formula_work(const struct formula *formula, const struct profile *p, uint32_t inputs,
+                         uint32_t settings);
