@@ -32,7 +32,7 @@ picos times_median(picos *times, size_t count)
     return count ? times[(count - 1) / 2] : 0;
 }
 
-picos *windows_reach(const struct window *windows, size_t count)
+picos *windows_reach(const struct profile *profile, const struct window *windows, size_t count)
 {
     enum { UNUSUAL = 5, STEPS_TO_A_PAUSE = 20 };
     picos *reach = xmalloc(count, sizeof *reach);
@@ -53,6 +53,11 @@ picos *windows_reach(const struct window *windows, size_t count)
         pauses += *each > longest;
     if (pauses > 1 + gaps.n / STEPS_TO_A_PAUSE) /* they are a part of the work */
         longest = INT64_MAX;
+    /* PyTorch's own markers touch, but for where its profiler was not recording. */
+    if (profile->conventions.framework == FRAMEWORK_TORCH && !profile->counts_steps) {
+        longest = count ? sat_sub(windows->end, windows->start) : 0;
+        gap = gap <= longest ? gap : 0;
+    }
     for (size_t i = 0; i < count; i++) {
         bool reaches = i + 1 < count && sat_sub(windows[i + 1].start, reach[i]) <= longest;
         reach[i] = reaches ? windows[i + 1].start : sat_add(reach[i], gap);

@@ -33,7 +33,7 @@ struct interval {
 picos times_median(picos *times, size_t count);
 /* For each of one rank's windows, the time up to which its step holds the run. That is the next
  * one's start, but not across a long pause, as between epochs. The caller frees the array. */
-picos *windows_reach(const struct window *windows, size_t count);
+picos *windows_reach(const struct profile *profile, const struct window *windows, size_t count);
 
 typedef bool (*event_filter)(const struct event *event, const void *context);
 

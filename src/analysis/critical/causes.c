@@ -64,30 +64,34 @@ static struct cause after_others(const struct schedule *s, struct work work, pic
     return best;
 }
 
-static bool covers(const struct track *track, picos from, picos to, bool of_work)
+/* The last event to start by a time, if it is still running then. */
+static const struct event *running_at(const struct track *track, picos time)
 {
-    size_t next = events_from(track, from + 1);
-    const struct event *event = next ? &track->events.v[next - 1] : NULL;
-    return event && event_end(event) >= to &&
-           (of_work ? event_on_device(event) : event->kind == EVENT_SPAN);
+    size_t next = events_from(track, time + 1);
+    return next && event_end(&track->events.v[next - 1]) > time ? &track->events.v[next - 1] : NULL;
 }
 
-static bool is_in_program(const struct schedule *s, const struct stream *stream, picos from,
-                          picos to)
+/* When the device began the program that it runs at a time; that time itself if none is recorded.
+ */
+static picos program_start(const struct schedule *s, const struct stream *stream, picos time)
 {
+    picos start = time;
     vec_each(id, &s->program_tracks) {
         const struct track *track = &s->profile->tracks.v[*id];
-        if (track->device == stream->track->device && covers(track, from, to, false))
-            return true;
+        const struct event *span =
+            track->device == stream->track->device ? running_at(track, time) : NULL;
+        start = span && span->kind == EVENT_SPAN ? MIN(start, span->start) : start;
     }
-    return false;
+    return start;
 }
 
 static bool is_device_silent(const struct schedule *s, const struct stream *stream, picos time)
 {
     for (size_t i = 0; i < MIN(s->streams.n, MOST_STREAMS); i++) {
         const struct track *track = s->streams.v[i].track;
-        if (track->device == stream->track->device && covers(track, time - 1, time, true))
+        const struct event *event =
+            track->device == stream->track->device ? running_at(track, time - 1) : NULL;
+        if (event && event_on_device(event))
             return false;
     }
     return true;
@@ -121,11 +125,15 @@ static struct cause explain_gap(const struct schedule *s, struct work work, stru
             best.lag_site = s->stand_ins[STAND_IN_UNRECORDED];
         return best;
     }
-    if (best.work.stream && is_in_program(s, work.stream, best.time - 1, event->start + 1)) {
+    /* Nothing says what launched it, so the host did, just before its program began. */
+    picos begun = program_start(s, work.stream, event->start);
+    bool follows =
+        best.work.stream && program_start(s, work.stream, begun - JUST_AFTER) <= best.time;
+    if (has_host && !follows)
+        best = (struct cause){.time = begun, .lag = event->start - begun};
+    if (has_host || follows)
         best.lag_site = s->stand_ins[STAND_IN_PROGRAM_GAPS];
-        return best;
-    }
-    return has_host ? (struct cause){.time = event->start} : best;
+    return best;
 }
 
 size_t causes_of(const struct schedule *s, struct work work, struct cause *causes)

@@ -123,7 +123,7 @@ static void divide_time(struct charges *c, uint32_t rank)
                  (struct step_end){INT64_MAX, count ? windows->step : c->profile->steps.n > 1});
         return;
     }
-    picos *reach = windows_reach(windows, count), time = INT64_MIN;
+    picos *reach = windows_reach(c->profile, windows, count), time = INT64_MIN;
     for (size_t i = 0; i < count; time = reach[i++]) {
         if (time < windows[i].start)
             vec_push(&c->steps, (struct step_end){windows[i].start, 0});
