@@ -22,7 +22,7 @@ static bool are_successive(const struct rank *a, const struct rank *b)
 void job_follow_on(struct builder *whole, struct profile *next)
 {
     const struct profile *p = whole->profile;
-    if (!next->has_markers)
+    if (!next->has_markers && !p->has_markers)
         return;
     int64_t last = INT64_MIN;
     bool repeats = false;
@@ -37,7 +37,7 @@ void job_follow_on(struct builder *whole, struct profile *next)
     int64_t shift = sat_add(sat_sub(last, next->steps.v[1].number), 1);
     for (size_t step = 1; step < next->steps.n; step++)
         next->steps.v[step].number = sat_add(next->steps.v[step].number, shift);
-    if (!next->counts_steps)
+    if (next->has_markers && !next->counts_steps)
         builder_warn(whole, "a process recorded the same step numbers more than once; the later "
                             "steps are numbered on from the earlier");
 }

@@ -242,6 +242,12 @@ static int by_time(const void *context, uint32_t a, uint32_t b)
     return COMPARE(claim_time(&files[a].claim), claim_time(&files[b].claim));
 }
 
+static int ranks_first(const void *context, uint32_t a, uint32_t b)
+{
+    const struct planned *files = context;
+    return COMPARE(files[a].claim.rank < 0, files[b].claim.rank < 0);
+}
+
 /* The recordings of one process trade places, so that they are read in order of time. */
 static void order_recordings(plan_vec *plan)
 {
@@ -318,6 +324,7 @@ bool plan_make(plan_vec *plan, const struct load_request *request, struct builde
         return error_usage(error, "no input; name a file or folder, or try --demo");
     drop_repeats(plan, flagged);
     plan_drop_twins(plan, flagged, builder);
+    vec_sort_stable(plan, ranks_first);
     vec_sort_stable(plan, by_stage);
     attach_execution_traces(plan, builder);
     order_recordings(plan);

@@ -143,6 +143,10 @@ static void merge_steps(struct merge *m)
 {
     struct profile *to = m->to, *from = m->from;
     m->steps = new_ids(from->steps.n);
+    /* All that a front end did is no step of the ranks that it serves. */
+    if (to->has_markers && to->ranks.v->is_numbered && !from->has_markers &&
+        !from->ranks.v->is_numbered)
+        from->steps.n = from->windows.n = 0;
     for (size_t id = 1; id < from->steps.n; id++) {
         m->steps[id] = builder_step(m->b, from->steps.v[id].number);
         struct step *step = &to->steps.v[m->steps[id]];

@@ -168,7 +168,7 @@ static bool *ranks_present(const struct profile *profile, int64_t world_size)
 {
     bool *present = xcalloc(world_size, sizeof *present);
     vec_each(rank, &profile->ranks)
-        if (rank->world_size && rank->number < world_size)
+        if (rank->world_size && rank->number < world_size && rank->start < rank->end)
             present[rank->number] = true;
     return present;
 }

@@ -179,6 +179,13 @@ class Missing(Job):
         self.opscope("diff", "old", "slow", "--fail_over=5", status=3)
         self.opscope("diff", "old", "small", "--fail_over=5")
 
+    def test_a_rank_whose_file_holds_no_event_is_missing(self):
+        self.job("whole", range(3), 3)
+        self.job("part", (0, 2), 3)
+        for content in trace([], 1, 3), json.dumps(trace(work(9), 1, 3))[:99]:
+            self.write("part/1.json", content)
+            self.assertIn("lacks rank 1", self.refused("diff", "whole", "part", "--fail_over=5"))
+
 
 class Servers(Job):
     def alarms(self, folder):
@@ -246,6 +253,22 @@ class Servers(Job):
             self.rank(f"job/2-TP-{rank}.trace.json", rank, 7, world=3, at=HOUR, pid=70 + rank)
         self.assertEqual(self.time("job"), 21)
         self.assertIn("1 earlier trace", self.said("job"))
+
+    def test_a_front_end_is_no_step_of_the_workers(self):
+        self.write("job/a.json", trace([k.op("aten::cat", 0, 90_000)], None))
+        for rank in range(2):
+            self.rank(f"job/w{rank}.json", rank, 100, steps=(3, 4))
+        self.assertEqual([step["micros"] for step in self.json("info", "job")["steps"]], [120] * 2)
+        self.assertEqual(self.rows("op", "job")[ROOT]["total_accelerator_micros"], 200)
+        self.assertEqual(self.rows("op", "job", "--step=all")["aten::cat"]["micros"], 90_000)
+        for command in "advise", "op":
+            self.opscope(command, "job", "--rank=2")
+
+    def test_a_stage_of_one_iteration_is_a_step_of_its_own(self):
+        for stage, at, count in ("DECODE", 0, 2), ("EXTEND", 50_000, 1):
+            events = [k.annotation(f"step[{stage}]", at + 1000 * n, 100) for n in range(count)]
+            self.write(f"job/7-TP-0-{stage}.json", trace(work(10, at, steps=()) + events, 0, 1))
+        self.assertEqual([step["step"] for step in self.json("info", "job")["steps"]], [0, 1, 2])
 
 
 if __name__ == "__main__":

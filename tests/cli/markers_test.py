@@ -97,6 +97,11 @@ class Markers(recordings.Case):
             self.assertIn("no step markers whole recordings", self.opscope(*args).stderr)
         self.assertEqual(self.opscope("diff", "a.json", "b.json").stderr, "")
 
+    def test_a_tpu_may_still_be_at_a_step_from_before_the_recording(self):
+        markers = host([event("train", 10 * i, 5, step_num=7 + i) for i in range(2)])
+        content = markers + tpu([("a", 10, 30), ("a", 110, 50)], [(6, 0, 100), (7, 100, 100)])
+        self.assertEqual(self.mean(content, "a", "--step=7"), 50)
+
 
 if __name__ == "__main__":
     harness.main()

@@ -47,8 +47,8 @@ class Merge(Case):
 
     def test_any_number_of_threads_gives_one_result(self):
         self.write_ranks(9)
-        self.write("job/r3.json", json.dumps(kineto.trace(kineto.training(), 3))[:-200])
-        self.write("job/r5.json", kineto.trace([], 5))
+        self.write("job/r5.json", json.dumps(kineto.trace(kineto.training(), 5))[:-200])
+        self.write("job/r3.json", kineto.trace([], 3))
         for view in "scope", "code", "op", "advise":
             out, warnings = self.with_threads(view, "job")
             self.assertLess(warnings.index("r3.json"), warnings.index("r5.json"))

@@ -97,7 +97,8 @@ void markers_make_steps(struct pass *p)
     }
 }
 
-/* A device that counts from elsewhere than the host still takes the same steps in order. */
+/* A device that shares no number with the host, but has as many steps, still takes the same steps
+ * in order. */
 bool markers_of_device(const struct pass *p, uint32_t device, window_vec *windows)
 {
     const struct profile *profile = p->b->profile;
@@ -111,7 +112,7 @@ bool markers_of_device(const struct pass *p, uint32_t device, window_vec *window
                  (struct window){.step = step, .start = marker->start, .end = marker->end});
         known += step != 0;
     }
-    if (known == windows->n || windows->n != profile->windows.n - p->r->first_window)
+    if (known || windows->n != profile->windows.n - p->r->first_window)
         return known;
     for (size_t i = 0; i < windows->n; i++)
         windows->v[i].step = hosts[i].step;
