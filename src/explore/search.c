@@ -36,7 +36,7 @@ static void record_jump(struct explorer *x)
     if (!x->search.accepted || explorer_awaits(x, JOB_SEARCH))
         return;
     history_add(x, x->search.from);
-    x->search.from.bookmark = NULL;
+    x->search.from = history_here(x);
     x->search.accepted = false;
 }
 

@@ -26,6 +26,7 @@ struct series {
 struct portion {
     char name[64];
     struct series series[SIDE_COUNT];
+    double weight; /* its claim to a column */
 };
 
 typedef VEC(struct portion) portion_vec;

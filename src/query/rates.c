@@ -111,7 +111,7 @@ void rates_derive(const struct slice *slice, enum metric metric, enum view view,
     for (const struct rated *r; (r = walk_next(&w));)
         values[r->site] = sat_add(values[r->site], figure_of(&w, r, metric));
     if (slice_has_range(slice) && !slice->profile->conventions.states_work)
-        slice_scale_to_range(slice, metric, values);
+        slice_scale_to_range(slice, metric, VIEW_OP, values);
 }
 
 static double count_accelerators(const struct slice *slice)

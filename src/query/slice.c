@@ -194,7 +194,7 @@ static int64_t *values_in_range(const struct slice *slice, enum metric metric, e
 {
     int64_t *values = xcalloc(slice->profile->sites.n, sizeof *values);
     add_sets(values, slice, metric, view, false);
-    slice_scale_to_range(slice, metric, values);
+    slice_scale_to_range(slice, metric, view, values);
     add_sets(values, slice, metric, view, true);
     return values;
 }

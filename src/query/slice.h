@@ -35,7 +35,8 @@ void slice_narrow(struct slice *slice, struct interval range, int64_t step);
 /* The range on a rank's own clock. */
 struct interval slice_range_on(const struct slice *slice, uint32_t rank);
 /* Leaves of each site's figure what falls in the range. */
-void slice_scale_to_range(const struct slice *slice, enum metric metric, int64_t *values);
+void slice_scale_to_range(const struct slice *slice, enum metric metric, enum view view,
+                          int64_t *values);
 
 static inline bool slice_has_range(const struct slice *slice)
 {

@@ -1,4 +1,5 @@
 /* Splits each row's figure by device or by rank. */
+#include <math.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -36,10 +37,21 @@ static int64_t *values_on(const struct slice *whole, enum split split, const cha
     return values;
 }
 
-static double weight_of(const struct portion *portion)
+static double total_of(const struct portion *portion)
 {
     const int64_t *base = portion->series[SIDE_BASE].total;
     return (double)portion->series[SIDE_MAIN].total[0] + (base ? (double)base[0] : 0);
+}
+
+/* Ranks take about the same time in all, so they count by how far their rows are from the mean. */
+static double oddness(const struct figures *f, const struct portion *portion, enum metric metric,
+                      size_t ranks)
+{
+    double sum = 0;
+    for (uint32_t row = 1; row < f->tree->count; row++)
+        sum += fabs((double)portion->series[SIDE_MAIN].own[row] -
+                    (double)f->series[SIDE_MAIN][metric].own[row] / (double)ranks);
+    return sum;
 }
 
 /* Adds the lightest portion to `others`, and removes it. */
@@ -47,7 +59,7 @@ static void drop_lightest(const struct figures *f, portion_vec *portions, struct
 {
     struct portion *lightest = portions->v;
     vec_each(portion, portions)
-        lightest = weight_of(portion) <= weight_of(lightest) ? portion : lightest;
+        lightest = portion->weight <= lightest->weight ? portion : lightest;
     for (int side = 0; side < f->sides; side++) {
         struct series *to = &others->series[side], *from = &lightest->series[side];
         *to = to->own ? *to : figures_add_up(f, side, NULL);
@@ -83,7 +95,9 @@ portion_vec figures_split(const struct figures *f, enum split split, enum metric
             portion.series[side] = figures_add_up(
                 f, side,
                 values_on(&f->slices[side], split, strtab_text(&names, id), metric, &f->tree->key));
-        if (weight_of(&portion) != 0)
+        portion.weight =
+            split == SPLIT_RANK ? oddness(f, &portion, metric, names.texts.n) : total_of(&portion);
+        if (total_of(&portion) != 0)
             vec_push(&portions, portion);
         else
             for (int side = 0; side < f->sides; side++)

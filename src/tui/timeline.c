@@ -26,10 +26,10 @@ enum sort {
 static const struct {
     const char *name, *mark;
     enum role role;
-} sorts[] = {{"compute", "▪", ROLE_KERNEL}, {"collective", "⇄", ROLE_COMMUNICATION},
+} sorts[] = {{"compute", "▏", ROLE_KERNEL}, {"collective", "⇄", ROLE_COMMUNICATION},
              {"copy", "»", ROLE_COPY},      {"input", "↓", ROLE_INPUT},
              {"wait", "~", ROLE_WAIT},      {"Python", "λ", ROLE_FRAME},
-             {"other", "▏", ROLE_OP}};
+             {"other", "╎", ROLE_OP}};
 
 struct painter {
     const struct op_classes *classes;
@@ -90,9 +90,9 @@ static int paint_block(struct painter *p, const struct event *event, int column)
     enum sort sort = sort_of(p, event);
     bool cut = event->start < p->t->window.start;
     pen_put(&p->pen, role,
-            event == p->selected        ? "▶"
-            : cut && sort == SORT_OTHER ? "‹"
-                                        : sorts[sort].mark);
+            event == p->selected                                  ? "▶"
+            : cut && (sort == SORT_COMPUTE || sort == SORT_OTHER) ? "‹"
+                                                                  : sorts[sort].mark);
     struct buf scratch = {0};
     draw_block_name(&p->pen, role,
                     name_for_people(profile_text(p->t->profile, event->name), &scratch), room);
@@ -290,10 +290,13 @@ static void draw_range(const struct explorer *x, const struct timeline *t, struc
         return;
     double from = fmax(column_of(t, range.start), 0),
            to = fmin(column_of(t, range.end), t->columns);
-    struct pen pen = pen_at(rect_take_bottom(margin, 1), 0);
+    int line = (int)MIN(t->strips.n, (size_t)rect->height - 1); /* just below the strips */
+    struct pen pen = pen_at(*margin, line);
     pen_printf(&pen, ROLE_KEY, "  range: %s",
                units_time((double)sat_sub(range.end, range.start)).text);
-    pen = pen_at(rect_take_bottom(rect, 1), 0);
+    pen = pen_at(*rect, line);
+    margin->height--;
+    rect->height--;
     pen.x += (int)fmin(from, t->columns);
     pen_repeat(&pen, ROLE_KEY, "▔", to < from ? 0 : MAX((int)ceil(to) - (int)from, 1));
 }

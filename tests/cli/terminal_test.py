@@ -95,7 +95,7 @@ class Terminal(Case):
         self.start()
         self.tmux("resize-window", "-x", "2", "-y", "2")
         self.tmux("resize-window", "-x", "170", "-y", "40")
-        self.wait_for("params")
+        self.wait_for("─ Details ─")
 
     def test_a_piped_profile_and_a_click(self):
         self.write("trace.json", kineto.trace(kineto.training()))
@@ -113,12 +113,36 @@ class Terminal(Case):
         self.assert_restored(0)
 
     def test_copy_reaches_the_clipboard(self):
-        self.start()
+        self.start(before="TMUX= ")
         self.wait_for("TopKV2")
         self.tmux("pipe-pane", f"cat >{shlex.quote(str(self.folder / 'bytes'))}")
         self.press("y")
         wanted = b"\x1b]52;c;" + base64.b64encode(b"block_2/mlp/gate/sort/TopKV2") + b"\a"
         self.until(lambda: any(wanted in f.read_bytes() for f in self.folder.glob("bytes")))
+
+    def test_copy_inside_tmux_with_its_defaults(self):
+        self.start()
+        self.wait_for("TopKV2")
+        self.press("y")
+        self.wait_for("copied block_2")
+        self.assertEqual(self.tmux("show-buffer"), "block_2/mlp/gate/sort/TopKV2")
+        self.press("q")
+        self.start(before="TMUX= TERM=screen ")
+        self.wait_for("TopKV2")
+        self.press("y")
+        self.wait_for("set-clipboard")
+
+    def test_an_unknown_terminal_falls_back(self):
+        self.start(before="TERM=xterm-unheard-of ")
+        self.wait_for("unknown here; using xterm-256color")
+        self.wait_for("TopKV2")
+        self.press("Home")
+        self.wait_for(" 1 of ")
+
+    def test_a_theme_wins_over_no_color(self):
+        self.start("--demo=tfprof --theme=dark", before="NO_COLOR=1 ")
+        self.wait_for("TopKV2")
+        self.assertIn("\x1b[48;5", self.tmux("capture-pane", "-p", "-e").splitlines()[0])
 
     def test_colours_unless_refused(self):
         for before, coloured in ("", True), ("NO_COLOR=1 ", False), ("TERM=xterm ", True):
