@@ -151,6 +151,7 @@ class Session:
             Watch("torch/__init__.py", "<module>", leave=self._torch_imported),
             Watch("jax/__init__.py", "<module>", leave=lambda frame: self._wrap_jit(None)),
             Watch("threading.py", "start", self._thread_starts),
+            Watch("threading.py", "_bootstrap_inner", leave=self._thread_ends),
             Watch("torch/autograd/profiler.py", "_prepare_trace", self._own_profiler),
             Watch("torch/profiler/profiler.py", "register_callback", self._own_profiler),
             Watch("jax/_src/profiler.py", "start_trace", self._own_profiler),
@@ -168,6 +169,10 @@ class Session:
         """That thread may be the one that steps, and it could not stop this one's profiler."""
         if self.kind == PRELUDE and self.framework == "torch" and not (self.busy or self.top):
             self._close()
+
+    def _thread_ends(self, frame: FrameType) -> None:
+        if self.take and get_ident() == self.thread:  # no other could stop its profiler
+            self.end()
 
     def _wrap_jit(self, frame: FrameType | None) -> None:
         def on_call() -> None:
@@ -380,6 +385,9 @@ def _median(values: list[int]) -> int:
 
 
 def _is_first_rank() -> bool:
+    group = sys.modules.get("torch.distributed")
+    if group and group.is_available() and group.is_initialized():
+        return not group.get_rank()
     return os.environ.get("RANK", "0") == "0"
 
 

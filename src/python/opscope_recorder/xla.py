@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import gc
 import glob
+import linecache
+import os
 import re
 import shutil
 from contextlib import suppress
@@ -23,7 +25,7 @@ PLANES = ID = KEY = METADATA_ID = 1
 NAME = VALUE = OFFSET_PS = 2
 LINES = TIMESTAMP_NS = DURATION_PS = UINT64_VALUE = 3
 EVENTS = EVENT_METADATA = EVENT_STATS = INT64_VALUE = 4
-STAT_METADATA = METADATA_STATS = STR_VALUE = 5
+STAT_METADATA = STR_VALUE = 5
 PLANE_STATS = 6
 
 
@@ -89,9 +91,9 @@ def frame_name(line: Line) -> str:
 class XlaTake(Take):
     """Adds the steps and lines to the thread's own line of the host's plane."""
 
-    def stacks(self) -> Callable[[str], list[Line]] | None:
-        """Gives the stack that made the op of some name, where the XSpace lacks it."""
-        return None
+    def stacks(self) -> dict[str, list[Line]]:
+        """The stack that made each op, where the XSpace lacks it."""
+        return {}
 
     def write(self, log: LineLog, steps: list[Step]) -> None:
         (path,) = glob.glob(glob.escape(self.stem) + ".xla/plugins/profile/*/*.xplane.pb")
@@ -100,64 +102,57 @@ class XlaTake(Take):
         shutil.rmtree(self.stem + ".xla")
         planes = {first(part, NAME): part for number, part in parts if number == PLANES}
         origin = _start_time(planes.get(b"Task Environment", b""))
-        space = b"".join(
-            (
-                field(number, self._add(part, log, steps, origin))
-                if part is planes[b"/host:CPU"]
-                else field(number, part)
-            )
-            for number, part in parts
-        )
-        # A compiled function's file is named in the profile, though none of its lines ran.
+        stacks = self.stacks()
         files = {place.line[0] for place in set(log.places)}
-        files.update(
-            getattr(module, "__dict__", {}).get("__file__") or ""
-            for module in list(modules.values())
-        )
-        sources = read_sources(
-            file
-            for file in files
-            if file and is_programs(file) and file.encode(errors="replace") in space
-        )
-        plane = field(NAME, "/opscope:sources") + b"".join(
-            entry(STAT_METADATA, key, name)
-            + field(PLANE_STATS, field(METADATA_ID, key) + field(STR_VALUE, text))
-            for key, (name, text) in enumerate(sources.items(), 1)
-        )
+        files.update(line[0] for stack in stacks.values() for line in stack)
+        files.update(_files_named_in(planes.get(b"/host:metadata", b"")))
+        texts = {name: "\n".join(map(frame_name, stack)) for name, stack in stacks.items()}
         with open(self.stem + ".xplane.pb", "wb") as out:
-            out.write(space + field(PLANES, plane))
+            for number, part in parts:
+                is_host = part is planes[b"/host:CPU"]
+                out.write(field(number, self._add(part, log, steps, origin) if is_host else part))
+            out.write(_plane_of_texts("/opscope:sources", read_sources(files)))
+            out.write(_plane_of_texts("/opscope:stacks", texts))
 
     def _add(self, plane: bytes, log: LineLog, steps: list[Step], origin: int) -> bytes:
-        mark, stacks = key_of(plane, EVENT_METADATA, THREAD_MARK), self.stacks()
+        mark = key_of(plane, EVENT_METADATA, THREAD_MARK)
         keys: dict[str, int] = {}
         out = [entry(STAT_METADATA, OUR_IDS, "step_num")]
-        out.append(entry(STAT_METADATA, OUR_IDS + 1, "source_stack"))
 
-        def event(name: str, start: int, end: int, zero: int, stats: bytes = b"") -> bytes:
-            key = keys.setdefault(name, OUR_IDS + len(keys))
-            times = field(OFFSET_PS, (start - zero) * 1000) + field(
-                DURATION_PS, (end - start) * 1000
+        def event(name: str, start: int, end: int, stats: bytes = b"") -> bytes:
+            key = field(METADATA_ID, keys.setdefault(name, OUR_IDS + len(keys)))
+            offset, length = (start - zero) * 1000, (end - start) * 1000
+            return field(
+                EVENTS, key + field(OFFSET_PS, offset) + field(DURATION_PS, length) + stats
             )
-            return field(EVENTS, field(METADATA_ID, key) + times + stats)
 
         for number, part in fields(plane):
             if number == LINES and first(first(part, EVENTS), METADATA_ID) == mark:
                 zero, ours = origin + first(part, TIMESTAMP_NS, 0), []
                 for step in steps:
                     stat = field(METADATA_ID, OUR_IDS) + field(INT64_VALUE, step.number)
-                    ours.append(event("step", step.start, step.end, zero, field(EVENT_STATS, stat)))
+                    ours.append(event("step", step.start, step.end, field(EVENT_STATS, stat)))
                 for line, start, end in self.spans(log, steps):
-                    ours.append(event(frame_name(line), start, end, zero))
+                    ours.append(event(frame_name(line), start, end))
                 part += b"".join(ours)
-            elif number == EVENT_METADATA and stacks:
-                metadata = first(part, VALUE)
-                stack = stacks(first(metadata, NAME).decode(errors="replace").rpartition(":")[0])
-                if stack:
-                    text = field(STR_VALUE, "\n".join(map(frame_name, stack)))
-                    metadata += field(METADATA_STATS, field(METADATA_ID, OUR_IDS + 1) + text)
-                    part = field(KEY, first(part, KEY, 0)) + field(VALUE, metadata)
             out.append(field(number, part))
         return b"".join(out + [entry(EVENT_METADATA, key, name) for name, key in keys.items()])
+
+
+def _plane_of_texts(name: str, texts: dict[str, str]) -> bytes:
+    stats = (
+        entry(STAT_METADATA, key, name)
+        + field(PLANE_STATS, field(METADATA_ID, key) + field(STR_VALUE, text))
+        for key, (name, text) in enumerate(texts.items(), 1)
+    )
+    return field(PLANES, field(NAME, name) + b"".join(stats))
+
+
+def _files_named_in(programs: bytes) -> list[str]:
+    """XLA's programs name the files of compiled functions, though none of their lines ran."""
+    names = [getattr(module, "__dict__", {}).get("__file__") for module in list(modules.values())]
+    files = [*filter(None, names), *linecache.cache]  # the second has a notebook's cells
+    return [file for file in files if is_programs(file) and os.fsencode(file) in programs]
 
 
 def _start_time(environment: bytes) -> int:
@@ -255,25 +250,22 @@ class TensorFlowTake(XlaTake):
     def stop(self) -> None:
         self.profiler.stop()
 
-    def stacks(self) -> Callable[[str], list[Line]]:
+    def stacks(self) -> dict[str, list[Line]]:
         kind = modules["tensorflow"].Graph
         graphs = [item for item in gc.get_objects() if issubclass(type(item), kind)]
-        ops = {op.name: op for graph in graphs for op in graph.get_operations()}
-
-        def lines_of(name: str) -> list[Line]:
-            frames = ops[name].traceback if name in ops else None
-            lines = [(frame.filename, frame.lineno, frame.name) for frame in frames or ()]
-            return [line for line in lines if is_programs(line[0])]
-
-        def stack(name: str) -> list[Line]:
-            parts = name.split("/")  # inlining puts its callers' names before an op's
-            names = ["/".join(parts[skipped:]) for skipped in range(len(parts))]
-            own = next((name for name in names if name in ops), name)
-            gradient = re.search(r"gradient_tape/(.*?)(/[^/]*)?$", own)
-            forward = gradient and (
-                lines_of(gradient[1] + re.sub(r"_\d+$", "", gradient[2] or ""))
-                or lines_of(gradient[1])
-            )
-            return [*forward, ("", 0, "(gradients)")] if forward else lines_of(own)
-
-        return stack
+        is_ours = functools.lru_cache(None)(is_programs)
+        stacks = {
+            op.name: [
+                (f.filename, f.lineno, f.name) for f in op.traceback or () if is_ours(f.filename)
+            ]
+            for graph in graphs
+            for op in graph.get_operations()
+        }
+        for name in stacks:  # "gradient_tape/dense/MatMul_1" or "gradient_tape/dense/MatMul/..."
+            parts = name.partition("gradient_tape/")[2].split("/")
+            names = ["/".join(parts[:count]) for count in range(len(parts), 0, -1)]
+            names.insert(1, re.sub(r"_\d+$", "", names[0]))
+            forward = next(filter(None, map(stacks.get, names)), None)
+            if forward:
+                stacks[name] = [*forward, ("", 0, "(gradients)")]
+        return stacks

@@ -132,22 +132,27 @@ static void take_program(struct plane *plane, struct text_span metadata)
                     field_span(&value));
 }
 
-/* `opscope run` adds a plane whose stats are each file's text. */
-static void take_source(struct plane *plane, struct text_span stat)
+/* `opscope run` adds planes whose stats are each file's text, and each op's stack. */
+static void take_recorded(struct plane *plane, struct text_span stat)
 {
-    struct wire_field text;
-    struct text_span file = plane_stat(plane, plane_split_stat(fields_of(stat), &text)).name;
-    builder_source(plane->x->r->b, recording_text(plane->x->r, file), (const char *)text.data,
-                   text.size);
+    struct xspace *x = plane->x;
+    struct wire_field value;
+    str_id name =
+        recording_text(x->r, plane_stat(plane, plane_split_stat(fields_of(stat), &value)).name);
+    struct text_span text = value.size ? field_span(&value) : span_of("");
+    if (text_ends(plane->name, ":sources"))
+        builder_source(x->r->b, name, text.text, text.size);
+    else if (text_ends(plane->name, ":stacks"))
+        *map_at(&x->op_stacks, name) = memo_add(&x->stacks, text.text, text.size);
 }
 
 void plane_use_tables(struct plane *plane)
 {
     struct recording *r = plane->x->r;
-    if (!strcmp(plane->name, "/opscope:sources")) {
+    if (text_starts(plane->name, "/opscope:")) {
         r->b->profile->has_exact_lines = true;
         vec_each(stat, &plane->own_stats)
-            take_source(plane, *stat);
+            take_recorded(plane, *stat);
     }
     vec_each(stat, &plane->own_stats)
         if (says_dropped(plane, *stat))

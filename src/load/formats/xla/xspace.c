@@ -14,6 +14,8 @@ void xspace_free(struct xspace *x)
     map_free(&x->graph_nodes);
     details_free(&x->details);
     map_free(&x->programs);
+    map_free(&x->op_stacks);
+    memo_free(&x->stacks);
 }
 
 enum line_role xspace_line_role(const char *plane, const char *line)

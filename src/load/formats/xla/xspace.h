@@ -23,7 +23,9 @@ struct xspace {
      * GraphDefs. With an op profile, it is for the timeline alone. */
     bool is_tpu_trace, has_op_profile;
     struct map graph_nodes; /* for each name */
-    struct map programs;    /* "MODULE(ID)" for each ID */
+    struct map op_stacks;   /* from `opscope run`: for each op's name, its number in `stacks` */
+    struct memo stacks;
+    struct map programs; /* "MODULE(ID)" for each ID */
 };
 
 void xspace_init(struct xspace *x, struct recording *r);

@@ -65,9 +65,20 @@ static uint32_t source_place(struct recording *r, const struct args *args)
     return place;
 }
 
-/* The stack that `opscope run` gives a TensorFlow op: a frame's name on each line. */
-static uint32_t recorded_place(struct recording *r, const char *at)
+/* The stack that `opscope run` gives a TensorFlow op: a frame's name on each line. Inlining puts
+ * its callers' names before the op's. */
+static uint32_t recorded_place(struct xspace *x, struct text_span name)
 {
+    struct recording *r = x->r;
+    uint32_t stack = 0;
+    for (const char *part = name.text, *end = part + name.size;
+         x->op_stacks.entries.n && !stack && part < end;) {
+        str_id known = strtab_find(&r->b->profile->strings, part, end - part);
+        stack = known ? map_get(&x->op_stacks, known) : 0;
+        const char *slash = memchr(part, '/', end - part);
+        part = slash ? slash + 1 : end;
+    }
+    const char *at = stack ? memo_item(&x->stacks, stack).text : "";
     uint32_t place = 0;
     for (const char *end; *at == '$'; at = end + (*end != 0)) {
         end = strchrnul(at, '\n');
@@ -132,7 +143,9 @@ static void describe_instruction(struct xspace *x, const struct args *args, stru
     if (instruction) {
         op_name = field_bytes(instruction->metadata, F_HloMetadata_op_name);
         category = category.size ? category : instruction->opcode;
-        site->place[VIEW_CODE] = hlo_stack(&x->hlo, program, instruction);
+        site->place[VIEW_CODE] = recorded_place(x, op_name);
+        if (!site->place[VIEW_CODE])
+            site->place[VIEW_CODE] = hlo_stack(&x->hlo, program, instruction);
         site->place[VIEW_GRAPH] = hlo_graph(&x->hlo, program, instruction);
         hlo_describe(&x->hlo, program, instruction, site);
     } else {
@@ -184,16 +197,17 @@ static void describe_inputs(struct recording *r, const char *at, struct site *si
 }
 
 /* False unless the text is "NODE:TYPE". */
-static bool describe_tf_op(struct recording *r, const struct args *args, struct text_span text,
+static bool describe_tf_op(struct xspace *x, const struct args *args, struct text_span text,
                            struct site *site)
 {
+    struct recording *r = x->r;
     const char *colon = args_tf_op_colon(text);
     if (!colon)
         return false;
     site->name = recording_text(r, span_between(text.text, colon));
     site->type = builder_text(r->b, colon + 1);
     site->place[VIEW_SCOPE] = recording_scope(r, 0, span_between(text.text, colon));
-    site->place[VIEW_CODE] = recorded_place(r, args_get(args, ARG_SOURCE_STACK).text);
+    site->place[VIEW_CODE] = recorded_place(x, span_between(text.text, colon));
     describe_inputs(r, args_get(args, ARG_INPUT_SHAPES).text, site);
     return true;
 }
@@ -232,7 +246,7 @@ static enum event_kind describe_host_event(struct xspace *x, const struct args *
     } else if (args_get(args, ARG_EAGER_OP).size && !args_number(args, ARG_IS_FUNC, 1)) {
         op->name = site->name = site->type = args_text(r, args, ARG_EAGER_OP);
         site->place[VIEW_SCOPE] = builder_scope(r->b, 0, site->name);
-    } else if (!describe_tf_op(r, args, name, site)) {
+    } else if (!describe_tf_op(x, args, name, site)) {
         site->type = op->name; /* its scope is its nesting */
         site->flags = SITE_HOST_SPAN;
         return EVENT_SPAN;
@@ -274,8 +288,8 @@ static enum event_kind describe_gpu_work(struct xspace *x, const struct args *ar
         describe_instruction(x, args, own ? span_of(own) : instruction, program, site);
         free(own);
         op->owner = OWNER_SITE;
-    } else if (describe_tf_op(r, args, args_get(args, ARG_TF_OP), site) ||
-               describe_tf_op(r, args, args_get(args, ARG_LEVEL), site)) {
+    } else if (describe_tf_op(x, args, args_get(args, ARG_TF_OP), site) ||
+               describe_tf_op(x, args, args_get(args, ARG_LEVEL), site)) {
         op->owner = OWNER_NODE;
     } else {
         op->owner = OWNER_SELF;
