@@ -22,7 +22,10 @@ static bool are_successive(const struct rank *a, const struct rank *b)
 void job_follow_on(struct builder *whole, struct profile *next)
 {
     const struct profile *p = whole->profile;
-    if (!next->has_markers && !p->has_markers)
+    bool follows = false;
+    vec_each(rank, &p->ranks)
+        follows |= are_successive(rank, next->ranks.v);
+    if (!follows || (!next->has_markers && !p->has_markers))
         return;
     int64_t last = INT64_MIN;
     bool repeats = false;
