@@ -21,6 +21,7 @@ SECTIONS = [
     "bench_loading.gzipped",
     "bench_answers.patterns",
     "bench_answers.keys",
+    "bench_explorer.frames",
     "bench_answers.typing",
     "bench_loading.scaling",
     "bench_vendors.nsight",
