@@ -219,8 +219,8 @@ static bool is_control_flow(const char *kind)
            (!strcmp(kind, "while") || !strcmp(kind, "conditional") || !strcmp(kind, "call"));
 }
 
-/* What a device states of a loop or a call covers its body, whose ops state their own. A mere
- * asynchronous copy may start inside any op. */
+/* What a device states of a loop or a call covers its body, whose ops state their own. Other
+ * ops may overlap too, but are no part of each other. */
 static bool has_body(const struct pass *p, const struct walker *w, const struct event *event)
 {
     if (w->on == DEVICE_CPU || p->r->is_flat || w->next + 1 >= w->track->events.n)
@@ -230,8 +230,7 @@ static bool has_body(const struct pass *p, const struct walker *w, const struct 
         return false;
     const struct profile *profile = p->b->profile;
     const struct site *site = &profile->sites.v[event->site];
-    return p->r->meanings.v[next->meaning].float_ops > 0 ||
-           is_control_flow(profile_text(profile, site->type)) ||
+    return is_control_flow(profile_text(profile, site->type)) ||
            is_control_flow(profile_attr(profile, site, "hlo_category"));
 }
 
