@@ -187,7 +187,8 @@ class Memory(advice.Case):
             self.fires("peak_memory", self.holding(500_000), says=says)["row"], "aten::mm"
         )
         self.fires("peak_memory", self.holding(500_000, addresses=False), says=says)
-        self.quiet("peak_memory", steps([k.op("aten::add", 0, 5), on_gpu(1, -100, 1)]))
+        older = steps([k.op("aten::add", 0, 5), on_gpu(1, -100, 1)])
+        self.fires("peak_memory", older, says=["peaks at 100 B", "(before recording)"])
 
 
 class Patterns(advice.Case):

@@ -145,7 +145,7 @@ static int by_time(const void *context, uint32_t a, uint32_t b)
 
 void memory_attribute(struct pass *p)
 {
-    const struct memory_note *notes = p->r->memory.v;
+    struct memory_note *notes = p->r->memory.v;
     size_t devices = p->b->profile->devices.n;
     if (!p->r->memory.n)
         return;
@@ -156,6 +156,8 @@ void memory_attribute(struct pass *p)
         sort_ids(order, count, by_time, notes);
         if (count)
             replay_device(p, order, count, runs);
+        for (size_t i = 0; i < count; i++) /* a file of several ranks has a pass for each */
+            notes[order[i]].device = 0;
     }
     free(runs);
     groups_free(&groups);
