@@ -190,3 +190,9 @@ void text_quote_shell(struct buf *out, const char *text)
             buf_putc(out, *text);
     buf_putc(out, '\'');
 }
+
+void text_quote_regex(struct buf *out, const char *text)
+{
+    for (; *text; text++)
+        buf_printf(out, strchr("\\^$.|?*+()[]{}~;", *text) ? "\\%c" : "%c", *text);
+}

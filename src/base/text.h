@@ -34,6 +34,8 @@ bool text_to_int(const char *text, int64_t *value);
 /* Whether `typed` is `word` but for a slip or two of the fingers. */
 bool text_resembles(const char *typed, const char *word);
 
+/* Appends a regex that matches just this text. */
+void text_quote_regex(struct buf *out, const char *text);
 /* Appends the text as one word for a POSIX shell. */
 void text_quote_shell(struct buf *out, const char *text);
 

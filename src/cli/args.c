@@ -187,10 +187,20 @@ bool args_sets(const struct args *args, const char *option)
 
 bool args_apply(const struct args *args, struct query *query, struct error *error)
 {
-    vec_each(setting, &args->settings)
-        if (setting->option && !option_set(setting->option, query, setting->value, error))
-            return false;
-    return query->fail_over < 0 || query_compares(query) ||
+    struct buf rules = {0}; /* of what_if, which add up */
+    bool ok = true;
+    vec_each(setting, &args->settings) {
+        bool adds_up = setting->option && setting->option->type == OPTION_WHAT_IF;
+        ok = ok && (!setting->option || option_set(setting->option, query, setting->value, error));
+        if (ok && adds_up && *setting->value) {
+            buf_join(&rules, ";", setting->value);
+            ok = option_set(setting->option, query, buf_text(&rules), error);
+        }
+    }
+    buf_free(&rules);
+    if (!ok)
+        return false;
+    return query->fail_over < 0 || query_has_base(query) ||
            error_usage(error, "fail_over needs a comparison: opscope diff OLD NEW, or --base");
 }
 

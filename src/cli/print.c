@@ -73,7 +73,7 @@ static bool load_base(struct engine *engine, const struct query *query, struct e
         print_warnings(engine_base(engine, query->base));
     }
     struct slice slices[SIDE_COUNT];
-    return engine_slices(engine, query, slices, error);
+    return engine_subject(engine, query, error) && engine_slices(engine, query, slices, error);
 }
 
 static void print_notes(const struct result *result)
@@ -85,6 +85,11 @@ static void print_notes(const struct result *result)
     else if (!result_why_empty(result, &note))
         result_caveats(result, &note);
     result_step_caveats(result, &note);
+    const struct profile *p = result->slices[SIDE_MAIN].profile;
+    if (p->marker_hint && !p->has_markers && result->query.for_people) {
+        buf_join(&note, "; ", "no steps are marked, but something repeats: try --step_marker=");
+        text_quote_shell(&note, profile_text(p, p->marker_hint));
+    }
     if (note.n)
         fprintf(stderr, "opscope: %s\n", buf_text(&note));
     buf_free(&note);
@@ -173,6 +178,8 @@ static bool put_advice(struct engine *engine, const struct query *query, FILE *o
         return write_tfprof_advice(engine, out, error);
     if (format != OUTPUT_MARKDOWN && format != OUTPUT_JSON && format > OUTPUT_TABLE)
         return error_usage(error, "advise writes table, markdown, json or tfprof");
+    if (query->what_if[0])
+        return error_usage(error, "advise is about the recording, and takes no what_if");
     struct advice *advice = advise(engine, query, NULL, error);
     bool ok =
         advice && (format == OUTPUT_NONE || write_advice(advice, MAX(format, OUTPUT_TABLE),
@@ -189,7 +196,8 @@ static bool put_info(struct engine *engine, const struct query *query, FILE *out
     if (format != OUTPUT_JSON && format > OUTPUT_TABLE)
         return error_usage(error, "info writes table or json");
     struct slice slice;
-    if (!slice_make(&slice, engine_profile(engine), STEP_ALL, query->rank, 0, error))
+    const struct profile *p = engine_subject(engine, query, error);
+    if (!p || !slice_make(&slice, p, STEP_ALL, query->rank, 0, error))
         return false;
     if (format == OUTPUT_JSON)
         write_info_json(&slice, out);
@@ -228,7 +236,8 @@ static bool put_steps(struct engine *engine, const struct query *query, FILE *ou
     struct slice slice;
     if (query->output.format == OUTPUT_PPROF && isatty(fileno(out)))
         return error_usage(error, "pprof is binary; use --output=pprof:outfile=FILE");
-    return slice_make(&slice, engine_profile(engine), query->step, query->rank, 0, error) &&
+    const struct profile *p = engine_subject(engine, query, error);
+    return p && slice_make(&slice, p, query->step, query->rank, 0, error) &&
            write_steps(&slice, query->output.format, print_width(&query->output), out, error);
 }
 

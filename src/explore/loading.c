@@ -15,7 +15,7 @@ static bool run_load(struct job *job)
     struct load_request request =
         captured ? (struct load_request){.paths = &captured, .path_count = 1} : job->setup->request;
     request.progress = &job->progress;
-    job->made = load_profile(&request, &job->error);
+    job->made = engine_load(request, &job->query, &job->error);
     return job->made;
 }
 

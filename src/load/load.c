@@ -59,6 +59,8 @@ static bool read_file(const struct loading *l, struct load *load, struct planned
     if (!open_file(l, file, error) || (flow && !open_file(l, flow, error)))
         return false;
     load->execution_trace = flow ? &flow->input : NULL;
+    load->builder.is_step_marker = l->request->is_step_marker;
+    load->builder.marker_context = l->request->context;
     bool ok = file->reader->read(load, &file->input, error);
     input_close(&file->input);
     if (flow)

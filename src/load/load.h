@@ -29,6 +29,8 @@ struct load_request {
     /* May be NULL. Runs on each recording's own profile, on any thread and beside others, after
      * builder_complete and before the merge. All of tfprof's inputs are one recording. */
     bool (*prepare)(struct builder *b, void *context, struct error *error);
+    /* May be NULL: see struct builder. It too runs on any thread. */
+    bool (*is_step_marker)(void *context, const char *name);
     void *context;
 };
 

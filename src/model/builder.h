@@ -11,6 +11,9 @@ struct builder {
     /* Set to what there is too much of. A reader need not check: builder_finish refuses. */
     const char *over_limit;
     uint32_t rank; /* whose the samples that are added are; builder_rank sets it */
+    /* If it is set, it says what marks steps, in place of the recording's own markers. */
+    bool (*is_step_marker)(void *context, const char *name);
+    void *marker_context;
 
     struct hash_index sites;
     struct map steps, sample_sets, devices, device_models, edges, pools, notes, sources;

@@ -37,6 +37,7 @@ static void merge_notes(struct merge *m)
         to->format = from->format;
         to->conventions = from->conventions;
     }
+    to->marker_hint = to->marker_hint ? to->marker_hint : m->texts[from->marker_hint];
     to->event_count += from->event_count;
     to->metrics |= from->metrics;
     to->views |= from->views;

@@ -271,6 +271,9 @@ struct profile {
     VEC(struct window) windows;         /* by rank, then start */
     bool has_markers;                   /* false if the one step is merely the whole recording */
     bool counts_steps;                  /* their numbers are merely their order in the file */
+    str_id step_marker;                 /* the regex by which the user chose them, if any */
+    str_id marker_hint;                 /* with no markers, a regex for something that repeats */
+    bool is_prediction;                 /* its times are those of a what-if */
     VEC(struct rank) ranks;
     VEC(struct device) devices;
 

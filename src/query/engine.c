@@ -7,17 +7,23 @@
 #include "base/parallel.h"
 #include "query/filter.h"
 #include "query/sums.h"
+#include "query/what_if.h"
 
 struct base {
     char *path;
     struct profile *profile;
 };
 
+struct prediction {
+    char *rules;
+    struct profile *profile;
+};
+
 struct engine {
     const struct profile *profile;
     struct profile *owned; /* the same, if the engine loaded it */
-    bool skips_critical;
     VEC(struct base) bases;
+    VEC(struct prediction) predictions;
     VEC(struct tree *) trees;
     struct figures *figures[VIEW_COUNT]; /* the latest of each view */
     struct matcher matchers[VIEW_COUNT][PATTERN_COUNT];
@@ -45,6 +51,11 @@ void engine_free(struct engine *engine)
         free(base->path);
         profile_free(base->profile);
     }
+    vec_each(prediction, &engine->predictions) {
+        free(prediction->rules);
+        critical_free_prediction(prediction->profile);
+    }
+    vec_free(&engine->predictions);
     profile_free(engine->owned);
     vec_free(&engine->trees);
     vec_free(&engine->bases);
@@ -64,22 +75,6 @@ const struct profile *engine_base(const struct engine *engine, const char *path)
     return NULL;
 }
 
-static bool prepare(struct builder *b, void *context, struct error *error)
-{
-    (void)error;
-    const struct engine *engine = context;
-    if (!engine->skips_critical)
-        critical_add(b, NULL);
-    return true;
-}
-
-static struct profile *load(struct engine *engine, struct load_request request, struct error *error)
-{
-    request.prepare = prepare;
-    request.context = engine;
-    return load_profile(&request, error);
-}
-
 bool engine_load_base(struct engine *engine, const struct query *query, struct progress *progress,
                       struct error *error)
 {
@@ -92,11 +87,50 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
     struct load_request request = {.paths = expands ? (const char *const *)found.gl_pathv : &path,
                                    .path_count = expands ? found.gl_pathc : 1,
                                    .progress = progress};
-    struct profile *base = load(engine, request, error);
+    struct profile *base = engine_load(request, query, error);
     globfree(&found);
     if (base)
         vec_push(&engine->bases, (struct base){xstrdup(path), base});
     return base;
+}
+
+static const struct profile *predict(struct engine *engine, const char *rules, struct error *error)
+{
+    const struct profile *p = engine->profile;
+    for (uint32_t rank = 0; rank < p->ranks.n; rank++) {
+        if (!critical_can_replay(p, rank)) {
+            error_usage(error, "what_if needs timed events, and this profile has none");
+            return NULL;
+        }
+    }
+    uint64_t matched = 0;
+    float *scales = what_if_scales(p, rules, &matched, error);
+    bool ok = scales && what_if_all_matched(rules, matched, error);
+    if (ok)
+        vec_push(&engine->predictions,
+                 (struct prediction){xstrdup(rules), critical_predict(p, scales)});
+    free(scales);
+    return ok ? vec_last(&engine->predictions).profile : NULL;
+}
+
+static const struct profile *find_subject(const struct engine *engine, const struct query *query)
+{
+    vec_each(prediction, &engine->predictions)
+        if (!strcmp(prediction->rules, query->what_if))
+            return prediction->profile;
+    return engine->profile;
+}
+
+const struct profile *engine_subject(struct engine *engine, const struct query *query,
+                                     struct error *error)
+{
+    const struct profile *p = find_subject(engine, query);
+    if (strcmp(query->step_marker, profile_text(p, p->step_marker)) != 0) {
+        error_usage(error,
+                    "step_marker counts only as a profile is opened; give it on the command line");
+        return NULL;
+    }
+    return query->what_if[0] && !p->is_prediction ? predict(engine, query->what_if, error) : p;
 }
 
 struct opening {
@@ -111,7 +145,8 @@ static void open_side(void *context, size_t side)
 {
     struct opening *o = context;
     if (side == SIDE_MAIN)
-        o->engine->profile = o->engine->owned = load(o->engine, *o->request, &o->errors[side]);
+        o->engine->profile = o->engine->owned =
+            engine_load(*o->request, o->query, &o->errors[side]);
     else
         o->has_base = engine_load_base(o->engine, o->query, o->request->progress, &o->errors[side]);
 }
@@ -120,7 +155,6 @@ struct engine *engine_open(const struct load_request *request, const struct quer
                            struct error *error)
 {
     struct opening o = {engine_new(NULL), request, query, .has_base = true};
-    o.engine->skips_critical = query->skips_critical;
     parallel_run(&(struct parallel_job){query->base[0] ? SIDE_COUNT : 1, open_side, NULL, &o});
     if (o.engine->profile && o.has_base)
         return o.engine;
@@ -141,13 +175,15 @@ bool engine_slices(const struct engine *engine, const struct query *query,
 {
     struct slice *main = &slices[SIDE_MAIN];
     slices[SIDE_BASE] = (struct slice){0};
-    if (!slice_make(main, engine->profile, query->step, query->rank, 0, error) ||
+    if (!slice_make(main, find_subject(engine, query), query->step, query->rank, 0, error) ||
         !choose_memory(main, query, query->at, error))
         return false;
     main->peaks = query->peaks.peaks;
     if (!query_compares(query))
         return true;
-    const struct profile *base = query->base[0] ? engine_base(engine, query->base) : main->profile;
+    const struct profile *base = query->base[0]          ? engine_base(engine, query->base)
+                                 : query_has_base(query) ? main->profile
+                                                         : engine->profile;
     if (!base)
         return error_set(error, "%s: the base has not been loaded", query->base);
     bool same_step = query->base_step == STEP_SAME;
@@ -261,7 +297,8 @@ struct result *engine_run(struct engine *engine, const struct query *query,
     struct result *result = xcalloc(1, sizeof *result);
     result->query = *query;
     result->sides = query_compares(query) ? SIDE_COUNT : 1;
-    if (engine_slices(engine, query, result->slices, error)) {
+    if (engine_subject(engine, query, error) &&
+        engine_slices(engine, query, result->slices, error)) {
         for (int side = 0; side < result->sides; side++)
             if (side == (result->sides > 1 && query->swap) || query->base_step == STEP_SAME)
                 slice_narrow(&result->slices[side], query->time_range, query->step);

@@ -66,12 +66,20 @@ struct result {
     bool recounted;          /* the totals are of shown rows only, and are the result's own */
 };
 
+/* load_profile, with what the query asks of loading: opening.c. */
+struct profile *engine_load(struct load_request request, const struct query *query,
+                            struct error *error);
+
 struct engine *engine_new(const struct profile *profile);
 /* Loads the profile, and meanwhile the query's base, into an engine that owns both. */
 struct engine *engine_open(const struct load_request *request, const struct query *query,
                            struct error *error);
 void engine_free(struct engine *engine);
 const struct profile *engine_profile(const struct engine *engine);
+/* What the query is about: that profile, or with what_if its prediction, which is made if need be.
+ */
+const struct profile *engine_subject(struct engine *engine, const struct query *query,
+                                     struct error *error);
 /* The base that was loaded from this path, or NULL. */
 const struct profile *engine_base(const struct engine *engine, const char *path);
 /* Loads the query's base file, unless it has none or that is done. `progress` may be NULL. */

@@ -12,6 +12,7 @@ libopscope_a_SOURCES += \
 	src/query/matcher.c \
 	src/query/memory.c \
 	src/query/noise.c \
+	src/query/opening.c \
 	src/query/options.c \
 	src/query/options.h \
 	src/query/outline.c \
@@ -33,4 +34,6 @@ libopscope_a_SOURCES += \
 	src/query/traffic.c \
 	src/query/traffic.h \
 	src/query/tree.c \
-	src/query/tree.h
+	src/query/tree.h \
+	src/query/what_if.c \
+	src/query/what_if.h

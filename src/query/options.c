@@ -8,6 +8,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "query/pattern.h"
+#include "query/what_if.h"
 
 #define AT(member) offsetof(struct query, member)
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -87,6 +88,10 @@ const struct option options[] = {
      NULL, WORDS("none", "device", "rank")},
     {"time_range", OPTION_RANGE, AT(time_range), "all", NULL,
      "Count only this time from the recording's start, as in 12ms..15ms", NULL, WORDS("all")},
+    {"what_if", OPTION_WHAT_IF, AT(what_if), "", NULL,
+     "Predict the run with what matches scaled, as in aten::mm=0.5", NULL, NULL},
+    {"step_marker", OPTION_REGEX, AT(step_marker), "", NULL,
+     "Make each run of a matching annotation, op or module a step", NULL, NULL},
     MINIMUM("min_critical_micros", METRIC_CRITICAL_MICROS, "less critical time", "min_critical"),
     {"at", OPTION_MOMENT, AT(at), "peak", NULL, "The moment whose memory live_bytes shows", NULL,
      WORDS("peak", "end")},
@@ -348,6 +353,19 @@ static bool parse_path(const struct value *p)
     return true;
 }
 
+static bool parse_regex(const struct value *p)
+{
+    struct pattern *pattern = pattern_compile_one(p->text, p->error);
+    bool ok = pattern;
+    pattern_free(pattern);
+    return ok && parse_path(p);
+}
+
+static bool parse_what_if(const struct value *p)
+{
+    return what_if_check(p->text, p->error) && parse_path(p);
+}
+
 static bool parse_patterns(const struct value *p)
 {
     if (!pattern_matches_all(p->text) && !pattern_is_empty(p->text)) {
@@ -519,6 +537,8 @@ static const struct {
     [OPTION_SELECT] = {parse_select, print_select, "a list of "},
     [OPTION_OUTPUT] = {parse_output, print_output, "FORMAT or FORMAT:outfile=FILE, with one of "},
     [OPTION_MOMENT] = {parse_moment, print_moment, "event:NUMBER, or "},
+    [OPTION_REGEX] = {parse_regex, print_text, ""},
+    [OPTION_WHAT_IF] = {parse_what_if, print_text, ""},
     [OPTION_NAME] = {parse_path, print_text, ""},
     [OPTION_PEAKS] = {parse_peaks, print_peaks, ""},
     [OPTION_PATH] = {parse_path, print_text, ""},

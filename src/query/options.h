@@ -21,6 +21,8 @@ enum option_type {
     OPTION_MOMENT,
     OPTION_NAME,
     OPTION_RANGE,
+    OPTION_REGEX,
+    OPTION_WHAT_IF,
     OPTION_PEAKS,
 };
 

@@ -179,6 +179,15 @@ static int call_out(pcre2_callout_block *block, void *pattern)
     return must_stop(pattern) ? PCRE2_ERROR_CALLOUT : 0;
 }
 
+struct pattern *pattern_compile_one(const char *regex, struct error *error)
+{
+    struct pattern *pattern = pattern_compile("", error);
+    if (add_regex(pattern, regex, false, error))
+        return pattern;
+    pattern_free(pattern);
+    return NULL;
+}
+
 struct pattern *pattern_literal(const char *text)
 {
     struct buf list = {0};

@@ -9,6 +9,8 @@
 #define PATTERN_ANYWHERE '~'
 
 struct pattern *pattern_compile(const char *list, struct error *error);
+/* One regex for a whole name, whatever commas it holds. */
+struct pattern *pattern_compile_one(const char *regex, struct error *error);
 /* Matches any name that holds the text as it is. */
 struct pattern *pattern_literal(const char *text);
 /* Starts a run of matches on this thread. The pattern gives up once *cancel is set, or when it has

@@ -146,7 +146,7 @@ struct query {
     struct interval time_range; /* see slice.h */
     bool for_people;            /* the rows go on screen or into a table, and not to a program */
     bool skips_critical;        /* no query of the engine that it opens will need critical time */
-    char step_marker[QUERY_TEXT_MAX]; /* patterns; it counts only when a profile is loaded */
+    char step_marker[QUERY_TEXT_MAX]; /* a regex; it counts only when a profile is loaded */
     char what_if[QUERY_TEXT_MAX];     /* see what_if.h */
 
     char device[QUERY_TEXT_MAX]; /* whose memory live_bytes is; empty for the fullest */

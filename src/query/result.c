@@ -118,7 +118,10 @@ void result_side_name(const struct result *result, enum side side, struct buf *o
 {
     const struct slice *slice = &result->slices[side], *other = &result->slices[!side];
     const struct profile *p = slice->profile;
-    if (result->sides > 1 && p != other->profile) {
+    if (result->sides > 1 && p->is_prediction != other->profile->is_prediction &&
+        !result->query.base[0]) {
+        buf_puts(out, p->is_prediction ? "predicted" : "recorded");
+    } else if (result->sides > 1 && p != other->profile) {
         const char *title = profile_text(p, p->title);
         if (strcmp(title, profile_text(other->profile, other->profile->title)) != 0)
             buf_puts(out, title);

@@ -393,6 +393,11 @@ static void describe_steps(const struct result *result, const char *separator, s
 {
     const struct slice *slices = result->slices;
     double wall = slice_wall(&slices[SIDE_MAIN]);
+    if (result->query.what_if[0]) {
+        buf_puts(out, "prediction for ");
+        text_clean(out, result->query.what_if, strlen(result->query.what_if));
+        buf_puts(out, separator);
+    }
     slice_describe(&slices[SIDE_MAIN], out);
     if (result->sides > 1) {
         buf_puts(out, " vs ");

@@ -284,6 +284,7 @@ struct profile *critical_predict(const struct profile *p, const float *scales)
     struct profile *own = xmalloc(1, sizeof *own);
     memcpy(own, p, offsetof(struct profile, analyses)); /* another thread may be adding to those */
     own->analyses = NULL;
+    own->is_prediction = true;
     memset(&own->sample_sets, 0, sizeof own->sample_sets);
     memset(&own->windows, 0, sizeof own->windows);
     vec_each(window, &p->windows)

@@ -97,7 +97,8 @@ static void survey_track(struct pass *p, struct survey *s, const struct walker *
         if (r->meanings.v[raw->meaning].kind == EVENT_CALL && r->repeats_calls)
             put_op_first(r, w, i);
         const struct meaning *m = &r->meanings.v[raw->meaning];
-        if (m->kind == EVENT_STEP || m->is_iteration || m->is_device_step)
+        if (m->is_iteration || m->is_device_step ||
+            (m->kind == EVENT_STEP && !p->b->is_step_marker))
             markers_note(p, w, raw);
         if (!(m->site.flags & SITE_OP)) {
             s->has_frames |= m->kind == EVENT_FRAME;
@@ -162,6 +163,7 @@ bool recording_attribute(struct recording *r, struct error *error)
 {
     struct pass p = {.r = r, .b = r->b};
     links_follow(r);
+    repeats_choose(r);
     walker_vec walkers = make_tracks(r);
     survey(&p, &walkers);
     collectives_mark(&p, walkers.v, walkers.n);
@@ -180,6 +182,7 @@ bool recording_attribute(struct recording *r, struct error *error)
     if (r->records_all_work)
         lost_kernels_warn(&p);
     work_finish(&p);
+    repeats_suggest(r);
     vec_free(&walkers);
     vec_free(&p.markers);
     vec_free(&p.spans);

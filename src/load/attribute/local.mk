@@ -12,6 +12,7 @@ libopscope_a_SOURCES += \
 	src/load/attribute/pass.h \
 	src/load/attribute/recording.c \
 	src/load/attribute/recording.h \
+	src/load/attribute/repeats.c \
 	src/load/attribute/steps.c \
 	src/load/attribute/walk.c \
 	src/load/attribute/work.c

@@ -5,7 +5,7 @@
 void markers_note(struct pass *p, const struct walker *w, const struct raw_event *raw)
 {
     const struct meaning *m = &p->r->meanings.v[raw->meaning];
-    bool is_iteration = m->kind != EVENT_STEP && !m->is_device_step;
+    bool is_iteration = m->is_iteration;
     marker_vec *list = is_iteration ? &p->iterations : &p->markers;
     const struct marker *last = list->n && vec_last(list).walker == w ? &vec_last(list) : NULL;
     if (is_iteration && last && raw->start < last->end)
@@ -77,6 +77,7 @@ void markers_make_steps(struct pass *p)
         vec_sort_stable(&p->iterations, by_start);
         vec_each(iteration, &p->iterations) {
             iteration->number = iteration - p->iterations.v;
+            iteration->group = 0;
             vec_push(&p->markers, *iteration);
         }
         profile->counts_steps = true;

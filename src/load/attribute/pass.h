@@ -200,6 +200,13 @@ bool work_launched(struct pass *p, uint32_t worker, uint32_t event);
 /* Charges the work, and frees what the two above kept. */
 void work_finish(struct pass *p);
 
+/* repeats.c */
+
+/* Makes what the user names the iterations, before the survey. */
+void repeats_choose(struct recording *r);
+/* Finds what could mark steps, once the events have their sites. */
+void repeats_suggest(struct recording *r);
+
 /* walk.c */
 
 /* Turns the walker's raw events into events, up to and including a time. Returns when the next is

@@ -1,5 +1,6 @@
 /* Which step a time is in: that of the latest marker to start whose window holds it. */
 #include "load/attribute/pass.h"
+#include "model/events.h"
 
 static int by_start(const void *left, const void *right)
 {
@@ -30,17 +31,38 @@ static void index_windows(struct pass *p, struct window *windows, size_t count)
     vec_free(&open);
 }
 
-static void index_host(struct pass *p)
+/* What the user names may be only a part of its step, which then lasts until the next. The last one
+ * is a stub if the recording ends before most of it. */
+static void index_reaches(struct pass *p, struct window *windows, size_t count, picos end)
+{
+    picos *reach = windows_reach(p->b->profile, windows, count);
+    struct window *wide = xmalloc(count, sizeof *wide), *last = &windows[count - 1];
+    for (size_t i = 0; i < count; i++) {
+        wide[i] = windows[i];
+        wide[i].end = MAX(reach[i], windows[i].end);
+    }
+    last->is_stub =
+        count > 1 && MAX(end, last->end) - last->start < (reach[count - 1] - last->start) / 2;
+    index_windows(p, wide, count);
+    free(wide);
+    free(reach);
+}
+
+static void index_host(struct pass *p, picos end)
 {
     struct profile *profile = p->b->profile;
-    size_t first = p->r->first_window;
-    index_windows(p, profile->windows.v + first, profile->windows.n - first);
+    struct window *windows = profile->windows.v + p->r->first_window;
+    size_t count = profile->windows.n - p->r->first_window;
+    if (p->b->is_step_marker)
+        index_reaches(p, windows, count, end);
+    else
+        index_windows(p, windows, count);
 }
 
 void steps_index(struct pass *p, picos start, picos end)
 {
     if (p->r->has_markers) {
-        index_host(p);
+        index_host(p, end);
         return;
     }
     uint32_t step = builder_step(p->b, 0);
@@ -60,7 +82,7 @@ void steps_follow_device(struct pass *p, uint32_t device)
     if (has_own)
         index_windows(p, windows.v, windows.n);
     else if (p->spans_device)
-        index_host(p);
+        index_host(p, INT64_MAX);
     p->spans_device = has_own ? device : 0;
     vec_free(&windows);
 }
