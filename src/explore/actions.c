@@ -184,7 +184,7 @@ static const struct action actions[] = {
     JUMP("next-view", act_next_view, "This op in the next view"),
     EARLY("flame", act_flame, "Flame graph"),
 
-    GROUP("Folding and zooming"),
+    GROUP("Folding and jumping"),
     MOTION("right", MOTION_RIGHT, "Unfold; next span"),
     MOTION("left", MOTION_LEFT, "Fold; previous span"),
     MOTION("toggle", MOTION_TOGGLE, "Fold or unfold"),
@@ -193,6 +193,8 @@ static const struct action actions[] = {
     MOTION("hot-path", MOTION_HOT_PATH, "Follow the hot path"),
     {"enter", "Zoom in; go there", .run_variant = act_move, .variant = MOTION_ENTER, .jumps = true},
     MOTION("back", MOTION_BACK, "Zoom back out"),
+    VARIANT("go-back", act_history, -1, "Back from the last jump"),
+    VARIANT("go-forward", act_history, 1, "Forward again"),
 
     GROUP("Panes"),
     EARLY_VARIANT("options", act_pane, PANE_OPTIONS, "Options sidebar"),
@@ -228,8 +230,6 @@ static const struct action actions[] = {
     MOTION("half-up", MOTION_HALF_UP, "Up half a page"),
     MOTION("first", MOTION_FIRST, "First row"),
     MOTION("last", MOTION_LAST, "Last row"),
-    VARIANT("go-back", act_history, -1, "Back from the last jump"),
-    VARIANT("go-forward", act_history, 1, "Forward again"),
 
     GROUP("Other ways to look"),
     TREE("reverse", act_reverse, "Reverse the order"),

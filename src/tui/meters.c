@@ -38,6 +38,8 @@ int meters_height(const struct explorer *x, int width)
 {
     const struct meters *m = meters_of(x);
     int devices = (int)m->count + !!m->count;
+    if (x->query.time_range.end) /* they are about whole steps */
+        return 0;
     return width >= SIDE_BY_SIDE_FROM ? MAX(devices, side_height(m)) : devices + side_height(m);
 }
 
@@ -47,11 +49,16 @@ static char *label_of(const struct profile *p, uint32_t rank, uint32_t device)
                      p->ranks.n > 1 ? " " : "", device ? short_device_name(p, device) : "cpu");
 }
 
+static char *name_of(const struct profile *p, const struct meter *meter)
+{
+    return meter->side ? xstrdup(meter->side) : label_of(p, meter->rank, meter->device);
+}
+
 static void draw_device(const struct profile *p, const struct meter *meter, struct pen pen,
                         int label_width)
 {
     static const char widest[] = " limited by the network";
-    char *label = label_of(p, meter->rank, meter->device);
+    char *label = name_of(p, meter);
     pen_left(&pen, ROLE_TITLE, label, label_width);
     free(label);
     int start = pen.x, width = CLAMP(pen_room(&pen) - (int)strlen(widest), 0, WIDEST_BAR),
@@ -87,7 +94,7 @@ static void draw_legend(const struct meters *m, struct pen pen, int label_width)
         pen_put(&pen, looks[use].role, looks[use].texture);
         pen_printf(&pen, ROLE_FAINT, " %s ",
                    use == USE_COMMUNICATION && pen_room(&pen) < 50 ? "comm" : use_names[use]);
-        pen_printf(&pen, ROLE_TEXT, "%.0f%%  ", 100 * share);
+        pen_printf(&pen, ROLE_TEXT, "%.*f%%  ", share > 0 && share < 0.0095, 100 * share);
     }
 }
 
@@ -148,7 +155,7 @@ void draw_meters(struct screen *s, struct rect rect, struct pane *pane)
     vec_push(&s->spots, (struct spot){rect, click_command, .command = "steps"});
     rect_take_left(&rect, 1);
     for (size_t i = 0; i < m->count; i++) {
-        char *label = label_of(p, m->devices[i].rank, m->devices[i].device);
+        char *label = name_of(p, &m->devices[i]);
         label_width = MAX(label_width, MIN(text_width(label) + 1, LONGEST_LABEL));
         free(label);
     }

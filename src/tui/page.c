@@ -4,7 +4,7 @@
 
 enum { LABEL_WIDTH = 10, FIGURE_WIDTH = 8 };
 /* A column of help names each command only when it is wide. */
-enum { KEYS_WIDTH = 12, COMMAND_AT = 38, NARROW_HELP = 38, WIDE_HELP = 56, MOST_COLUMNS = 4 };
+enum { KEYS_WIDTH = 14, COMMAND_AT = 39, NARROW_HELP = 38, WIDE_HELP = 56, MOST_COLUMNS = 4 };
 
 static void draw_keys(struct pen *pen, const struct entry *entry)
 {

@@ -59,6 +59,8 @@ void draw_sidebar(struct screen *s, struct rect rect, struct pane *pane)
     struct rect help =
         rect_take_bottom(&rect, focused && rect.height > 3 * HELP_HEIGHT ? HELP_HEIGHT + 1 : 0);
     rect_take_left(&help, 1);
+    if (current->option->type == OPTION_PATTERNS && !pane->typing)
+        draw_wrapped(help, 0, ROLE_KEY, "Type, or leave by Up or Down");
     draw_wrapped(help, 1, ROLE_FAINT,
                  current->column < 0 ? current->option->help : columns[current->column].help);
     /* A problem pushes the fields below it down. */

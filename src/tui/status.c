@@ -15,7 +15,11 @@ static void draw_hints(struct screen *s, struct pen *pen)
     struct {
         const char *key, *label;
     } hints[MOST_HINTS];
-    char *copy = xstrdup(s->hints), *rest = copy;
+    bool returns =
+        s->x->history.back.n && s->x->focus == PANE_MAIN && text_starts(s->hints, "help help,");
+    char *copy = xasprintf("%s%s", returns ? "help help,go-back back," : "",
+                           s->hints + (returns ? strlen("help help,") : 0)),
+         *rest = copy;
     int width = 0, count = 0;
     for (char *label; count < MOST_HINTS && (label = strsep(&rest, ","));) {
         const char *key = explorer_key_for(s->x, strsep(&label, " "));

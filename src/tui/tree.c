@@ -444,7 +444,8 @@ void draw_tree(struct screen *s, struct rect rect, struct pane *pane)
                      ? "help help,hot-path growth,swap swap,compare base,details details,export "
                        "export,close quit"
                      : "help help,details details,search search,options options,close quit,advise "
-                       "advisor,compare compare,export export,next-view next view,flame flame");
+                       "advisor,compare compare,export export,next-view next view,flame "
+                       "flame,merge-repeats merge,invert bottom-up");
     if (!tree) {
         draw_notice(rect, "Adding up…");
         return;

@@ -71,6 +71,11 @@ class Meters(ScreenCase):
             self.assertRegex(screen, f"gpu:0 +▇+[▓▚]*░+ limited by {limit}")
             self.assertRegex(screen, figures)
 
+    def test_a_comparison_has_one_for_each_side(self):
+        self.write("old.json", limited_by("gemm_large"))
+        screen = self.meters(limited_by(""), ":compare old.json", ENTER)
+        self.assertRegex(screen, r"this .* the host\n base .* the device\n")
+
     def test_the_worst_few_of_many_devices(self):
         screen = self.meters(limited_by("", devices=6))
         self.assertEqual(re.findall(r"(?m)^ gpu:(\d) +▇", screen), [*"0123"])

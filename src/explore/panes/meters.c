@@ -43,10 +43,11 @@ static meter_vec list_devices(const struct slice *slice)
             (device ? device->kind == DEVICE_CPU || !device->used : ranks[rank].listed))
             continue;
         ranks[rank].listed = true;
-        vec_push(&meters, (struct meter){rank,
-                                         device ? i : 0,
-                                         {ranks[rank].compute / ranks[rank].wall},
-                                         ranks[rank].straggling > ranks[rank].wall / 2});
+        vec_push(&meters,
+                 (struct meter){rank,
+                                device ? i : 0,
+                                {ranks[rank].compute / ranks[rank].wall},
+                                .straggles = ranks[rank].straggling > ranks[rank].wall / 2});
     }
     free(ranks);
     return meters;
@@ -122,28 +123,41 @@ static void measure_steps(const struct slice *slice, struct meters *m)
     free(walls);
 }
 
+static void prepare_meters(struct explorer *x, struct job *job)
+{
+    const struct meters_panel *panel = x->panes[PANE_METERS].state;
+    struct meters_panel *made = job->made = xcalloc(1, sizeof *made);
+    memcpy(made->slices, panel->slices, sizeof made->slices);
+}
+
 static bool run_meters(struct job *job)
 {
-    struct meters *m = job->made = xcalloc(1, sizeof *m);
-    struct slice slice;
-    if (!slice_make(&slice, job->profile, job->query.step, job->query.rank, 0, &job->error))
-        return false;
+    struct meters_panel *panel = job->made;
+    struct meters *m = &panel->meters, base = {0};
+    struct slice slice = panel->slices[SIDE_MAIN];
     measure_devices(&slice, m, &job->progress.cancel);
     measure_memory(&slice, m);
     measure_steps(&slice, m);
+    if (panel->slices[SIDE_BASE].profile)
+        measure_devices(&panel->slices[SIDE_BASE], &base, &job->progress.cancel);
+    if (m->count && base.count) { /* each side's worst */
+        m->count = m->of = SIDE_COUNT;
+        m->devices[SIDE_BASE] = base.devices[0];
+        m->devices[SIDE_MAIN].side = "this";
+        m->devices[SIDE_BASE].side = "base";
+    }
     return true;
 }
 
 static void finish_meters(struct explorer *x, struct job *job)
 {
     struct meters_panel *panel = x->panes[PANE_METERS].state;
-    if (job->ok)
-        panel->meters = *(struct meters *)job->made;
+    panel->meters = ((struct meters_panel *)job->made)->meters;
 }
 
-static const struct job_type meters_job = {QUEUE_BACKGROUND,        .interruptible = true,
-                                           .needs_result = true,    .run = run_meters,
-                                           .finish = finish_meters, .discard = free};
+static const struct job_type meters_job = {
+    QUEUE_BACKGROUND,  .interruptible = true,   .needs_result = true, .prepare = prepare_meters,
+    .run = run_meters, .finish = finish_meters, .discard = free};
 
 static void update(struct explorer *x, struct pane *pane)
 {
@@ -151,10 +165,13 @@ static void update(struct explorer *x, struct pane *pane)
     if (!x->meters_shown || !explorer_tree(x) || explorer_awaits(x, JOB_QUERY))
         return;
     const struct result *result = tree_pane_result(explorer_tree(x));
-    const struct slice *slice = &result->slices[result->sides > 1 && result->query.swap];
-    if (!slice_equal(slice, &panel->slice))
-        explorer_want(x, JOB_PANE + pane->id);
-    panel->slice = *slice;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const struct slice *slice =
+            &result->slices[side ^ (result->sides > 1 && result->query.swap)];
+        if (!slice_equal(slice, &panel->slices[side]))
+            explorer_want(x, JOB_PANE + pane->id);
+        panel->slices[side] = *slice;
+    }
 }
 
 const struct pane_type meters_pane_type = {

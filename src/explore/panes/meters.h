@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/device_time.h"
-#include "query/slice.h"
+#include "query/engine.h"
 
 enum { MOST_METERS = 4, MOST_SPARKS = 48 };
 
@@ -10,6 +10,7 @@ struct meter {
     uint32_t rank, device; /* the device is 0 for a rank without accelerators */
     double shares[USE_COUNT];
     bool straggles;
+    const char *side; /* in a comparison, "base" or "this"; otherwise NULL */
 };
 
 struct meters {
@@ -27,6 +28,6 @@ struct meters {
 };
 
 struct meters_panel {
-    struct slice slice; /* what they are, or will be, about */
+    struct slice slices[SIDE_COUNT]; /* what they are, or will be, about */
     struct meters meters;
 };
