@@ -44,6 +44,7 @@ static void merge_notes(struct merge *m)
     to->has_exact_lines |= from->has_exact_lines;
     vec_each(source, &from->sources)
         builder_source(m->b, m->texts[source->file], source->text, strlen(source->text));
+    to->counts_steps |= from->counts_steps;
     to->has_markers |= from->has_markers;
 }
 

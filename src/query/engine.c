@@ -94,6 +94,12 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
     return base;
 }
 
+void engine_predict(struct engine *engine, const char *label, const float *scales)
+{
+    vec_push(&engine->predictions,
+             (struct prediction){xstrdup(label), critical_predict(engine->profile, scales)});
+}
+
 static const struct profile *predict(struct engine *engine, const char *rules, struct error *error)
 {
     const struct profile *p = engine->profile;
@@ -107,8 +113,7 @@ static const struct profile *predict(struct engine *engine, const char *rules, s
     float *scales = what_if_scales(p, rules, &matched, error);
     bool ok = scales && what_if_all_matched(rules, matched, error);
     if (ok)
-        vec_push(&engine->predictions,
-                 (struct prediction){xstrdup(rules), critical_predict(p, scales)});
+        engine_predict(engine, rules, scales);
     free(scales);
     return ok ? vec_last(&engine->predictions).profile : NULL;
 }

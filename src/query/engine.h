@@ -80,6 +80,9 @@ const struct profile *engine_profile(const struct engine *engine);
  */
 const struct profile *engine_subject(struct engine *engine, const struct query *query,
                                      struct error *error);
+/* Makes the prediction that a what_if of this text then stands for. Every rank must allow it: see
+ * critical_can_replay. */
+void engine_predict(struct engine *engine, const char *label, const float *scales);
 /* The base that was loaded from this path, or NULL. */
 const struct profile *engine_base(const struct engine *engine, const char *path);
 /* Loads the query's base file, unless it has none or that is done. `progress` may be NULL. */

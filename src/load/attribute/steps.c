@@ -41,7 +41,7 @@ static void index_reaches(struct pass *p, struct window *windows, size_t count, 
         wide[i] = windows[i];
         wide[i].end = MAX(reach[i], windows[i].end);
     }
-    last->is_stub =
+    last->is_stub |=
         count > 1 && MAX(end, last->end) - last->start < (reach[count - 1] - last->start) / 2;
     index_windows(p, wide, count);
     free(wide);
