@@ -101,6 +101,16 @@ static bool needs_critical(const struct args *args, const struct query *query, b
            query_uses(query, METRIC_CRITICAL_MICROS);
 }
 
+/* Without peaks no row has a share of the roofline, which is the last of the columns. */
+static void select_for_groups(struct query *query, const struct profile *p)
+{
+    struct slice all = {
+        p, 0, p->steps.n, .rank = RANK_ALL, .steps = 1, .peaks = query->peaks.peaks};
+    query_select_rates(query, p);
+    query->select.count -=
+        query_selects(query, METRIC_ROOFLINE) && rates_sum(&all, METRIC_ROOFLINE) <= 0;
+}
+
 bool command_open(struct args *args, struct error *error)
 {
     if (wants_explorer(args))
@@ -125,7 +135,7 @@ bool command_open(struct args *args, struct error *error)
     query.view = args->command->view;
     if (query.group_by && !args_sets(args, "select") &&
         (query.view == VIEW_OP || args->command == &no_command))
-        query_select_rates(&query, engine_profile(engine));
+        select_for_groups(&query, engine_profile(engine));
     bool ok = args->command->print(engine, &query, error);
     engine_free(engine);
     return ok;

@@ -239,6 +239,7 @@ static const struct action actions[] = {
     TREE("merge-repeats", act_merge_repeats, "Merge repeated layers"),
     TREE("invert", act_invert, "Bottom-up or top-down"),
     TREE("split", act_split, "Split by device or rank"),
+    ACTION("group-by", act_group_by, "Ops by kernel, category or shape"),
     ACTION("flip", act_flip, "Inputs or consumers"),
     ACTION("library", act_library, "Library frames or not"),
     ACTION("op-detail", act_op_detail, "Nodes, shapes or kernels"),

@@ -107,6 +107,7 @@ struct explorer {
     struct query good_query; /* the last one that ran, to fall back on */
     unsigned fallback;       /* the serial of the query that last did so */
     struct selection usual;  /* the columns that suit the profile */
+    bool usual_of_groups;    /* and a table of kernels, categories or shapes */
     unsigned results;
     unsigned wanted[JOB_COUNT], done[JOB_COUNT];
 

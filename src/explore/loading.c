@@ -62,6 +62,7 @@ static void finish_load(struct explorer *x, struct job *job)
         explorer_warn(x, "%s", profile_text(x->profile, *warning));
     query_select_useful(&job->query, x->profile);
     x->usual = job->query.select;
+    x->usual_of_groups = false;
     if (!x->query.select.count)
         x->query.select = x->usual;
     if (x->query.op_detail == DETAIL_NONE)
@@ -71,9 +72,9 @@ static void finish_load(struct explorer *x, struct job *job)
     x->good_query.rank = RANK_ALL;
     compare_clear(&x->good_query);
     explorer_want(x, JOB_QUERY);
-    explorer_show_tab(x, x->tab_chosen && explorer_offers(x, x->tab)
-                             ? (int)x->tab
-                             : (int)richest_view(x->profile));
+    explorer_show_tab(x, x->tab_chosen && explorer_offers(x, x->tab) ? (int)x->tab
+                         : x->query.group_by                         ? VIEW_OP
+                                             : (int)richest_view(x->profile));
 }
 
 static void discard_profile(void *profile)

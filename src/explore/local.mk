@@ -31,6 +31,8 @@ libopscope_a_SOURCES += \
 	src/explore/panes/meters.h \
 	src/explore/panes/ranks.c \
 	src/explore/panes/ranks.h \
+	src/explore/panes/roofline.c \
+	src/explore/panes/roofline.h \
 	src/explore/panes/sidebar.c \
 	src/explore/panes/sidebar.h \
 	src/explore/panes/steps.c \

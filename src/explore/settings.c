@@ -191,6 +191,22 @@ void act_op_detail(struct explorer *x)
     explorer_show_tab(x, PANE_OP);
 }
 
+/* From another view the first press shows the grouping that is set, unless that is none. */
+void act_group_by(struct explorer *x)
+{
+    struct query *query = &x->query;
+    bool in_sight = query->view == VIEW_OP && x->panes[x->tab].type->shows_tree;
+    if (in_sight || !query->group_by)
+        query->group_by = (query->group_by + 1) % GROUP_COUNT;
+    if (query->group_by == GROUP_KERNEL && !(x->profile->metrics & BIT(METRIC_ACCELERATOR_MICROS)))
+        query->group_by++;
+    explorer_say(x, "a row for each %s", option_word(option_find("group_by"), query->group_by));
+    query->view = VIEW_OP;
+    explorer_want(x, JOB_QUERY);
+    if (x->tab != PANE_ROOFLINE)
+        explorer_show_tab(x, PANE_OP);
+}
+
 void act_merge_repeats(struct explorer *x)
 {
     if (x->query.view == VIEW_GRAPH) {

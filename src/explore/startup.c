@@ -30,7 +30,7 @@ static const char defaults[] =
     "bind / search\n bind n next-match\n bind N previous-match\n bind f filter\n"
     "bind s sort\n bind S reverse\n bind m metric\n"
     "bind I flip\n bind L library\n bind u op-detail\n"
-    "bind R merge-repeats\n bind B invert\n bind D split\n"
+    "bind R merge-repeats\n bind B invert\n bind D split\n bind K group-by\n"
     "bind [ previous-step\n bind ] next-step\n bind = mean-step\n bind r next-rank\n"
     "bind c compare\n bind x swap\n"
     "bind + closer\n bind - farther\n bind < pan-left\n bind , pan-left\n"

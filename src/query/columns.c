@@ -39,11 +39,9 @@ void query_select_useful(struct query *query, const struct profile *profile)
 
 void query_select_rates(struct query *query, const struct profile *profile)
 {
-    struct slice all = {profile,          0,          profile->steps.n,
-                        .rank = RANK_ALL, .steps = 1, .peaks = query->peaks.peaks};
     struct selection *select = &query->select;
     *select = (struct selection){{METRIC_MICROS, METRIC_RUN_COUNT}, 2};
     for (int metric = METRIC_TFLOPS_PER_SECOND; metric <= METRIC_ROOFLINE; metric++)
-        if (profile->metrics & BIT(metric) && rates_sum(&all, metric) > 0)
+        if (profile->metrics & BIT(metric))
             select->columns[select->count++] = metric;
 }

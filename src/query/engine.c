@@ -236,7 +236,8 @@ static unsigned needed_metrics(const struct query *query)
 {
     unsigned needed = BIT(METRIC_MICROS) | BIT(METRIC_ACCELERATOR_MICROS) | BIT(METRIC_CPU_MICROS);
     for (int metric = 0; metric < METRIC_COUNT; metric++)
-        if (query_uses(query, metric))
+        if (query_uses(query, metric) ||
+            (query->with_rates && metric >= METRIC_TFLOPS_PER_SECOND && metric <= METRIC_ROOFLINE))
             needed |= BIT(metric) | (columns[metric].per ? BIT(columns[metric].per) : 0);
     return needed & BIT(METRIC_OCCURRENCE) ? needed | BIT(METRIC_RUN_COUNT) : needed;
 }
@@ -253,6 +254,8 @@ static bool attach_figures(struct engine *engine, struct result *result, const a
     struct figures *f = result->figures = *cached;
     f->references++;
     result->flags = f->flags;
+    if (result->query.with_rates)
+        result->roof = rates_roof(&result->slices[SIDE_MAIN]);
     unsigned needed = needed_metrics(&result->query);
     for (int side = 0; side < result->sides; side++) {
         result->accounted[side] = f->accounted[side];

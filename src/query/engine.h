@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "load/load.h"
+#include "query/rates.h"
 #include "query/slice.h"
 #include "query/tree.h"
 
@@ -61,6 +62,7 @@ struct result {
     /* In a comparison with several steps on a side: for each row, the largest change of
      * query_metric's total that the spread between steps explains. Otherwise NULL. */
     const float *noise;
+    struct roof roof; /* if the query is `with_rates` */
 
     struct figures *figures; /* owns most of the above */
     bool recounted;          /* the totals are of shown rows only, and are the result's own */

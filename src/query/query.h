@@ -141,6 +141,7 @@ struct query {
     bool consumers, references; /* the graph view */
     int op_detail, group_by;
     struct given_peaks peaks;
+    bool with_rates; /* the result has the rates and the roof, whatever is selected */
     bool merge_repeats, invert;
     int split_by;
     struct interval time_range; /* see slice.h */

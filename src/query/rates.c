@@ -187,15 +187,23 @@ double *rates_mfu_by_step(const struct slice *slice)
 
 struct roof rates_roof(const struct slice *slice)
 {
+    static const double WORTH_A_CEILING = 0.01;
+    const struct profile *p = slice->profile;
     struct roof roof = {0};
-    double times[PEAK_COUNT] = {0};
+    double times[PEAK_COUNT] = {0}, products = 0, *busy = xcalloc(p->devices.n, sizeof *busy);
     struct walk w = walk_start(slice, VIEW_OP);
     for (const struct rated *r; (r = walk_next(&w));) {
-        times[r->peak] += r->peak && r->float_ops ? (double)r->time : 0;
-        if (!roof.device || times[r->peak] > times[roof.peak])
-            roof = (struct roof){r->device, r->peak, rate_of(&w, r, r->peak),
-                                 rate_of(&w, r, PEAK_MEMORY)};
+        busy[r->device] += (double)r->time;
+        roof.device = busy[r->device] > busy[roof.device] ? r->device : roof.device;
+        times[r->peak] += (double)r->time;
+        products += r->peak ? (double)r->time : 0;
     }
+    const struct peaks *own = &w.peaks[roof.device];
+    for (enum peak_rate peak = PEAK_NONE + 1; peak < PEAK_MEMORY; peak++)
+        if (products ? times[peak] >= WORTH_A_CEILING * products : peak == PEAK_FP32)
+            roof.flops[peak] = peaks_rate(own, &slice->peaks, peak);
+    roof.bandwidth = peaks_rate(own, &slice->peaks, PEAK_MEMORY);
+    free(busy);
     return roof;
 }
 

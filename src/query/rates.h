@@ -18,11 +18,11 @@ double rates_mfu(const struct slice *slice);
 /* The same for each step of the slice's rank, by id. The caller frees the array. */
 double *rates_mfu_by_step(const struct slice *slice);
 
-/* The peaks of the accelerator and the type that do most of the slice's work. */
+/* The peaks of the accelerator that does the slice's work. Each is 0 if it is unknown. */
 struct roof {
-    uint32_t device; /* 0 if there is no work to rate */
-    enum peak_rate peak;
-    double flops, bandwidth; /* each is 0 if it is unknown */
+    uint32_t device;          /* 0 if there is no work to rate */
+    double flops[PEAK_COUNT]; /* of the types that its products use */
+    double bandwidth;
 };
 
 struct roof rates_roof(const struct slice *slice);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "load/formats/tf/checkpoint.h"
+#include "query/options.h"
 #include "query/pattern.h"
 
 enum { LONGEST_SIDE_NAME = 14 };
@@ -421,6 +422,9 @@ void report_describe(const struct result *result, const char *separator, struct 
     const char *account = result->query.patterns[PATTERN_ACCOUNT];
     bool shows_memory =
         result->slices[SIDE_MAIN].pool && query_selects(&result->query, METRIC_LIVE_BYTES);
+    if (result->tree->key.grouping)
+        buf_printf(out, "by %s%s", option_word(option_find("group_by"), result->tree->key.grouping),
+                   separator);
     if (!shows_memory || result->query.select.count > 1) {
         describe_steps(result, separator, out);
         buf_puts(out, shows_memory ? separator : "");

@@ -14,6 +14,7 @@ enum sheet_type {
     SHEET_TIME = UNIT_TIME,
     SHEET_BYTES = UNIT_BYTES,
     SHEET_PERCENT = UNIT_PERCENT,
+    SHEET_RATE = UNIT_RATE,
     SHEET_ID = 16, /* a whole number that is never shortened */
     SHEET_TEXT,
 };

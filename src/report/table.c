@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "query/options.h"
 #include "report/cells.h"
 
 enum { DEEPEST_INDENT = 40, LEAST_NAME_WIDTH = 36, NARROWEST_TEXT = 12, WIDEST_TEXT = 40, GAP = 2 };
@@ -171,10 +170,7 @@ static void put_cell(struct table *t, int cell, const char *text, struct buf *ro
 static void put_title(const struct result *result, struct buf *out)
 {
     const struct profile *p = result->slices[SIDE_MAIN].profile;
-    buf_printf(out, "%s: %s view", profile_text(p, p->title), view_names[result->query.view]);
-    if (result->tree->key.grouping)
-        buf_printf(out, " by %s", option_word(option_find("group_by"), result->tree->key.grouping));
-    buf_puts(out, ", ");
+    buf_printf(out, "%s: %s view, ", profile_text(p, p->title), view_names[result->query.view]);
     report_describe(result, ", ", out);
 }
 

@@ -13,6 +13,7 @@ libopscope_a_SOURCES += \
 	src/tui/page.c \
 	src/tui/ranks.c \
 	src/tui/readline.c \
+	src/tui/roofline.c \
 	src/tui/screen.c \
 	src/tui/screen.h \
 	src/tui/sidebar.c \

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/kernels.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "explore/jobs.h"
@@ -158,6 +159,9 @@ static void describe_kind(const struct row_facts *f, uint32_t id)
     if (text.n && devices.n)
         buf_printf(&text, " on %s", buf_text(&devices));
     page_take(f->page, "op", &text);
+    if (f->result->tree->key.grouping == GROUP_KERNEL && f->row)
+        page_add(f->page, ENTRY_FACT, "category", "%s",
+                 category_name(kernels_of(f->profile)->category[id]));
     buf_free(&devices);
 }
 
@@ -196,22 +200,33 @@ static void describe_amounts(const struct row_facts *f)
                        units_format(columns[*m].unit, totals[*m]).text,
                        *m == METRIC_BYTES ? "allocated" : columns[*m].heading);
     page_take(f->page, "amounts", &text);
-    double device = totals[METRIC_ACCELERATOR_MICROS];
-    double seconds = (device > 0 ? device : totals[METRIC_CPU_MICROS]) / PICOS_PER_SECOND;
-    bool accessed = totals[METRIC_ACCESSED_BYTES] > 0;
-    double bytes = totals[accessed ? METRIC_ACCESSED_BYTES : METRIC_BYTES];
-    if (seconds > 0 && totals[METRIC_FLOAT_OPS] > 0) {
-        struct number_text rate = units_format(UNIT_COUNT, totals[METRIC_FLOAT_OPS] / seconds);
+    /* Where no kernel's work is known, the work of ops is set against all their time. */
+    bool rated = totals[METRIC_RATED_MICROS] > 0, accessed = totals[METRIC_ACCESSED_BYTES] > 0;
+    double time = totals[rated                                   ? METRIC_RATED_MICROS
+                         : totals[METRIC_ACCELERATOR_MICROS] > 0 ? METRIC_ACCELERATOR_MICROS
+                                                                 : METRIC_CPU_MICROS];
+    double seconds = time / PICOS_PER_SECOND;
+    double flops = totals[rated ? METRIC_TFLOPS_PER_SECOND : METRIC_FLOAT_OPS];
+    double bytes = totals[rated      ? METRIC_GIGABYTES_PER_SECOND
+                          : accessed ? METRIC_ACCESSED_BYTES
+                                     : METRIC_BYTES];
+    if (seconds > 0 && flops > 0) {
+        struct number_text rate = units_format(UNIT_COUNT, flops / seconds);
         int digits = (int)strspn(rate.text, "0123456789.");
         buf_printf(&text, "%.*s %sFLOP/s", digits, rate.text, rate.text + digits);
     }
-    if (device > 0 && totals[METRIC_UTILIZATION] > 0)
+    if (rated && totals[METRIC_UTILIZATION] > 0)
         buf_printf(&text, "%s%.1f%% of peak", text.n ? " · " : "",
-                   100 * totals[METRIC_UTILIZATION] / device);
+                   100 * totals[METRIC_UTILIZATION] / time);
     if (seconds > 0 && bytes > 0)
         buf_printf(&text, "%s%s/s %s", text.n ? " · " : "", units_bytes(bytes / seconds).text,
                    accessed ? "accessed" : "allocated");
     page_take(f->page, "achieved", &text);
+    double ideal = totals[METRIC_ROOFLINE];
+    if (rated && ideal > 0)
+        page_add(f->page, ENTRY_FACT, "roofline", "%.1f%% · at best %s for %s, bound by %s",
+                 100 * ideal / time, units_time(ideal).text, units_time(time).text,
+                 totals[METRIC_UTILIZATION] > ideal / 2 ? "arithmetic" : "memory");
 }
 
 static int by_length(const void *a, const void *b)

@@ -2,6 +2,7 @@
 #include "explore/jobs.h"
 #include "explore/panes/sidebar.h"
 #include "query/filter.h"
+#include "query/options.h"
 
 struct tree_tab {
     struct tree_pane tree;          /* first, for explorer_tree */
@@ -165,6 +166,9 @@ static bool go(struct explorer *x, struct pane *pane, const struct destination *
     if (!to->whole_type && !site_in_view(site, (enum view)pane->id))
         return false;
     x->query.host_spans |= !to->whole_type && site->flags & SITE_HOST_SPAN;
+    if (pane->id == PANE_OP &&
+        (to->whole_type || (x->query.group_by != GROUP_SHAPE && !site->kernel)))
+        x->query.group_by = GROUP_TYPE;
     explorer_show_tab(x, pane->id);
     tab->destination = *to;
     tab->going = true;
@@ -206,9 +210,26 @@ static void arrive_at_row(struct explorer *x, struct tree_pane *pane, const stru
     tree_pane_go(pane, result->line_of[row]);
 }
 
+/* Groups have usual columns of their own, which take over unless the user has chosen others. */
+static void suit_columns(struct explorer *x)
+{
+    struct query *query = &x->query;
+    struct selection chosen = query->select;
+    if (!x->profile || x->usual_of_groups == !!query_grouping(query))
+        return;
+    bool is_usual =
+        chosen.count == x->usual.count && !memcmp(chosen.columns, x->usual.columns, chosen.count);
+    x->usual_of_groups ^= true;
+    (x->usual_of_groups ? query_select_rates : query_select_useful)(query, x->profile);
+    x->usual = query->select;
+    query->select = is_usual ? x->usual : chosen;
+    explorer_want(x, JOB_QUERY);
+}
+
 static void update(struct explorer *x, struct pane *pane)
 {
     struct tree_tab *tab = pane->state;
+    suit_columns(x);
     if (tab->going && x->tab == pane->id && tab->tree.shown && !explorer_awaits(x, JOB_QUERY)) {
         arrive_at_row(x, &tab->tree, &tab->destination);
         tab->going = false;
