@@ -33,7 +33,10 @@ static void fill_sheet(const struct profile *p, const row_vec *rows, struct shee
             sheet_number(sheet, (double)row->parts[part]);
         sheet_number(sheet, row->outlier);
         sheet_number(sheet, row->straggler);
-        sheet_text(sheet, row->straggler ? "straggler" : row->outlier ? "outlier" : "");
+        sheet_text(sheet, row->straggler                  ? "straggler"
+                          : row->outlier                  ? "outlier"
+                          : p->steps.v[row->step].is_stub ? "empty"
+                                                          : "");
     }
 }
 

@@ -49,6 +49,8 @@ class Markers(recordings.Case):
         for last in [], [closing], [k.annotation("enumerate(DataLoader)", 210, 5)]:
             self.assertEqual(self.mean(self.looping(*last), "mm"), 60)
         self.assertEqual(len(self.steps(self.looping(closing))), 3)
+        listed = self.opscope("steps", "recording", "--step=all").stdout
+        self.assertRegex(listed, r"\n +2 .* empty")
         self.assertEqual(self.mean(self.looping(closing), closing["name"], "--step=2"), 20)
 
     def test_a_last_step_with_any_work_counts(self):
