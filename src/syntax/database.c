@@ -10,8 +10,8 @@ enum { ROWS_PER_REPORT = 16 << 10, LEAST_ROW_BYTES = 4 };
 static bool fail(const struct database *db, sqlite3 *handle, struct error *error)
 {
     int code = sqlite3_errcode(handle);
-    if (code == SQLITE_NOMEM)
-        alloc_failed();
+    if (code == SQLITE_NOMEM) /* as when a cell claims to be huge */
+        return error_set(error, "%s: the database is damaged, or memory ran out", db->name);
     if (code == SQLITE_TOOBIG)
         return error_set(error, "%s: a cell is over the limit of 16 MiB", db->name);
     return error_set(error, "%s: %s (%s)", db->name,
@@ -55,32 +55,68 @@ static bool report_progress(const struct database *db, sqlite3 *handle)
     return !db->progress->cancel;
 }
 
+struct visit {
+    const struct database *db;
+    sqlite3 *handle;
+    row_visitor *visitor;
+    void *context;
+    uint64_t rows;
+    const char *problem;
+};
+
 /* Pages that point to each other could make a small file hold rows without end. */
-static bool run(const struct database *db, sqlite3 *handle, const char *sql, row_visitor *visit,
+static void visit_row(struct visit *v, sqlite3_value **cells, int count)
+{
+    struct row row;
+    row.cells = cells;
+    row.integers = 0;
+    for (int i = 0; i < count; i++) {
+        bool is_integer = sqlite3_value_type(cells[i]) == SQLITE_INTEGER;
+        row.numbers[i] = is_integer ? sqlite3_value_int64(cells[i]) : 0;
+        row.integers |= (unsigned)is_integer << i;
+    }
+    v->visitor(v->context, &row);
+    if (++v->rows % ROWS_PER_REPORT == 0)
+        v->problem = v->rows > v->db->size / LEAST_ROW_BYTES ? "the database is damaged"
+                     : report_progress(v->db, v->handle)     ? NULL
+                                                             : "cancelled";
+}
+
+/* An aggregate is handed its rows in a third less time than it takes to step through them. */
+static void aggregate_row(sqlite3_context *call, int count, sqlite3_value **cells)
+{
+    struct visit *v = sqlite3_user_data(call);
+    visit_row(v, cells, count);
+    if (v->problem)
+        sqlite3_result_error(call, v->problem, -1);
+}
+
+static void end_aggregate(sqlite3_context *call)
+{
+    sqlite3_result_null(call);
+}
+
+/* Visits the rows of a statement's result, or those that it gives to the function "visit". */
+static bool run(const struct database *db, sqlite3 *handle, const char *sql, row_visitor *visitor,
                 void *context, struct error *error)
 {
+    struct visit v = {db, handle, visitor, .context = context};
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(handle, sql, -1, &statement, NULL))
+    if (sqlite3_create_function(handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &v, NULL,
+                                aggregate_row, end_aggregate) ||
+        sqlite3_prepare_v2(handle, sql, -1, &statement, NULL))
         return fail(db, handle, error);
-    int count = MIN(sqlite3_column_count(statement), DATABASE_MOST_COLUMNS), result;
-    const char *problem = NULL;
-    struct row row = {0};
-    for (uint64_t rows = 1; !problem && (result = sqlite3_step(statement)) == SQLITE_ROW; rows++) {
-        row.integers = 0;
-        for (int i = 0; i < count; i++) {
-            sqlite3_value *cell = row.cells[i] = sqlite3_column_value(statement, i);
-            bool is_integer = sqlite3_value_type(cell) == SQLITE_INTEGER;
-            row.numbers[i] = is_integer ? sqlite3_value_int64(cell) : 0;
-            row.integers |= (unsigned)is_integer << i;
-        }
-        visit(context, &row);
-        if (rows % ROWS_PER_REPORT == 0)
-            problem = rows > db->size / LEAST_ROW_BYTES ? "the database is damaged"
-                      : report_progress(db, handle)     ? NULL
-                                                        : "cancelled";
+    int count = MIN(sqlite3_column_count(statement), DATABASE_MOST_COLUMNS), result = SQLITE_DONE;
+    bool is_aggregate = text_starts(sql, "SELECT visit(");
+    while (!v.problem && (result = sqlite3_step(statement)) == SQLITE_ROW) {
+        sqlite3_value *cells[DATABASE_MOST_COLUMNS];
+        for (int i = 0; i < count; i++)
+            cells[i] = sqlite3_column_value(statement, i);
+        if (!is_aggregate)
+            visit_row(&v, cells, count);
     }
-    bool ok = problem ? error_set(error, "%s: %s", db->name, problem)
-                      : result == SQLITE_DONE || fail(db, handle, error);
+    bool ok = v.problem ? error_set(error, "%s: %s", db->name, v.problem)
+                        : result == SQLITE_DONE || fail(db, handle, error);
     sqlite3_finalize(statement);
     return ok;
 }
@@ -163,7 +199,8 @@ bool database_scan(const struct database *db, const char *table, const char *wan
               run(db, handle, describe, take_column, &columns, error) &&
               list_wanted(db, table, &columns, wanted, &list, error);
     if (ok)
-        select = sqlite3_mprintf("SELECT %s FROM \"%w\" NOT INDEXED", buf_text(&list), table);
+        select =
+            sqlite3_mprintf("SELECT visit(%s) FROM \"%w\" NOT INDEXED", buf_text(&list), table);
     ok = ok && run(db, handle, select, visit, context, error);
     sqlite3_free(select);
     sqlite3_free(describe);

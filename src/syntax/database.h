@@ -31,7 +31,7 @@ bool database_has_table(const struct database *db, const char *name);
 struct row {
     int64_t numbers[DATABASE_MOST_COLUMNS]; /* 0 where the cell is no integer */
     unsigned integers;                      /* a bit for each cell that is one */
-    struct sqlite3_value *cells[DATABASE_MOST_COLUMNS];
+    struct sqlite3_value **cells;
 };
 
 /* Whether each of the first `count` cells is an integer. */

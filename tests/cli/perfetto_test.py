@@ -23,8 +23,9 @@ class Traces(Case):
         return warning
 
     def starts(self, trace):
-        events = self.json_timeline(trace)["traceEvents"]
-        return {e["name"]: e["ts"] for e in events if e["ph"] == "X"}
+        timeline = self.json_timeline(trace)
+        base = timeline.get("baseTimeNanoseconds", 0) / 1000
+        return {e["name"]: base + e["ts"] for e in timeline["traceEvents"] if e["ph"] == "X"}
 
     def json_timeline(self, trace):
         path = self.write("t.pftrace", trace)

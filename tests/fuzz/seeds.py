@@ -5,7 +5,7 @@ import json
 import struct
 from pathlib import Path
 
-from fixtures import exact_lines, kineto, producers, tf_checkpoint, tf_files, tpu, xspace
+from fixtures import exact_lines, kineto, producers, tf_checkpoint, tf_files, tpu, vendors, xspace
 from fixtures.wire import field
 from harness import SOURCE
 
@@ -147,6 +147,26 @@ class Written(list):
         self.append(content)
 
 
+def nsys_inputs():
+    odd = vendors.Nsys().range("step", 0, 9, eventType=60, endGlobalTid=5)
+    odd.range(None, 1, 2, textId=odd.string("aten::conv2d, sizes = [[1, 2, 3, 3], [2, 2, 1, 1]]"))
+    odd.pid += 1
+    odd.work("GRAPH_TRACE", 5, 9, odd.call("cudaGraphLaunch", 0, 1), graphId=4)
+    odd.work("MEMSET_V2", 12, 13, 0, bytes=8).sync("cudaDeviceSynchronize", 2, 14, 0)
+    return [vendors.nsys_training(1).bytes(), odd.bytes()]
+
+
+def rocpd_inputs():
+    kernels = vendors.Rocpd().process("", 1).kernel("ncclKernel", 0, 5, 0)
+    return [vendors.rocpd_training(1).bytes(), kernels.bytes()]
+
+
+def perfetto_inputs():
+    legacy = field(8, 5) + field(58, 3) + field(11, field(6, field(2, ord("X")), field(3, 4)))
+    sequence = vendors.perfetto_sequence()
+    return [sequence + vendors.packet(legacy), vendors.deflated(sequence), vendors.perfetto_rocm()]
+
+
 def checkpoint_inputs():
     checkpoint, written = tf_checkpoint.Checkpoint(), Written()
     checkpoint.add("fc/w", tf_checkpoint.FLOAT, [2, 2], tf_checkpoint.floats(1, 2, 3, 4))
@@ -177,6 +197,9 @@ SEEDS = {
     "text": text_inputs,
     "trace": trace_inputs,
     "xla": xla_inputs,
+    "nsys": nsys_inputs,
+    "rocpd": rocpd_inputs,
+    "perfetto": perfetto_inputs,
     "checkpoint": checkpoint_inputs,
     "grpc": grpc_inputs,
     "config": config_inputs,
