@@ -62,5 +62,5 @@ bool memory_matters_more(const struct profile *profile, const struct pool *pool,
                          const struct pool *other);
 /* "gpu:0", whatever the framework calls it. The caller frees the name. */
 char *memory_device_name(const struct profile *profile, const struct pool *pool);
-/* For a profile that has no pools. */
+/* Says of a profile without pools that it has none, and what to record. */
 const char *memory_how_to_record(const struct profile *profile);

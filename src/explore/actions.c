@@ -25,8 +25,9 @@ static text_action act_bind;
 
 static void act_flame(struct explorer *x)
 {
-    x->flame = !x->flame || (int)x->tab != (int)x->query.view;
-    if ((int)x->tab != (int)x->query.view)
+    bool in_sight = x->panes[x->tab].type->shows_tree;
+    x->flame = !x->flame || !in_sight;
+    if (!in_sight)
         explorer_show_tab(x, x->query.view);
 }
 
@@ -84,7 +85,7 @@ static void act_close(struct explorer *x)
         x->details_chosen |= pane == PANE_DETAILS;
         x->panes[pane].open = false;
         x->focus = PANE_MAIN;
-    } else if (x->flame && (int)x->tab == (int)x->query.view) {
+    } else if (x->flame && x->panes[x->tab].type->shows_tree) {
         x->flame = false;
     } else {
         x->state = LEAVING;
@@ -251,6 +252,13 @@ static const struct action actions[] = {
     MOTION("pan-right", MOTION_PAN_RIGHT, "Pan right"),
     ACTION("range", act_range, "Start or end a range"),
     JUMP("jump", act_jump_link, "Launch to kernel and back"),
+
+    GROUP("Memory"),
+    ACTION("peak-or-end", act_peak_or_end, "At the peak or the end"),
+    VARIANT("previous-event", act_event, -1, "One allocation earlier"),
+    VARIANT("next-event", act_event, 1, "One allocation later"),
+    ACTION("device", act_device, "Next device"),
+    ACTION("memory-tree", act_memory_tree, "By scope, code or op"),
 
     GROUP("Outside"),
     ACTION("copy", act_copy, "Copy the row's full name"),

@@ -20,10 +20,11 @@ typedef void plain_action(struct explorer *x);
 typedef void variant_action(struct explorer *x, int variant);
 typedef void text_action(struct explorer *x, char *text);
 
-plain_action act_sort, act_sort_by, act_range, act_merge_repeats, act_invert, act_split,
-    act_reverse, act_metric, act_rank, act_flip, act_library, act_op_detail, act_group_by, act_swap,
-    act_next_view, act_jump_link, act_command, act_copy, act_edit, act_filter;
-variant_action act_move, act_step, act_search_again, act_history;
+plain_action act_peak_or_end, act_device, act_memory_tree, act_sort, act_sort_by, act_range,
+    act_merge_repeats, act_invert, act_split, act_reverse, act_metric, act_rank, act_flip,
+    act_library, act_op_detail, act_group_by, act_swap, act_next_view, act_jump_link, act_command,
+    act_copy, act_edit, act_filter;
+variant_action act_event, act_move, act_step, act_search_again, act_history;
 text_action act_meters, act_set, act_compare, act_search, act_export, act_capture;
 void act_tab(struct explorer *x, int tab, char *line);
 

@@ -118,7 +118,7 @@ void act_compare(struct explorer *x, char *what)
         offer_bases(x);
     } else if (choose_base(&query, what, &error)) {
         x->query = query;
-        explorer_show_tab(x, x->query.view);
+        explorer_show_tab(x, x->panes[x->tab].type->shows_tree ? (int)x->tab : (int)x->query.view);
     } else {
         explorer_complain(x, "%s", error.text);
     }

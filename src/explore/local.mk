@@ -27,6 +27,8 @@ libopscope_a_SOURCES += \
 	src/explore/panes/collectives.c \
 	src/explore/panes/collectives.h \
 	src/explore/panes/details.c \
+	src/explore/panes/memory.c \
+	src/explore/panes/memory.h \
 	src/explore/panes/meters.c \
 	src/explore/panes/meters.h \
 	src/explore/panes/ranks.c \

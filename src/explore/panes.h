@@ -18,6 +18,7 @@
     X(OP, tree, "Op", "op", "4", "Op types") \
     X(STEPS, steps, "Steps", "steps", "5", "Steps") \
     X(TIMELINE, timeline, "Timeline", "timeline", "6", "Timeline") \
+    X(MEMORY, memory, "Memory", "memory", "7", "Memory, and who holds it") \
     X(ROOFLINE, roofline, "Roofline", "roofline", "8", "Roofline of this tree") \
     X(COLLECTIVES, collectives, "Collectives", "collectives", "9", "Collectives") \
     X(RANKS, ranks, "Ranks", "ranks", "0", "Heat map of ranks") \

@@ -177,9 +177,10 @@ void act_flip(struct explorer *x)
 
 void act_library(struct explorer *x)
 {
-    x->query.fold_library ^= x->tab == PANE_CODE;
+    bool in_sight = explorer_tree_in_sight(x) && x->query.view == VIEW_CODE;
+    x->query.fold_library ^= in_sight;
     explorer_say(x, "library frames are %s", x->query.fold_library ? "folded" : "all shown");
-    explorer_show_tab(x, PANE_CODE);
+    explorer_show_tab(x, in_sight ? x->tab : PANE_CODE);
 }
 
 void act_op_detail(struct explorer *x)

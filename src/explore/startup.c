@@ -35,6 +35,8 @@ static const char defaults[] =
     "bind c compare\n bind x swap\n"
     "bind + closer\n bind - farther\n bind < pan-left\n bind , pan-left\n"
     "bind > pan-right\n bind . pan-right\n bind J jump\n bind V range\n"
+    "bind p peak-or-end\n bind d device\n bind t memory-tree\n"
+    "bind { previous-event\n bind } next-event\n"
     "bind e export\n bind y copy\n bind O edit\n"
     "bind : prompt\n bind ? help\n bind F1 help\n"
     "bind q close\n bind Q quit\n bind C-c interrupt\n bind C-z suspend\n"

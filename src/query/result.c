@@ -234,8 +234,8 @@ void result_caveats(const struct result *result, struct buf *out)
         const struct profile *own = result->slices[side].profile;
         if (query_uses(&result->query, METRIC_LIVE_BYTES) && !result->slices[side].pool &&
             (!side || own != p))
-            buf_printf(out, "%s%s holds no allocations for live_bytes: %s", out->n ? "; " : "",
-                       profile_text(own, own->title), memory_how_to_record(own));
+            buf_printf(out, "%sin %s, %s", out->n ? "; " : "", profile_text(own, own->title),
+                       memory_how_to_record(own));
     }
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
         int64_t count = 0;

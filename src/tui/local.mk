@@ -9,6 +9,7 @@ libopscope_a_SOURCES += \
 	src/tui/header.c \
 	src/tui/keyboard.c \
 	src/tui/keyboard.h \
+	src/tui/memory.c \
 	src/tui/meters.c \
 	src/tui/page.c \
 	src/tui/ranks.c \

@@ -98,8 +98,8 @@ static void draw_legend(const struct meters *m, struct pen pen, int label_width)
     }
 }
 
-static void draw_memory(const struct profile *p, const struct meters *m, struct pen pen,
-                        int label_width)
+static void draw_peak(const struct profile *p, const struct meters *m, struct pen pen,
+                      int label_width)
 {
     enum { BAR_WIDTH = 12 };
     const struct device *device = &p->devices.v[m->memory_device];
@@ -171,5 +171,5 @@ void draw_meters(struct screen *s, struct rect rect, struct pane *pane)
     if (m->spark_count)
         draw_sparks(m, pen_at(rect, line++), label_width);
     if (m->memory_device)
-        draw_memory(p, m, pen_at(rect, line), label_width);
+        draw_peak(p, m, pen_at(rect, line), label_width);
 }

@@ -161,7 +161,7 @@ static void choose_columns(struct layout *l, int width)
             room -= l->widths[i] = wanted;
     }
     int bar = (width >= 140 ? 20 : width >= 100 ? 12 : 8) + (result->sides > 1);
-    l->bar_width = room - bar - 1 >= 26 ? bar : 0;
+    l->bar_width = room - bar - 1 >= 26 && !report_is_signed(result) ? bar : 0;
     room -= l->bar_width ? l->bar_width + 1 : 0;
     for (int i = l->bar_after + 1; i < l->count; i++) {
         int wanted = natural_width(&l->cells[i]) + GAP;

@@ -3,6 +3,7 @@
 #include "explore/actions.h"
 #include "explore/jobs.h"
 #include "explore/navigate.h"
+#include "explore/panes/memory.h"
 
 /* Asks for advice when a result is about other steps or ranks than the last. */
 static void update(struct explorer *x, struct pane *pane)
@@ -57,12 +58,19 @@ static const struct finding *current_finding(const struct pane *pane)
 
 static void go_to_finding(struct explorer *x, const struct finding *finding)
 {
-    if (finding->target == TARGET_NONE) {
+    if (finding->target == TARGET_NONE && !finding->pool) {
         explorer_say(x, "this finding has no place to go to");
         return;
     }
     x->focus = PANE_MAIN;
     x->query.time_range = (struct interval){0}; /* findings are about whole steps */
+    if (finding->pool) {
+        if (finding->target == TARGET_ROW)
+            navigate_to(x, finding->view,
+                        (struct destination){finding->site, finding->place, .whole_type = true});
+        memory_show_finding(x, finding);
+        return;
+    }
     if (finding->target == TARGET_MOMENT) {
         if (finding->track < x->profile->tracks.n)
             navigate_to(x, PANE_TIMELINE,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "explore/jobs.h"
 #include "explore/navigate.h"
+#include "explore/panes/memory.h"
 #include "explore/source.h"
 #include "load/formats/tf/checkpoint.h"
 #include "model/shapes.h"
@@ -374,6 +375,19 @@ static void describe_tensor(const struct row_facts *f, const char *name)
     page_take(f->page, "tensor", &text);
 }
 
+static void describe_blocks(const struct row_facts *f)
+{
+    if (!f->slice->pool || !query_uses(&f->result->query, METRIC_LIVE_BYTES))
+        return;
+    const struct profile *p = f->profile;
+    bool *inside = xcalloc(p->sites.n, sizeof *inside);
+    for (size_t site = 1; site < p->sites.n; site++)
+        inside[site] =
+            f->where[site] || (f->result->query.view == VIEW_OP && inside[p->sites.v[site].parent]);
+    memory_describe_blocks(f->slice, inside, f->page);
+    free(inside);
+}
+
 static void details_of_row(struct job *job)
 {
     const struct result *result = job->shown->result;
@@ -396,6 +410,7 @@ static void details_of_row(struct job *job)
     place_sites(&f);
     sum_metrics(&f);
     page_add(f.page, ENTRY_TITLE, "", "%s", row ? name : profile_text(f.profile, f.profile->title));
+    describe_blocks(&f);
     describe_time(&f);
     describe_tensor(&f, name);
     source_describe(job->setup, slice, line_metric(&result->query), place, f.page);

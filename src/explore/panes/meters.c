@@ -80,27 +80,14 @@ static void measure_devices(const struct slice *slice, struct meters *m, const a
     vec_free(&meters);
 }
 
-/* An accelerator's memory matters more than the host's. */
 static void measure_memory(const struct slice *slice, struct meters *m)
 {
-    const struct profile *p = slice->profile;
-    vec_each(pool, &p->pools) {
-        const struct device *device = &p->devices.v[pool->device];
-        struct interval stretch = {INT64_MIN, INT64_MAX};
-        if (!slice_has_rank(slice, device->rank) || !pool->allocations.n)
-            continue;
-        vec_each(window, &p->windows)
-            if (!slice->mean && window->step == slice->first_step && window->step &&
-                window->rank == device->rank)
-                stretch = (struct interval){window->start, window->end};
-        int64_t peak = gauge_peak(gauge_of(p, pool), stretch);
-        int order =
-            COMPARE(device->kind != DEVICE_CPU, p->devices.v[m->memory_device].kind != DEVICE_CPU);
-        if (peak > 0 && (order > 0 || (!order && peak > m->memory_peak))) {
-            m->memory_device = pool->device;
-            m->memory_peak = peak;
-        }
-    }
+    struct slice peak = *slice;
+    struct error unused;
+    if (!slice_choose_memory(&peak, "", AT_PEAK, &unused) || !peak.pool)
+        return;
+    m->memory_peak = gauge_level(gauge_of(peak.profile, peak.pool), peak.moment);
+    m->memory_device = m->memory_peak ? peak.pool->device : 0;
 }
 
 static void measure_steps(const struct slice *slice, struct meters *m)

@@ -230,7 +230,7 @@ static void update(struct explorer *x, struct pane *pane)
 {
     struct tree_tab *tab = pane->state;
     suit_columns(x);
-    if (tab->going && x->tab == pane->id && tab->tree.shown && !explorer_awaits(x, JOB_QUERY)) {
+    if (tab->going && explorer_tree_in_sight(x) == &tab->tree && !explorer_awaits(x, JOB_QUERY)) {
         arrive_at_row(x, &tab->tree, &tab->destination);
         tab->going = false;
     }
