@@ -36,24 +36,29 @@ void history_recall(struct explorer *x, const struct place *place)
         tree_pane_recall(explorer_tree(x), place->bookmark);
 }
 
-void history_add(struct explorer *x, struct place from)
+static bool is_here(struct explorer *x, const struct place *place)
 {
     struct position now = position_of(x);
-    if (!memcmp(&now, &from.at, sizeof now)) {
-        free(from.bookmark);
-        return;
-    }
+    return !explorer_awaits(x, JOB_QUERY) && !memcmp(&now, &place->at, sizeof now);
+}
+
+void history_add(struct explorer *x, struct place from)
+{
     vec_push(&x->history.back, from);
-    while (x->history.forward.n)
+    while (x->history.forward.n && !is_here(x, &from))
         free(vec_pop(&x->history.forward).bookmark);
 }
 
 void history_update(struct explorer *x)
 {
-    if (!x->history.returning || explorer_awaits(x, JOB_QUERY))
-        return;
-    history_recall(x, &x->history.destination);
-    x->history.returning = false;
+    struct history *h = &x->history;
+    if (h->returning && !explorer_awaits(x, JOB_QUERY)) {
+        history_recall(x, &h->destination);
+        h->returning = false;
+        explorer_update(x);
+    }
+    if (h->back.n && !x->prompt && is_here(x, &vec_last(&h->back)))
+        free(vec_pop(&h->back).bookmark);
 }
 
 void act_history(struct explorer *x, int direction)
@@ -72,6 +77,8 @@ void act_history(struct explorer *x, int direction)
     h->destination = vec_pop(from);
     const struct position *at = &h->destination.at;
     bool same_steps = x->query.step == at->step && x->query.rank == at->rank;
+    struct position now = position_of(x);
+    bool same_query = !memcmp(&now, at, offsetof(struct position, window)) && now.view == at->view;
     x->query.step = at->step;
     x->query.rank = at->rank;
     x->query.base_step = at->base_step;
@@ -82,8 +89,10 @@ void act_history(struct explorer *x, int direction)
     x->focus = PANE_MAIN;
     if (!same_steps)
         explorer_follow_step(x);
-    explorer_want(x, JOB_QUERY);
-    explorer_show_tab(x, at->tab);
+    if (!same_query)
+        explorer_want(x, JOB_QUERY);
+    if (x->tab != at->tab)
+        explorer_show_tab(x, at->tab);
     history_recall(x, &h->destination);
     h->returning = true;
 }

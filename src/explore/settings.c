@@ -114,6 +114,7 @@ void act_sort_by(struct explorer *x)
 void act_reverse(struct explorer *x)
 {
     x->query.reverse ^= true;
+    explorer_say(x, x->query.reverse ? "sorted the other way round" : "sorted the usual way round");
     explorer_want(x, JOB_QUERY);
 }
 

@@ -148,9 +148,9 @@ static bool main_pane_waits(const struct explorer *x)
 static void app_pump(struct app *app)
 {
     collect_jobs(app);
-    history_update(app->x);
     screen_arrange(&app->screen);
     explorer_update(app->x);
+    history_update(app->x);
     for (int queue = 0; queue < QUEUE_COUNT && app->x->state != LEFT; queue++) {
         struct worker *worker = &app->workers[queue];
         if (app->running[queue]) {

@@ -35,8 +35,10 @@ class History(ScreenCase):
                 self.assertEqual(body(forward), body(there))
 
     def test_a_finding_is_a_jump(self):
-        start, back = self.screens(DEMO, "aj", [ENTER, BACK])
-        self.assertEqual(body(back), body(start))
+        for choice in "2Ca", "2Caj", "4Ga", "1Ca":
+            start, there, back = self.screens(DEMO, choice, ENTER, BACK)
+            self.assertNotEqual(body(there), body(start))
+            self.assertEqual(body(back), body(start), choice)
 
     def test_through_any_number(self):
         screens = self.screens(DEMO, "", *"v" * 12, *[BACK] * 12, BACK)
