@@ -1,6 +1,7 @@
 #include "advise/advise.h"
 
 #include "advise/checkers.h"
+#include "advise/job.h"
 #include "model/shapes.h"
 
 #define CHECKER_ROW(name, needs) {#name, check_##name, needs},
@@ -138,13 +139,18 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
         advice->busy_share = ratio(a.accelerators.v->busy, a.accelerators.v->wall);
     }
     unsigned evidence = find_evidence(&a);
+    bool is_job = job_has_advice(&a);
     for (size_t i = 0; i < COUNT_OF(checkers) && !advisor_cancelled(&a); i++) {
+        if (is_job && !(checkers[i].needs & FOR_COMPARISON))
+            continue;
         a.checker = checkers[i].name;
         if (checkers[i].needs & ~evidence)
             skip(&a, checkers[i].needs & ~evidence);
         else
             checkers[i].check(&a);
     }
+    if (is_job)
+        job_advise(&a);
     fold_into_regression(&a);
     bool cancelled = advisor_cancelled(&a);
     advisor_close(&a);

@@ -67,6 +67,8 @@ struct advice {
 struct advice *advise(struct engine *engine, const struct query *query, const atomic_bool *cancel,
                       struct error *error);
 void advice_free(struct advice *advice);
+/* A load's digest, which keeps a recording's advice and breakdown: see job.h. */
+bool advise_digest(struct builder *b, const atomic_bool *cancel, struct error *error);
 
 /* The name of each checker, by index, and then NULL. */
 const char *advise_checker_name(size_t index);

@@ -19,4 +19,6 @@ libopscope_a_SOURCES += \
 	src/advise/findings.c \
 	src/advise/growth.c \
 	src/advise/idle.c \
+	src/advise/job.c \
+	src/advise/job.h \
 	src/advise/words.c

@@ -53,6 +53,20 @@ static void mark_stragglers(const struct profile *p, breakdown_vec *rows)
     }
 }
 
+static void recall_rows(const struct profile *p, breakdown_vec *rows)
+{
+    vec_each(kept, &p->kept_steps) {
+        size_t at;
+        uint64_t key = map_pair(kept->step, kept->rank);
+        BISECT(at, rows->n, map_pair(rows->v[at].step, rows->v[at].rank) < key);
+        if (at == rows->n || map_pair(rows->v[at].step, rows->v[at].rank) != key)
+            continue;
+        rows->v[at].start = kept->start;
+        rows->v[at].wall = kept->wall;
+        memcpy(rows->v[at].parts, kept->parts, sizeof kept->parts);
+    }
+}
+
 static void *break_down(const struct profile *p, uint64_t key)
 {
     (void)key;
@@ -61,7 +75,10 @@ static void *break_down(const struct profile *p, uint64_t key)
     vec_each(row, &c->rows)
         vec_push(rows, (struct breakdown){row->step, row->rank, row->start, window_length(row),
                                           .parts[PART_IDLE] = window_length(row)});
-    split_rows(c, rows);
+    if (p->lacks_events)
+        recall_rows(p, rows);
+    else
+        split_rows(c, rows);
     mark_outliers(p, rows);
     mark_stragglers(p, rows);
     return rows;
@@ -77,4 +94,16 @@ const breakdown_vec *breakdown_of(const struct profile *profile)
 {
     static const struct analysis analysis = {break_down, release};
     return analysis_get(profile, &analysis, 0);
+}
+
+bool breakdown_digest(struct builder *b, const atomic_bool *cancel, struct error *error)
+{
+    (void)cancel, (void)error;
+    _Static_assert((int)PART_COUNT == KEPT_PARTS, "summaries keep each part");
+    vec_each(row, breakdown_of(b->profile)) {
+        struct kept_step kept = {row->step, row->rank, row->start, .wall = row->wall};
+        memcpy(kept.parts, row->parts, sizeof kept.parts);
+        vec_push(&b->profile->kept_steps, kept);
+    }
+    return true;
 }

@@ -1,7 +1,9 @@
 /* Where each step's wall time went. */
 #pragma once
 
-#include "model/profile.h"
+#include <stdatomic.h>
+
+#include "model/builder.h"
 
 /* Each moment of a step is given to one part, so the parts add up to its wall time. */
 enum part { PART_COMPUTE, PART_COMMUNICATION, PART_INPUT, PART_IDLE, PART_COUNT };
@@ -25,3 +27,5 @@ extern const char *const part_names[PART_COUNT];
 
 /* One for each row of the coverage: by step, then rank. */
 const breakdown_vec *breakdown_of(const struct profile *profile);
+/* A load's digest, which keeps a recording's breakdown for when its events are gone. */
+bool breakdown_digest(struct builder *b, const atomic_bool *cancel, struct error *error);

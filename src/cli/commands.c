@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "advise/advise.h"
+#include "analysis/breakdown.h"
 #include "base/embedded.h"
 #include "base/outfile.h"
 #include "tui/app.h"
@@ -23,6 +25,7 @@ static bool diff(struct args *args, struct error *error)
     COMMAND(name, "PATH...", help, .print = print_view, .view = (which), .in_shell = true)
 
 extern const struct command capture_command;
+extern const struct command summarize_command;
 extern const struct command collectives_command;
 extern const struct command run_command;
 
@@ -41,6 +44,7 @@ const struct command *const commands[] = {
             .in_shell = true),
     COMMAND("diff", "OLD NEW", "Compare two runs", .run = diff, .print = print_view,
             .view = VIEW_OP, .explores = true),
+    &summarize_command,
     &shell_command,
     &run_command,
     &capture_command,
@@ -111,6 +115,24 @@ static void select_for_groups(struct query *query, const struct profile *p)
         query_selects(query, METRIC_ROOFLINE) && rates_sum(&all, METRIC_ROOFLINE) <= 0;
 }
 
+/* Of many ranks, a command reads and keeps only what it needs. */
+static struct load_request lean_request(const struct args *args, const struct query *query)
+{
+    struct load_request request = args_request(args);
+    printer *print = args->command->print;
+    bool is_shell = args->command == &shell_command, advises = is_shell || print == print_advice;
+    bool is_timeline = query->output.format == OUTPUT_TIMELINE && print != print_steps;
+    request.events = is_timeline ? EVENTS_ALL : advises ? EVENTS_OF_FEW : EVENTS_NONE;
+    request.digest = advises ? advise_digest : print == print_steps ? breakdown_digest : NULL;
+    bool is_table = print == print_view || print == print_summary || print == print_info;
+    request.skips_memory =
+        !advises && !query->device[0] && !query_uses(query, METRIC_LIVE_BYTES) && !is_timeline;
+    request.has_only_rank = is_table && query->rank >= 0 && !query->base[0] &&
+                            query->base_rank == RANK_SAME && !query_uses(query, METRIC_WAIT_MICROS);
+    request.only_rank = query->rank;
+    return request;
+}
+
 bool command_open(struct args *args, struct error *error)
 {
     if (wants_explorer(args))
@@ -126,7 +148,7 @@ bool command_open(struct args *args, struct error *error)
         query.output.format <= OUTPUT_MARKDOWN && query.output.format != OUTPUT_TFPROF;
     query.skips_critical =
         !needs_critical(args, &query, tfprof || !for_people || args_sets(args, "select"));
-    struct engine *engine = print_open(args_request(args), &query, error);
+    struct engine *engine = print_open(lean_request(args, &query), &query, error);
     if (!engine)
         return false;
     if (!tfprof && !args_sets(args, "select") &&

@@ -12,4 +12,5 @@ libopscope_a_SOURCES += \
 	src/cli/meter.h \
 	src/cli/print.c \
 	src/cli/run_command.c \
-	src/cli/shell.c
+	src/cli/shell.c \
+	src/cli/summarize_command.c

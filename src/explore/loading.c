@@ -1,4 +1,5 @@
 /* The jobs that bring in a profile: from its files, or from a running job. */
+#include "advise/advise.h"
 #include "explore/actions.h"
 #include "explore/jobs.h"
 #include "model/shapes.h"
@@ -15,6 +16,7 @@ static bool run_load(struct job *job)
     struct load_request request =
         captured ? (struct load_request){.paths = &captured, .path_count = 1} : job->setup->request;
     request.progress = &job->progress;
+    request.digest = advise_digest;
     job->made = engine_load(request, &job->query, &job->error);
     return job->made;
 }

@@ -1,6 +1,8 @@
 /* From paths to a profile. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/progress.h"
@@ -19,6 +21,13 @@ enum load_flag {
     LOAD_FLAGS
 };
 
+/* Which of several recordings keep their events. One alone always does. */
+enum load_events {
+    EVENTS_OF_FEW, /* all, if they are few and none is from a summary; else none */
+    EVENTS_NONE,
+    EVENTS_ALL, /* summaries give way to the traces that they came from */
+};
+
 struct load_request {
     const char *const *paths; /* files, folders or "-" */
     size_t path_count;
@@ -32,8 +41,20 @@ struct load_request {
     /* May be NULL: see struct builder. It too runs on any thread. */
     bool (*is_step_marker)(void *context, const char *name);
     void *context;
+
+    /* The rest bear only on several recordings, and on summaries. */
+    enum load_events events;
+    bool skips_memory;  /* their allocations are dropped too */
+    bool has_only_rank; /* files that are known to be of other ranks are not read */
+    int64_t only_rank;
+    /* May be NULL. Runs after `prepare`, and keeps in the profile what only events can tell. */
+    bool (*digest)(struct builder *b, const atomic_bool *cancel, struct error *error);
+    bool is_for_summary; /* load_summarize sets it */
 };
 
 struct profile *load_profile(const struct load_request *request, struct error *error);
+/* Writes a summary of the recordings, and appends what there is to warn of. */
+bool load_summarize(const struct load_request *request, FILE *out, text_vec *warnings,
+                    struct error *error);
 /* The names that `format` takes, by index, and then NULL. */
 const char *load_format_name(size_t index);

@@ -1,6 +1,8 @@
 libopscope_a_SOURCES += \
 	src/load/claim.c \
 	src/load/claim.h \
+	src/load/excerpt.c \
+	src/load/excerpt.h \
 	src/load/folder.c \
 	src/load/formats/args.c \
 	src/load/formats/args.h \
@@ -14,11 +16,20 @@ libopscope_a_SOURCES += \
 	src/load/load.c \
 	src/load/load.h \
 	src/load/newest.c \
+	src/load/parts.c \
+	src/load/parts.h \
 	src/load/plan.c \
 	src/load/plan.h \
 	src/load/reader.h \
 	src/load/readers.c \
-	src/load/runs.c
+	src/load/runs.c \
+	src/load/summary/columns.c \
+	src/load/summary/columns.h \
+	src/load/summary/file.c \
+	src/load/summary/summarize.c \
+	src/load/summary/summary.h \
+	src/load/summary/tables.c \
+	src/load/summary/tables.h
 include src/load/attribute/local.mk
 include src/load/formats/tf/local.mk
 include src/load/formats/chrome/local.mk

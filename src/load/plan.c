@@ -96,7 +96,8 @@ bool plan_peek(struct planned *file, const char *path, int least, struct error *
     bool ok = choose_reader(file, ANY_STAGE, &score, error) &&
               (score >= least || error_set(error, "%s: is not a profile", path)) &&
               (!fstat(fileno(stream), &file->info) || error_system(error, path));
-    file->is_export = text_starts((const char *)file->input.at, LOAD_EXPORT_START);
+    file->is_export = file->reader == &reader_summary ||
+                      text_starts((const char *)file->input.at, LOAD_EXPORT_START);
     read_claim(file);
     if (ok && !file->is_export)
         outfile_protect(fileno(stream));
@@ -178,12 +179,13 @@ static bool add_memory(struct planner *p, const struct embedded *memory)
     return choose_reader(&vec_last(p->plan), ANY_STAGE, &score, p->error);
 }
 
-/* Drops a file that is named twice, as by a folder and by itself. */
+/* Drops a file that is named twice, as by a folder and by itself. Summaries have their own
+ * way, which warns. */
 static void drop_repeats(plan_vec *plan, size_t from)
 {
     struct map seen = {0};
     for (struct planned *file = plan->v + from; file < plan->v + plan->n; file++)
-        file->dropped = file->info.st_ino &&
+        file->dropped = file->info.st_ino && file->reader != &reader_summary &&
                         (*map_at(&seen, hash_mix(file->info.st_dev, 0) ^ file->info.st_ino))++;
     plan_sweep(plan);
     map_free(&seen);
@@ -322,7 +324,8 @@ bool plan_make(plan_vec *plan, const struct load_request *request, struct builde
             return false;
     if (!plan->n)
         return error_usage(error, "no input; name a file or folder, or try --demo");
-    drop_repeats(plan, flagged);
+    if (!request->is_for_summary)
+        drop_repeats(plan, flagged);
     plan_drop_twins(plan, flagged, builder);
     vec_sort_stable(plan, ranks_first);
     vec_sort_stable(plan, by_stage);

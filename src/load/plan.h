@@ -16,7 +16,8 @@ struct planned {
     struct planned *execution_trace; /* of the same process, or NULL */
     bool dropped;                    /* until plan_sweep */
     bool found;                      /* in a folder, rather than named */
-    bool is_export; /* a timeline that opscope wrote; known only of a file that was found */
+    bool is_export; /* a timeline or summary that opscope wrote; known only of a file that was found
+                     */
     struct claim claim;
 };
 

@@ -53,6 +53,9 @@ bool nsys_report_is_exported(const char *report);
 /* Memory alone: load/formats/memory/. */
 extern const struct reader reader_torch_snapshot, reader_jax_memory;
 
+/* load/summary/. */
+extern const struct reader reader_summary;
+
 #define ANY_STAGE (~0u)
 
 enum { HEAD_SIZE = 64 << 10 };

@@ -12,7 +12,7 @@ static const struct reader *const readers[] = {
     &reader_meta_graph,      &reader_tpu_response, &reader_tpu_trace,
     &reader_op_profile_json, &reader_nsys,         &reader_nsys_report,
     &reader_rocpd,           &reader_perfetto,     &reader_execution_trace,
-    &reader_torch_snapshot,  &reader_jax_memory,
+    &reader_torch_snapshot,  &reader_jax_memory,   &reader_summary,
 };
 
 #define MAGIC(text) text, sizeof(text) - 1

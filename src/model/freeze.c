@@ -18,6 +18,15 @@ static void renumber_steps(struct builder *b, const uint32_t *new_id)
     }
     vec_each(window, &p->windows)
         window->step = new_id[window->step];
+    vec_each(kept, &p->kept_steps)
+        kept->step = new_id[kept->step];
+    vec_each(kept, &p->kept_runs)
+        kept->step = new_id[kept->step];
+    vec_each(kept, &p->kept_advice)
+        kept->step = new_id[kept->step];
+    vec_each(origin, &p->origins)
+        vec_each(step, &origin->steps)
+            *step = new_id[*step];
     vec_each(member, &p->members)
         vec_each(call, &member->calls)
             call->step = new_id[call->step];

@@ -3,6 +3,7 @@ libopscope_a_SOURCES += \
 	src/model/builder.h \
 	src/model/collectives.c \
 	src/model/collectives.h \
+	src/model/digest.h \
 	src/model/events.c \
 	src/model/events.h \
 	src/model/formulas.c \

@@ -34,7 +34,7 @@ static void merge_notes(struct merge *m)
         if (from->view_hints[view])
             to->view_hints[view] = m->texts[from->view_hints[view]];
     if (from->sites.n > 1) {
-        to->format = from->format;
+        to->format = profile_text(to, builder_text(m->b, from->format));
         to->conventions = from->conventions;
     }
     to->marker_hint = to->marker_hint ? to->marker_hint : m->texts[from->marker_hint];
@@ -242,9 +242,44 @@ static void merge_collectives(struct merge *m)
     free(exchanges);
 }
 
+/* The origin takes over two of the arrays. */
+static void merge_digest(struct merge *m, size_t step_count)
+{
+    struct profile *to = m->to, *from = m->from;
+    vec_each(kept, &from->kept_steps) {
+        kept->step = m->steps[kept->step];
+        kept->rank = m->ranks[kept->rank];
+        vec_push(&to->kept_steps, *kept);
+    }
+    vec_each(kept, &from->kept_runs)
+        vec_push(&to->kept_runs, (struct kept_runs){m->sites[kept->site], m->steps[kept->step],
+                                                    m->ranks[kept->rank], kept->count});
+    vec_each(kept, &from->kept_advice) {
+        str_id *texts[] = {&kept->kind,       &kept->checker, &kept->message, &kept->grade,
+                           &kept->precedence, &kept->target,  &kept->view,    &kept->row};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            *texts[i] = m->texts[*texts[i]];
+        kept->rank = m->ranks[0];
+        kept->site = m->sites[kept->site];
+        kept->scope = m->scopes[kept->scope];
+        kept->stack = m->stacks[kept->stack];
+        kept->step = m->steps[kept->step];
+        kept->device = m->devices[kept->device];
+        vec_push(&to->kept_advice, *kept);
+    }
+    vec_push(&to->origins,
+             (struct provenance){.first_rank = m->ranks[0],
+                                 .rank_count = from->ranks.n,
+                                 .first_device = to->devices.n - (from->devices.n - 1),
+                                 .sites = {m->sites, from->sites.n, from->sites.n},
+                                 .steps = {m->steps, step_count, step_count}});
+    m->sites = m->steps = NULL;
+}
+
 void profile_merge(struct builder *b, struct profile *from)
 {
     struct merge m = {b, b->profile, from, .events_before = b->sealed_events};
+    size_t step_count = from->steps.n;
     b->is_measured = true;
     merge_notes(&m);
     merge_places(&m);
@@ -254,6 +289,7 @@ void profile_merge(struct builder *b, struct profile *from)
     merge_events(&m);
     merge_memory(&m);
     merge_collectives(&m);
+    merge_digest(&m, step_count);
     void *ids[] = {m.texts, m.scopes, m.stacks,  m.lists, m.nodes,
                    m.steps, m.ranks,  m.devices, m.sites, m.site_devices};
     for (size_t i = 0; i < COUNT_OF(ids); i++)

@@ -18,8 +18,7 @@ void profile_free(struct profile *p)
     vec_each(set, &p->sample_sets)
         for (int metric = 0; metric < METRIC_COUNT; metric++)
             vec_free(&set->samples[metric]);
-    vec_each(track, &p->tracks)
-        vec_free(&track->events);
+    profile_drop_events(p);
     vec_each(pool, &p->pools)
         pool_free(pool);
     vec_each(member, &p->members) {
@@ -27,6 +26,14 @@ void profile_free(struct profile *p)
         vec_free(&member->sequences);
         vec_free(&member->ends);
     }
+    vec_each(origin, &p->origins) {
+        vec_free(&origin->sites);
+        vec_free(&origin->steps);
+    }
+    vec_free(&p->origins);
+    vec_free(&p->kept_steps);
+    vec_free(&p->kept_runs);
+    vec_free(&p->kept_advice);
     vec_free(&p->members);
     vec_free(&p->exchanges);
     void *tables[] = {p->sites.v,   p->sample_sets.v, p->steps.v,     p->windows.v,  p->ranks.v,
@@ -45,6 +52,35 @@ void profile_free(struct profile *p)
     vec_free(&p->sources);
     strtab_free(&p->strings);
     free(p);
+}
+
+void profile_count_runs(struct profile *p)
+{
+    uint32_t *latest = xcalloc(p->sites.n, sizeof *latest);
+    vec_each(track, &p->tracks) {
+        if (p->devices.v[track->device].kind == DEVICE_CPU)
+            continue;
+        vec_each(event, &track->events) {
+            if (!event_on_device(event))
+                continue;
+            const struct kept_runs *runs =
+                latest[event->site] ? &p->kept_runs.v[latest[event->site] - 1] : NULL;
+            if (!runs || runs->step != event->step || runs->rank != track->rank) {
+                vec_push(&p->kept_runs,
+                         (struct kept_runs){event->site, event->step, track->rank, 0});
+                latest[event->site] = p->kept_runs.n;
+            }
+            p->kept_runs.v[latest[event->site] - 1].count++;
+        }
+    }
+    free(latest);
+}
+
+void profile_drop_events(struct profile *p)
+{
+    vec_each(track, &p->tracks)
+        vec_free(&track->events);
+    vec_free(&p->tracks);
 }
 
 uint32_t profile_find_step(const struct profile *profile, int64_t number)

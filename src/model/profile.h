@@ -9,6 +9,7 @@
 #include "base/strtab.h"
 #include "base/trie.h"
 #include "base/units.h"
+#include "model/digest.h"
 #include "model/memory.h"
 #include "model/metrics.h"
 
@@ -294,6 +295,13 @@ struct profile {
     VEC(struct exchange) exchanges;
     VEC(struct member) members; /* by rank */
 
+    /* Of a profile that was merged, or came from a summary. */
+    VEC(struct provenance) origins; /* by rank */
+    VEC(struct kept_step) kept_steps;
+    VEC(struct kept_runs) kept_runs;
+    VEC(struct kept_advice) kept_advice;
+    bool lacks_events; /* there are no tracks, though the recordings had them */
+
     VEC(str_id) warnings;          /* what went wrong while reading */
     VEC(str_id) lacks;             /* what the files lack, and how to record it */
     str_id view_hints[VIEW_COUNT]; /* what to record to fill a view that is empty */
@@ -308,6 +316,9 @@ extern const char *const view_names[VIEW_COUNT + 1];
 extern const char *const device_kind_names[];
 
 void profile_free(struct profile *profile);
+/* Fills in kept_runs. */
+void profile_count_runs(struct profile *profile);
+void profile_drop_events(struct profile *profile);
 
 static inline const char *profile_text(const struct profile *profile, str_id id)
 {

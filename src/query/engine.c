@@ -86,7 +86,8 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
     bool expands = access(path, F_OK) && !glob(path, GLOB_TILDE, NULL, &found);
     struct load_request request = {.paths = expands ? (const char *const *)found.gl_pathv : &path,
                                    .path_count = expands ? found.gl_pathc : 1,
-                                   .progress = progress};
+                                   .progress = progress,
+                                   .events = EVENTS_NONE};
     struct profile *base = engine_load(request, query, error);
     globfree(&found);
     if (base)
@@ -105,7 +106,10 @@ static const struct profile *predict(struct engine *engine, const char *rules, s
     const struct profile *p = engine->profile;
     for (uint32_t rank = 0; rank < p->ranks.n; rank++) {
         if (!critical_can_replay(p, rank)) {
-            error_usage(error, "what_if needs timed events, and this profile has none");
+            error_usage(error, p->lacks_events
+                                   ? "what_if needs events, which are not kept of many ranks; give "
+                                     "--what_if on the command line"
+                                   : "what_if needs timed events, and this profile has none");
             return NULL;
         }
     }
@@ -133,6 +137,11 @@ const struct profile *engine_subject(struct engine *engine, const struct query *
     if (strcmp(query->step_marker, profile_text(p, p->step_marker)) != 0) {
         error_usage(error,
                     "step_marker counts only as a profile is opened; give it on the command line");
+        return NULL;
+    }
+    if (query->time_range.end && p->lacks_events) {
+        error_usage(error, "time_range needs events, which are not kept of many ranks; give "
+                           "--time_range on the command line");
         return NULL;
     }
     return query->what_if[0] && !p->is_prediction ? predict(engine, query->what_if, error) : p;

@@ -76,6 +76,13 @@ struct engine *engine_new(const struct profile *profile);
 /* Loads the profile, and meanwhile the query's base, into an engine that owns both. */
 struct engine *engine_open(const struct load_request *request, const struct query *query,
                            struct error *error);
+/* load_summarize, of recordings that are prepared as an engine's are. */
+bool engine_summarize(struct load_request request, const struct query *query, FILE *out,
+                      text_vec *warnings, struct error *error);
+/* excerpt_make, likewise. */
+struct excerpt *engine_excerpt(const struct profile *profile, const id_vec *ranks,
+                               struct load_request request, const struct query *query,
+                               struct error *error);
 void engine_free(struct engine *engine);
 const struct profile *engine_profile(const struct engine *engine);
 /* What the query is about: that profile, or with what_if its prediction, which is made if need be.

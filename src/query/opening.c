@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "analysis/critical.h"
+#include "load/excerpt.h"
 #include "query/engine.h"
 #include "query/pattern.h"
 
@@ -31,16 +32,47 @@ static bool prepare(struct builder *b, void *context, struct error *error)
     return true;
 }
 
+/* The caller frees o->marker. */
+static bool start(struct opening *o, struct load_request *request, const struct query *query,
+                  struct error *error)
+{
+    *o = (struct opening){query, NULL, PTHREAD_MUTEX_INITIALIZER};
+    const char *marker = query->step_marker;
+    request->prepare = prepare;
+    request->is_step_marker = *marker ? is_step_marker : NULL;
+    request->context = o;
+    if (query->what_if[0] || query->time_range.end)
+        request->events = EVENTS_ALL;
+    return !*marker || (o->marker = pattern_compile_one(marker, error));
+}
+
+bool engine_summarize(struct load_request request, const struct query *query, FILE *out,
+                      text_vec *warnings, struct error *error)
+{
+    struct opening o;
+    bool ok = start(&o, &request, query, error) && load_summarize(&request, out, warnings, error);
+    pattern_free(o.marker);
+    return ok;
+}
+
+struct excerpt *engine_excerpt(const struct profile *profile, const id_vec *ranks,
+                               struct load_request request, const struct query *query,
+                               struct error *error)
+{
+    struct opening o;
+    struct excerpt *excerpt =
+        start(&o, &request, query, error) ? excerpt_make(profile, ranks, &request, error) : NULL;
+    pattern_free(o.marker);
+    return excerpt;
+}
+
 struct profile *engine_load(struct load_request request, const struct query *query,
                             struct error *error)
 {
-    struct opening o = {query, NULL, PTHREAD_MUTEX_INITIALIZER};
+    struct opening o;
     const char *marker = query->step_marker;
-    if (*marker && !(o.marker = pattern_compile_one(marker, error)))
+    if (!start(&o, &request, query, error))
         return NULL;
-    request.prepare = prepare;
-    request.is_step_marker = *marker ? is_step_marker : NULL;
-    request.context = &o;
     struct profile *p = load_profile(&request, error);
     if (p && *marker) {
         p->step_marker = strtab_add(&p->strings, marker, strlen(marker));

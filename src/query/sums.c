@@ -223,6 +223,12 @@ static void count_kernels(const struct slice *slice, int64_t *values)
 {
     const struct profile *p = slice->profile;
     bool *has_events = xcalloc(p->sites.n, sizeof *has_events);
+    vec_each(runs, &p->kept_runs) {
+        if (!slice_has_rank(slice, runs->rank) || !slice_has_step(slice, runs->step))
+            continue;
+        values[runs->site] = (has_events[runs->site] ? values[runs->site] : 0) + runs->count;
+        has_events[runs->site] = true;
+    }
     vec_each(track, &p->tracks) {
         if (p->devices.v[track->device].kind == DEVICE_CPU || !slice_has_rank(slice, track->rank))
             continue;

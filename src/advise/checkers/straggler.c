@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "advise/checkers.h"
-#include "analysis/stragglers.h"
+#include "advise/job.h"
 
 static const double BARRIER = 0.1, HIGH = 0.25;
 /* A rank has other work if it runs less than this share of what the typical rank does. */
@@ -66,6 +66,16 @@ static standing_vec find_stragglers(struct advisor *a)
     return all;
 }
 
+bool straggler_find(struct advisor *a, struct standing *worst)
+{
+    standing_vec stragglers = find_stragglers(a);
+    bool found = stragglers.n;
+    if (found)
+        *worst = stragglers.v[0];
+    vec_free(&stragglers);
+    return found;
+}
+
 void check_barrier_wait(struct advisor *a)
 {
     double time = advisor_time(a, CLASS(BARRIER)), share = advisor_share(a, time);
@@ -119,7 +129,7 @@ static void report(struct advisor *a, const standing_vec *stragglers)
 
 void check_straggler(struct advisor *a)
 {
-    if (a->profile->ranks.n < 2 && a->classes->any & (CLASS(COLLECTIVE) | CLASS(BARRIER)))
+    if (a->profile->ranks.n < 2 && (a->profile->members.n || a->classes->any & CLASS(COLLECTIVE)))
         advisor_lack(a, "Only one rank: open the traces of all ranks together.");
     standing_vec stragglers = find_stragglers(a);
     struct finding *barrier = advisor_alarm(a, "barrier_wait");
