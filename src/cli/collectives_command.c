@@ -15,5 +15,9 @@ static bool print(struct engine *engine, const struct query *query, struct error
 }
 
 const struct command collectives_command = {
-    "collectives", "PATH...", "Print transfer time, waits and bandwidth of collectives",
-    .print = print, .in_shell = true};
+    "collectives",
+    "PATH...",
+    "Print transfer time, waits and bandwidth of collectives",
+    .print = print,
+    .options = "step rank output",
+    .in_shell = true};

@@ -54,7 +54,8 @@ struct command {
     /* What command_open does with the profile. */
     printer *print;
     enum view view;
-    bool explores; /* on a terminal, it opens the explorer in place of printing */
+    const char *options; /* those of the query that its help lists, between spaces; "*" for all */
+    bool explores;       /* on a terminal, it opens the explorer in place of printing */
     bool in_shell;
     bool wraps_program; /* its operands are a command line, which gets the signals as they were */
 };

@@ -22,7 +22,8 @@ static bool diff(struct args *args, struct error *error)
 
 #define COMMAND(...) (&(const struct command){__VA_ARGS__})
 #define VIEW(name, which, help)                                                                    \
-    COMMAND(name, "PATH...", help, .print = print_view, .view = (which), .in_shell = true)
+    COMMAND(name, "PATH...", help, .print = print_view, .view = (which), .options = "*",           \
+            .in_shell = true)
 
 extern const struct command capture_command;
 extern const struct command summarize_command;
@@ -37,13 +38,15 @@ const struct command *const commands[] = {
     VIEW("graph", VIEW_GRAPH, "Print costs along the dataflow"),
     VIEW("op", VIEW_OP, "Print costs by op type"),
     COMMAND("steps", "PATH...", "Print where each step's time went", .print = print_steps,
-            .in_shell = true),
+            .options = "rank peaks step_marker output", .in_shell = true),
     &collectives_command,
-    COMMAND("advise", "PATH...", "Say what to fix first", .print = print_advice, .in_shell = true),
-    COMMAND("info", "PATH...", "Print the format, steps and devices", .print = print_info,
+    COMMAND("advise", "PATH...", "Say what to fix first", .print = print_advice,
+            .options = "step rank base base_step base_rank peaks step_marker output",
             .in_shell = true),
+    COMMAND("info", "PATH...", "Print the format, steps and devices", .print = print_info,
+            .options = "rank peaks step_marker output", .in_shell = true),
     COMMAND("diff", "OLD NEW", "Compare two runs", .run = diff, .print = print_view,
-            .view = VIEW_OP, .explores = true),
+            .view = VIEW_OP, .options = "*", .explores = true),
     &summarize_command,
     &shell_command,
     &run_command,

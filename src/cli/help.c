@@ -61,10 +61,20 @@ static void put_entry(FILE *out, const char *dashes, const char *name, const cha
                 help);
 }
 
-static void put_options(FILE *out, const char *dashes)
+static bool is_listed(const char *name, const char *names)
 {
-    fputs("\nOptions:\n", out);
+    size_t length = strlen(name);
+    for (const char *at = names; (at = strstr(at, name)); at++)
+        if ((at == names || at[-1] == ' ') && strchr(" ", at[length]))
+            return true;
+    return *names == '*';
+}
+
+static void put_options(FILE *out, const char *dashes, const char *names)
+{
     for (const struct option *option = options; option->name; option++) {
+        if (!is_listed(option->name, names))
+            continue;
         struct buf help = {0};
         buf_puts(&help, option->help);
         for (size_t i = 0; option->type != OPTION_FLAG && option->words && option->words[i]; i++)
@@ -73,6 +83,8 @@ static void put_options(FILE *out, const char *dashes)
         put_entry(out, dashes, option->name, NULL, buf_text(&help));
         buf_free(&help);
     }
+    if (*names != '*')
+        return;
     fputs("\nColumns, for select and order_by:\n", out);
     for (int column = 0; column < COLUMN_COUNT; column++)
         put_entry(out, "", columns[column].name, NULL, columns[column].help);
@@ -93,7 +105,8 @@ static void help_full(FILE *out)
         put_entry(out, "", (*command)->name, NULL, (*command)->help);
     fputs("\nInput and start-up:\n", out);
     put_flags(out, common_flags);
-    put_options(out, "--");
+    fputs("\nOptions:\n", out);
+    put_options(out, "--", "*");
     for (const struct command *const *command = commands; *command; command++)
         if ((*command)->flags) {
             fprintf(out, "\nFor %s:\n", (*command)->name);
@@ -109,10 +122,11 @@ void help_command_line(const struct command *command, FILE *out)
     }
     fprintf(out, "Usage: opscope %s [OPTIONS] %s\n%s.\n", command->name, command->operands,
             command->help);
-    if (command->flags) {
-        fputs("\nOptions:\n", out);
+    fputs("\nOptions:\n", out);
+    if (command->flags)
         put_flags(out, command->flags);
-    }
+    if (command->options)
+        put_options(out, "--", command->options);
     fputs("\n'opscope help' lists every option, and 'man opscope' is the manual.\n", out);
 }
 
@@ -125,7 +139,8 @@ void help_shell(FILE *out)
             put_entry(out, "", (*command)->name, NULL, (*command)->help);
     put_entry(out, "", "set", NULL, "Keep these options for later commands");
     put_entry(out, "", "quit", NULL, "Leave the shell");
-    put_options(out, "-");
+    fputs("\nOptions:\n", out);
+    put_options(out, "-", "*");
 }
 
 static bool help(struct args *args, struct error *error)

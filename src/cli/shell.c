@@ -91,4 +91,4 @@ static bool shell_run(struct engine *engine, const struct query *initial, struct
 }
 
 const struct command shell_command = {"shell", "PATH...", "Read tfprof's commands",
-                                      .print = shell_run};
+                                      .print = shell_run, .options = "*"};

@@ -2,6 +2,7 @@
 
     with opscope.record():
         train()
+    pandas.DataFrame(opscope.rows("opscope-logs", "code"))
 
     profiler = opscope.Profiler(session.graph)
     profiler.add_step(step, run_metadata)
@@ -16,6 +17,7 @@ from __future__ import annotations
 
 import csv
 import io
+import json
 import os
 import re
 import shutil
@@ -24,10 +26,10 @@ import sys
 import tempfile
 import time
 import weakref
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Dict, Iterator, Mapping
+from typing import Any, Dict, Iterator, Mapping, NamedTuple
 
 __all__ = [
     "ALL_ADVICE",
@@ -40,10 +42,14 @@ __all__ = [
     "Node",
     "Profiler",
     "Recording",
+    "Shape",
+    "TensorValue",
     "advise",
     "explore",
+    "findings",
     "profile",
     "record",
+    "rows",
     "write_op_log",
 ]
 
@@ -99,11 +105,41 @@ _FIELDS = {
     "run_count": "run_count",
     "occurrence": "definition_count",
 }
+_TEXTS = ("device", "op_types", "shape", "input_shapes", "nodes")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _OP_LOG = "tfprof_log"
 
 
 class Error(RuntimeError):
     """The program is missing, or it failed and this is what it said."""
+
+
+class Dim(NamedTuple):
+    size: int  # -1 if unknown
+
+
+@dataclass
+class Shape:
+    """A TensorShapeProto."""
+
+    dim: list[Dim] = field(default_factory=list)
+    unknown_rank: bool = False
+
+    @staticmethod
+    def parse(text: str) -> Shape:
+        if text == "unknown":
+            return Shape(unknown_rank=True)
+        return Shape([Dim(int(size)) for size in text.split("x")])
+
+
+@dataclass
+class TensorValue:
+    """A TFProfTensorProto. It is empty, as tfprof's is: this API reads no checkpoint."""
+
+    dtype: int = 0
+    value_double: list[float] = field(default_factory=list)
+    value_int64: list[int] = field(default_factory=list)
+    value_str: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -136,6 +172,12 @@ class Node:
     devices: list[str]
     op_types: list[str]
     children: list[Node] = field(default_factory=list, repr=False)
+    # In the scope and graph views.
+    shapes: list[Shape] = field(default_factory=list)
+    input_shapes: dict[int, Shape] = field(default_factory=dict)
+    tensor_value: TensorValue = field(default_factory=TensorValue, repr=False)
+    # In the op and code views: the nodes that make up the row's own figures.
+    graph_nodes: list[Node] = field(default_factory=list, repr=False)
 
     def walk(self) -> Iterator[Node]:
         """This row and all below it, in printed order."""
@@ -189,35 +231,62 @@ def _show(done: subprocess.CompletedProcess[str]) -> None:
 
 
 def _flags(options: Options) -> list[str]:
-    def text(value: Any) -> str:
+    def text(name: str, value: Any) -> str:
         if isinstance(value, bool):
             return str(value).lower()
         if isinstance(value, (list, tuple, set)):
-            return ",".join(_without_commas(item) for item in value)
+            return _regex_list(value) if name.endswith("_regexes") else ",".join(value)
         return str(value)
 
-    return [f"--{name}={text(value)}" for name, value in options.items()]
+    return [f"--{name}={text(name, value)}" for name, value in options.items()]
 
 
-def _without_commas(regex: str) -> str:
-    """Spells commas by their code, since the program splits its lists at them."""
-    if re.search(r"(?<!\\)\{\d+,\d*\}", regex):
-        raise ValueError(f"{regex}: a list cannot hold the repeat {{M,N}}; use ?, * or +")
-    return re.sub(r"\\.|,", lambda found: r"\x2c" if "," in found[0] else found[0], regex)
+def _regex_list(regexes: Any) -> str:
+    """The program splits a list at commas, so those of a regex are spelled by their code. That of a
+    repeat cannot be, but a list that starts with ~ keeps it, and then needs anchors and its case.
+    """
+    token = r"(\{\d+,\d*\})|\\.|,"
+    spelled = [
+        re.sub(token, lambda found: found[1] or (r"\x2c" if "," in found[0] else found[0]), regex)
+        for regex in regexes
+    ]
+    if any("," in regex for regex in spelled):
+        return "~" + ",".join(f"(?-i)^(?:{regex})$" for regex in spelled)
+    return ",".join(spelled)
 
 
-def _tree(table: str) -> Node:
-    """Builds the rows from CSV, which unlike JSON can be read at any depth."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(table)))
+def _table(*arguments: str, warn: bool = False) -> list[dict[str, Any]]:
+    """CSV, unlike JSON, can be read at any depth. It keeps a spreadsheet from running a cell."""
+    done = _run(*arguments, "--output=csv")
+    sys.stderr.write(done.stderr if warn else "")
+    csv.field_size_limit(max(csv.field_size_limit(), len(done.stdout)))
+    return [
+        {key: re.sub(r"^'(?= *[=+@-])", "", cell) for key, cell in row.items()}
+        for row in csv.DictReader(io.StringIO(done.stdout))
+    ]
+
+
+def _items(cell: str) -> list[str]:
+    return [*filter(None, cell.split("|"))]
+
+
+def _rows(command: list[str], settings: Options, nodes: Mapping[str, Node] | None = None) -> Node:
+    """With `nodes`, the view's rows are groups of those."""
     path: list[Node] = []
-    for row in csv.DictReader(io.StringIO(table)):
-        figures = {
+    for row in _table(*command, *_flags({**settings, "select": [*_FIELDS, *_TEXTS]})):
+        figures: dict[str, Any] = {
             prefix + name: int(row[prefix + metric].partition(".")[0])
             for metric, name in _FIELDS.items()
             for prefix in ("", "total_")
         }
-        devices, types = ([*filter(None, row[key].split("|"))] for key in ("device", "op_types"))
-        node = Node(row["name"], **figures, devices=devices, op_types=types, children=[])
+        devices, types = _items(row["device"]), _items(row["op_types"])
+        node = Node(row["name"], **figures, devices=devices, op_types=types)
+        if nodes is None:
+            node.shapes = [*map(Shape.parse, _items(row["shape"]))]
+            inputs = (item.partition(":") for item in _items(row["input_shapes"]))
+            node.input_shapes = {int(slot): Shape.parse(shape) for slot, _, shape in inputs}
+        else:
+            node.graph_nodes = [nodes[name] for name in _items(row["nodes"]) if name in nodes]
         del path[int(row["depth"]) :]
         if path:
             path[-1].children.append(node)
@@ -225,9 +294,9 @@ def _tree(table: str) -> Node:
     return path[0]
 
 
-def _rows(command: list[str], settings: Options) -> Node:
-    everything = {**settings, "select": [*_FIELDS, "device", "op_types"], "output": "csv"}
-    return _tree(_run(*command, *_flags(everything)).stdout)
+def _alone(node: Node) -> Node:
+    totals = {f"total_{name}": getattr(node, name) for name in _FIELDS.values()}
+    return replace(node, **totals, children=[])
 
 
 def _chain(root: Node, command: list[str], settings: Options) -> None:
@@ -236,7 +305,7 @@ def _chain(root: Node, command: list[str], settings: Options) -> None:
     if not settings.get("account_displayed_op_only"):
         kept = {key: settings[key] for key in settings if not key.startswith("min_")}
         unfiltered = {key: value for key, value in _preset().items() if "_name_" in key}
-        accounted = _rows(command, {**kept, **unfiltered, "max_depth": 10**9}).children
+        accounted = _rows(command, {**kept, **unfiltered, "max_depth": 10**9}, {}).children
     by_name, rest = {op.name: op for op in shown}, dict.fromkeys(_FIELDS.values(), 0)
     for op in reversed(accounted):
         for name in rest:
@@ -368,7 +437,12 @@ class Profiler:
         command = [view, *self._input_flags()]
         self._report(command + _flags(settings), f"file:outfile={dump}" if dump else output)
 
-        root = _rows(command, settings)
+        nodes = None
+        if view in ("op", "code"):
+            every = _preset(step=settings["step"], max_depth=10**9)
+            del every["output"]
+            nodes = {n.name: _alone(n) for n in _rows(["scope", *command[1:]], every).walk()}
+        root = _rows(command, settings, nodes)
         if view == "op":
             _chain(root, command, settings)
         return root
@@ -417,26 +491,57 @@ def advise(graph: Any = None, run_meta: Any = None, options: Options | None = No
     return _one_step(graph, run_meta, None).advise(options)
 
 
+_exported: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+
+
+def _paths(source: Any) -> list[str]:
+    if isinstance(source, Profiler):
+        return [path for paths in source._inputs().values() for path in paths]
+    elif hasattr(source, "export_chrome_trace"):
+        if source not in _exported:  # PyTorch writes a trace only once
+            folder = Path(tempfile.mkdtemp(prefix="opscope-"))
+            weakref.finalize(source, _remove, folder, os.getpid())
+            source.export_chrome_trace(str(folder / "trace.json"))
+            _exported[source] = str(folder / "trace.json")
+        return [_exported[source]]
+    else:  # so that none is a flag or a command
+        named = source if isinstance(source, (list, tuple)) else [source]
+        return [os.path.join(os.curdir, path) for path in named]
+
+
 def explore(source: Any, *arguments: str) -> None:
-    """Opens the explorer on a path, a finished torch.profiler.profile or a Profiler.
+    """Opens the explorer on paths, a Recording, a finished torch.profiler.profile or a Profiler.
 
     Further arguments go to the program. Off a terminal, as in a notebook, it prints a summary.
     """
-    with tempfile.TemporaryDirectory(prefix="opscope-") as folder:
-        if isinstance(source, Profiler):
-            paths = [path for paths in source._inputs().values() for path in paths]
-        elif hasattr(source, "export_chrome_trace"):
-            paths = [os.path.join(folder, "trace.json")]
-            source.export_chrome_trace(paths[0])
-        else:
-            paths = [os.path.join(os.curdir, source)]  # so that it is no flag and no command
-        if sys.stdout.isatty():
-            sys.stdout.flush()
-            status = subprocess.call([_program(), *arguments, *paths])
-            if status:
-                raise Error(f"opscope ended with status {status}")
-        else:
-            _show(_run(*arguments, *paths))
+    if sys.stdout.isatty():
+        sys.stdout.flush()
+        status = subprocess.call([_program(), *arguments, *_paths(source)])
+        if status:
+            raise Error(f"opscope ended with status {status}")
+    else:
+        _show(_run(*arguments, *_paths(source)))
+
+
+def rows(source: Any, view: str = "op", **options: Any) -> list[dict[str, Any]]:
+    """The table of a view (scope, code, graph, op, steps or collectives), for pandas.DataFrame.
+
+    `source` is what explore() takes, and the options are the program's. Times are microseconds.
+    """
+    table = _table(view, *_flags(options), *_paths(source), warn=True)
+    for key in table[0] if table else ():
+        cells = [row[key] for row in table if row[key]]
+        if key not in ("name", *_TEXTS) and cells and all(map(_NUMBER.fullmatch, cells)):
+            for row in table:
+                row[key] = json.loads(row[key] or "null")
+    return table
+
+
+def findings(source: Any, **options: Any) -> list[dict[str, Any]]:
+    """The advisor's findings, the most at stake first, in the same form."""
+    done = _run("advise", *_flags(options), *_paths(source), "--output=json")
+    sys.stderr.write(done.stderr)
+    return list(json.loads(done.stdout)["findings"])
 
 
 class Recording:

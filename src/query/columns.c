@@ -12,6 +12,8 @@ const struct column_info columns[COLUMN_COUNT] = {
     [COLUMN_SHAPE] = {"shape", "shape", UNIT_COUNT, "A variable's own shape"},
     [COLUMN_TENSOR_VALUE] = {"tensor_value", "value", UNIT_COUNT,
                              "A variable's value in the checkpoint"},
+    [COLUMN_NODES] = {"nodes", "nodes", UNIT_COUNT,
+                      "The names of the graph nodes in the row itself"},
     METRICS(METRIC_ROW)};
 
 void query_select_useful(struct query *query, const struct profile *profile)

@@ -86,6 +86,8 @@ void sites_text(const struct profile *p, enum column column, const uint32_t *sit
         const struct site *site = &p->sites.v[sites[i]];
         if (column == COLUMN_OP_TYPES)
             profile_site_types(p, site, &texts);
+        else if (column == COLUMN_NODES)
+            vec_push(&texts, site->name ? site->name : p->nodes.v[site->place[VIEW_GRAPH]]);
         else if (of_shapes)
             vec_push(&texts, shapes_text(&shapes, p, shapes.slots ? site->inputs : site->shape));
         else

@@ -112,6 +112,17 @@ class CommandLine(Case):
         lines += self.opscope("help").stdout.splitlines()
         self.assertLessEqual(max(map(len, lines)), 80)
 
+    def test_a_commands_help_has_its_options_alone(self):
+        for command, has, lacks in (
+            ("run", "--skip=N", "--duration_ms"),
+            ("capture", "--duration_ms", "--select"),
+            ("op", "--select", "--logdir"),
+            ("advise", "--base_step", "--select"),
+        ):
+            shown = self.opscope(command, "--help").stdout
+            self.assertIn(f"Usage: opscope {command} ", shown)
+            self.assertEqual((has in shown, lacks in shown), (True, False), command)
+
     def test_a_closed_pipe_is_quiet(self):
         reading, writing = os.pipe()
         os.close(reading)

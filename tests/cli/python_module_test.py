@@ -9,6 +9,7 @@ import subprocess
 import sys
 from unittest import mock
 
+from fixtures import kineto
 from fixtures.wire import field
 from harness import OPSCOPE, ROOT, SOURCE, Case, main
 
@@ -108,8 +109,33 @@ class Module(Case):
         for regex in ("a,b", r"a\,b", "a[,]b"):
             root = self.profiler.profile_name_scope({**TIMES, "show_name_regexes": [regex]})
             self.assertEqual([row.name for row in root.children], ["a,b"])
-        with self.assertRaisesRegex(ValueError, "repeat"):
-            self.profiler.profile_name_scope({**TIMES, "show_name_regexes": ["a{1,2}"]})
+        for regexes, names in (["[a,b]{2,3}"], ["a,b"]), (["[a,b]{1,2}", "A{1,},B"], []):
+            root = self.profiler.profile_name_scope({**TIMES, "show_name_regexes": regexes})
+            self.assertEqual([row.name for row in root.children], names)
+
+    def test_shapes_and_graph_nodes(self):
+        every = dict(TIMES, min_bytes=0, min_micros=0)
+        nodes = {row.name: row for row in self.profiler.profile_name_scope(every).walk()}
+        self.assertEqual([dim.size for dim in nodes["dense/kernel"].shapes[0].dim], [4, 8])
+        self.assertEqual(nodes["dense/kernel"].tensor_value.value_double, [])
+        for view in self.profiler.profile_operations, self.profiler.profile_python:
+            found = [
+                (n.name, n.total_exec_micros) for r in view(TIMES).walk() for n in r.graph_nodes
+            ]
+            self.assertEqual(found, [("dense/MatMul", 400), ("a,b", 20)])
+
+    def test_rows_and_findings(self):
+        events = [kineto.op("-7", 0, 2.5), kineto.op("aten::sort", 3, 9000)]
+        path = self.folder / self.write("a.json", kineto.trace(events))
+        rows = opscope.rows(path, select=["micros", "device"], order_by="name")
+        self.assertEqual(
+            [(row["name"], row["depth"], row["micros"], row["device"]) for row in rows[1:]],
+            [("-7", 1, 2.5, "cpu"), ("aten::sort", 1, 9000, "cpu")],
+        )
+        self.assertEqual([row["step"] for row in opscope.rows(self.profiler, "steps")], [0, 1])
+        self.assertIn("aten::sort", opscope.findings([path])[0]["message"])
+        with self.assertRaisesRegex(opscope.Error, "no step 9"):
+            opscope.rows(path, step=9)
 
     def test_a_deep_graph(self):
         graph = b"".join(node(f"n{i}", "Neg", f"n{i + 1}") for i in range(5000))

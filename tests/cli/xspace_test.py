@@ -37,6 +37,12 @@ class Host(recordings.Case):
         self.assertEqual(self.steps(content), {7: 100})
         self.assertEqual([self.info(content)[key] for key in ("format", "events")], ["xspace", 9])
 
+    def test_stacks_and_lines_from_opscope_run(self):
+        events = [event("$a.py:9 main", 0, 100), event("call/net/mm:MatMul", 10, 30)]
+        stacks = {"net/mm": "$a.py:9 main\n$a.py:2 net\n$(gradients)", "mm": "$b.py:1 f"}
+        content = host(events) + plane("/opscope:stacks", [], stacks)
+        self.assertEqual(self.figures("code", content), {"a.py:9:main": 70, "(gradients)": 30})
+
     def test_host_spans_count_nothing_twice(self):
         figures = self.figures("scope", host(TENSORFLOW), "micros", "--host_spans=true")
         self.assertEqual(figures["my range"], 30)

@@ -97,6 +97,37 @@ class AgainstTfprof(unittest.TestCase):
             for step in (*STEPS, -1):
                 self.compare(view, options(step=step))
 
+    def test_input_shapes_and_graph_nodes(self):
+        """A correction: tfprof counts control inputs, and keeps the shapes from before any step."""
+
+        def sizes(shape):
+            return None if shape.unknown_rank else [dim.size for dim in shape.dim][1:]
+
+        def facts(node):
+            nodes = [
+                (n.name, n.exec_micros, n.total_float_ops) for n in getattr(node, "graph_nodes", ())
+            ]
+            inputs = (
+                getattr(node, "input_shapes", {})
+                if "MatMul" in node.name.rpartition("/")[2]
+                else {}
+            )
+            own = [
+                (
+                    node.name,
+                    sorted(nodes),
+                    {slot: sizes(inputs[slot]) for slot in inputs if slot < 2},
+                )
+            ]
+            return own + [fact for child in node.children for fact in facts(child)]
+
+        for view in VIEWS:
+            ours, theirs = (getattr(p, view)(options(step=20)) for p in (self.ours, self.theirs))
+            self.assertEqual(facts(ours), facts(theirs), view)
+
+    def test_a_repeat_in_a_regex(self):
+        self.compare("profile_name_scope", options(show_name_regexes=[r"h\w{3,4}/.*", "x"]))
+
     def test_presets_and_filters(self):
         filters = options(step=30, order_by="micros", max_depth=6, hide_name_regexes=[".*Relu.*"])
         for view in VIEWS:

@@ -18,6 +18,7 @@ class Explore(unittest.TestCase):
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             opscope.explore(profile, "op", "--output=json", "--select=micros,run_count")
         rows = {row["name"]: row for row in json.loads(printed.getvalue())["root"]["children"]}
+        self.assertIn("aten::addmm", [row["name"] for row in opscope.rows(profile)])
         (theirs,) = (row for row in profile.key_averages() if row.key == "aten::addmm")
         self.assertEqual(rows["aten::addmm"]["run_count"], 3)
         self.assertAlmostEqual(rows["aten::addmm"]["micros"], theirs.self_cpu_time_total, delta=0.1)
