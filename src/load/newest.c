@@ -150,6 +150,7 @@ static void drop_earlier(plan_vec *files, enum kind kind)
             vec_push(&order, file - files->v);
     sort_ids(order.v, order.n, by_recency, files->v);
     piece_vec pieces = {0};
+    vec_reserve(&pieces, order.n);
     struct map processes = {0}; /* 1 + the index of each one's piece */
     vec_each(index, &order) {
         const struct planned *file = &files->v[*index];

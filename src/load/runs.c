@@ -203,6 +203,7 @@ static void gather_run(const struct search *s, text_vec *folders)
 {
     piece_vec pieces = {0};
     id_vec offers = {0};
+    vec_reserve(&offers, s->offers.n);
     vec_each(offer, &s->offers) {
         struct piece piece = piece_of(s, offer);
         if (pieces.n && !(pieces.v->seats.n && (piece.seats.n || offer->is_front_end))) {

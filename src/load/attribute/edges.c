@@ -74,6 +74,7 @@ static void spread_out(struct recording *r, size_t index)
 struct lone_edges edges_pair(struct recording *r, meaning_join *join, void *context)
 {
     struct lone_edges lone = {0};
+    vec_reserve(&r->threads, 1);
     vec_each(thread, &r->threads) {
         lone.ends += pair_up(r, thread, join, context);
         vec_each(edge, &thread->edges)

@@ -39,6 +39,7 @@ static struct raw_event *flow_target(const struct recording *r, const struct thr
 static arrow_vec find_arrows(struct recording *r, enum flow_kind kind)
 {
     arrow_vec starts = {0}, arrows = {0};
+    vec_reserve(&starts, 1);
     struct map ids = {0}; /* 1 + an index in `starts` */
     vec_each(thread, &r->threads) {
         vec_each(flow, &thread->flows) {

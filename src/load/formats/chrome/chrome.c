@@ -1,10 +1,9 @@
-/* Chrome trace JSON: the events, the document around them, and whose rules they follow. */
+/* Chrome trace JSON: the events, and the document around them. */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "load/attribute/dataflow.h"
 #include "load/formats/chrome/profilers.h"
-#include "load/formats/xla/xspace.h"
 #include "model/formulas.h"
 #include "syntax/json.h"
 
@@ -16,19 +15,15 @@ struct chrome {
     struct args args; /* of the event being read */
     uint64_t escaped; /* those of its values that hold escapes */
     struct buf unescaped;
-    struct buf thread_key;    /* the last event's pid and tid */
-    uint32_t thread;          /* and their number in `thread_ids` */
-    struct memo thread_ids;   /* 1 + the index of each pid and tid's thread */
-    struct map process_names; /* of each pid */
-    struct details details;
+    struct buf thread_key;  /* the last event's pid and tid */
+    uint32_t thread;        /* and their number in `thread_ids` */
+    struct memo thread_ids; /* 1 + the index of each pid and tid's thread */
+    struct chrome_trace trace;
     struct memo op_names;
-    VEC(bool) reads_settings; /* for each of those */
-    struct tensor_sizes tensor_sizes;
+    VEC(bool) reads_settings;       /* for each of those */
     uint64_t damaged, first_damage; /* how many events were skipped, and the first one's offset */
-    raw_vec async_edges;
-    struct memo span_keys; /* the categories, ids and names by which those pair */
-    int64_t base_micros;   /* from which the times count */
-    bool has_schema, is_lines;
+    struct memo span_keys; /* the categories, ids and names by which asynchronous edges pair */
+    bool is_lines;
 };
 
 enum { LOOKAHEAD = 256, LARGEST_WORLD = 1 << 20 };
@@ -128,7 +123,7 @@ static void take_metadata(struct chrome *c)
     struct text_span what = args_get(&c->args, ARG_NAME);
     str_id label = args_text(r, &c->args, ARG_LABEL);
     if (span_is(what, "process_name"))
-        *map_at(&c->process_names, args_text(r, &c->args, ARG_PID)) = label;
+        *map_at(&c->trace.process_names, args_text(r, &c->args, ARG_PID)) = label;
     else if (span_is(what, "thread_name"))
         find_thread(c)->name = label;
 }
@@ -149,7 +144,7 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
     struct args *args = &c->args;
     struct thread *thread = find_thread(c);
     struct text_span name = args_get(args, ARG_NAME);
-    size_t known = details_count(&c->details);
+    size_t known = details_count(&c->trace.details);
     /* Other ops' concrete inputs vary from call to call, and nothing reads them. */
     if (phase != 'E' && args_has(args, ARG_CONCRETE_INPUTS) && !reads_settings(c, name))
         args->present &= ~args_bit(ARG_CONCRETE_INPUTS);
@@ -157,13 +152,13 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
         struct moment length;
         if (!read_time(args, ARG_DUR, &length))
             length = (struct moment){0};
-        details_add_event(&c->details, &thread->events, start,
+        details_add_event(&c->trace.details, &thread->events, start,
                           sat_add(sat_mul(length.micros, PICOS_PER_MICRO), length.offset), args);
     } else {
-        details_add_event(&c->details, &thread->edges, start, 0, args);
+        details_add_event(&c->trace.details, &thread->edges, start, 0, args);
         vec_last(&thread->edges).is_end = phase == 'E';
     }
-    if (details_count(&c->details) > known && !(c->escaped & args_bit(ARG_NAME)) &&
+    if (details_count(&c->trace.details) > known && !(c->escaped & args_bit(ARG_NAME)) &&
         !text_is_clean(name.text, name.size))
         c->json.repairs |= JSON_RAW_BYTES;
 }
@@ -176,9 +171,9 @@ static void take_async_edge(struct chrome *c, char phase, struct moment start)
         buf_add(&key, args_get(&c->args, parts[i]).text, args_get(&c->args, parts[i]).size);
         buf_putc(&key, '\0');
     }
-    details_add_event(&c->details, &c->async_edges, start, 0, &c->args);
-    vec_last(&c->async_edges).is_end = phase == 'e';
-    vec_last(&c->async_edges).group = memo_add(&c->span_keys, key.v, key.n);
+    details_add_event(&c->trace.details, &c->trace.async_edges, start, 0, &c->args);
+    vec_last(&c->trace.async_edges).is_end = phase == 'e';
+    vec_last(&c->trace.async_edges).group = memo_add(&c->span_keys, key.v, key.n);
     buf_free(&key);
 }
 
@@ -217,7 +212,7 @@ static void take_event(struct chrome *c)
     if (phase == 'M')
         take_metadata(c);
     else if (phase == 'O')
-        tf_timeline_note_tensor(&c->r, &c->tensor_sizes, args);
+        tf_timeline_note_tensor(&c->r, &c->trace.tensor_sizes, args);
     else if (phase == 's' || phase == 'f')
         take_flow(c, phase);
     else if (phase != 'X' && phase != 'B' && phase != 'E' && !is_async && !is_memory)
@@ -370,7 +365,7 @@ static bool read_member(struct chrome *c)
     if (!json_hold_key(&c->json, c->in, &key))
         return false;
     bool is_base = span_is(key, "baseTimeNanoseconds");
-    c->has_schema |= span_is(key, "schemaVersion");
+    c->trace.has_schema |= span_is(key, "schemaVersion");
     void (*take)(struct recording *, struct text_span) =
         span_is(key, "deviceProperties")  ? take_devices
         : span_is(key, "opscopeSources")  ? take_sources
@@ -388,8 +383,8 @@ static bool read_member(struct chrome *c)
     int32_t fraction;
     if (take)
         take(&c->r, value.raw);
-    else if (json_decimal(value.raw, &c->base_micros, &fraction))
-        c->base_micros /= 1000;
+    else if (json_decimal(value.raw, &c->trace.base_micros, &fraction))
+        c->trace.base_micros /= 1000;
     return true;
 }
 
@@ -477,76 +472,6 @@ static void warn_of_damage(struct chrome *c)
     buf_free(&repairs);
 }
 
-enum profiler { PROFILER_TF1, PROFILER_KINETO, PROFILER_ONNX, PROFILER_XLA, PROFILER_UNKNOWN };
-
-static const struct {
-    const char *format;
-    enum framework framework;
-    enum trace_style trace_style;
-} profilers[] = {
-    [PROFILER_TF1] = {"tf_timeline", FRAMEWORK_ANY, TRACE_STYLE_TF1},
-    [PROFILER_KINETO] = {"kineto", FRAMEWORK_TORCH, TRACE_STYLE_TORCH},
-    [PROFILER_ONNX] = {"onnxruntime", FRAMEWORK_ANY, TRACE_STYLE_TORCH},
-    [PROFILER_XLA] = {"xspace_json", FRAMEWORK_ANY, TRACE_STYLE_XLA},
-    [PROFILER_UNKNOWN] = {"chrome", FRAMEWORK_ANY, TRACE_STYLE_TORCH},
-};
-
-/* The first, in the table's order, of which the file shows a sign. */
-static enum profiler find_profiler(struct chrome *c)
-{
-    unsigned signs = BIT(PROFILER_UNKNOWN) | c->has_schema << PROFILER_KINETO;
-    for (uint32_t detail = 1; detail < details_count(&c->details); detail++) {
-        details_load(&c->details, detail, &c->args);
-        struct text_span category = args_get(&c->args, ARG_CATEGORY);
-        signs |= (span_is(category, "Op") && args_has(&c->args, ARG_OP)) << PROFILER_TF1;
-        signs |= (signs & BIT(PROFILER_KINETO) || kineto_owns(category.text)) << PROFILER_KINETO;
-        signs |= onnx_owns(&c->args) << PROFILER_ONNX;
-    }
-    vec_each(entry, &c->process_names.entries) {
-        const char *name = profile_text(c->r.b->profile, entry->value);
-        signs |= ascend_owns(name) << PROFILER_KINETO;
-        signs |= (strstr(name, "/host:") || strstr(name, "/device:")) << PROFILER_XLA;
-    }
-    return __builtin_ctz(signs);
-}
-
-static bool apply_rules(struct chrome *c, struct error *error)
-{
-    struct recording *r = &c->r;
-    struct profile *p = r->b->profile;
-    enum profiler profiler = find_profiler(c);
-    p->format = profilers[profiler].format;
-    p->conventions.framework = profilers[profiler].framework;
-    p->conventions.trace_style = profilers[profiler].trace_style;
-    vec_each(thread, &r->threads)
-        thread->process = map_get(&c->process_names, thread->pid);
-    /* The known profilers' asynchronous spans only overlay what they record otherwise. */
-    if (profiler == PROFILER_UNKNOWN && c->async_edges.n) {
-        vec_push(&r->threads, (struct thread){.pid = builder_text(r->b, "~"), /* sorts last */
-                                              .edges = c->async_edges,
-                                              .is_async = true});
-        c->async_edges = (raw_vec){0};
-    }
-    recording_set_clock(r, details_join, &c->details);
-    p->ranks.v[r->rank].origin_micros = sat_add(p->ranks.v[r->rank].origin_micros, c->base_micros);
-    if (profiler == PROFILER_TF1)
-        return tf_timeline_apply(r, &c->details, &c->tensor_sizes, error);
-    if (profiler == PROFILER_ONNX)
-        return onnx_apply(r, &c->details, error);
-    if (profiler == PROFILER_KINETO)
-        ascend_find_tasks(r, &c->details);
-    if (profiler != PROFILER_XLA)
-        return kineto_apply(r, &c->details, profiler == PROFILER_UNKNOWN, error);
-    struct xspace x;
-    xspace_init(&x, r);
-    x.details = c->details;
-    x.is_json = true;
-    c->details = (struct details){0};
-    bool ok = xspace_apply(&x, error);
-    xspace_free(&x);
-    return ok;
-}
-
 static bool finish(struct chrome *c, struct error *error)
 {
     const char *path = c->in->path;
@@ -554,7 +479,7 @@ static bool finish(struct chrome *c, struct error *error)
         return error_set(error, "%s: byte %" PRIu64 ": %s", path, input_offset(c->in),
                          json_fault_text(c->json.fault));
     warn_of_damage(c);
-    if (apply_rules(c, error))
+    if (profilers_apply(&c->r, &c->trace, error))
         return true;
     if (input_fault(c->in) || c->json.fault == JSON_CUT)
         error_set(error, "%s: %s before its first whole event", path,
@@ -597,11 +522,11 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     buf_free(&c->thread_key);
     memo_free(&c->thread_ids);
     memo_free(&c->span_keys);
-    vec_free(&c->async_edges);
-    map_free(&c->process_names);
-    details_free(&c->details);
-    map_free(&c->tensor_sizes.nodes);
-    vec_free(&c->tensor_sizes.bytes);
+    vec_free(&c->trace.async_edges);
+    map_free(&c->trace.process_names);
+    details_free(&c->trace.details);
+    map_free(&c->trace.tensor_sizes.nodes);
+    vec_free(&c->trace.tensor_sizes.bytes);
     free(c);
     return ok;
 }

@@ -6,5 +6,6 @@ libopscope_a_SOURCES += \
 	src/load/formats/chrome/kineto_shapes.c \
 	src/load/formats/chrome/merged.c \
 	src/load/formats/chrome/onnx.c \
+	src/load/formats/chrome/profilers.c \
 	src/load/formats/chrome/profilers.h \
 	src/load/formats/chrome/tf_timeline.c

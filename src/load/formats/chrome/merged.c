@@ -31,6 +31,7 @@ static label_vec split_threads(struct recording *r)
 {
     label_vec labels = {0};
     struct map indexes = {0};
+    vec_reserve(&labels, 1);
     size_t kept = 0;
     vec_each(thread, &r->threads) {
         struct text_span pid = span_of(profile_text(r->b->profile, thread->pid));
@@ -90,8 +91,10 @@ bool merged_each_rank(struct recording *r, bool (*attribute)(void *, struct erro
 {
     struct profile *p = r->b->profile;
     label_vec labels = split_threads(r);
-    if (!labels.n)
+    if (!labels.n) {
+        vec_free(&labels);
         return attribute(context, error);
+    }
     bool by_order, any = false;
     int64_t *numbers = number_ranks(&labels, &by_order);
     struct rank first = p->ranks.v[r->rank];

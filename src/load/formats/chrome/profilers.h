@@ -21,6 +21,19 @@ struct tensor_sizes {
     VEC(int64_t) bytes;
 };
 
+/* What a trace holds besides its threads. */
+struct chrome_trace {
+    struct details details;
+    struct map process_names; /* of each pid */
+    struct tensor_sizes tensor_sizes;
+    raw_vec async_edges;
+    int64_t base_micros; /* from which its times count */
+    bool has_schema;
+};
+
+/* Sets the recording's clock, and attributes it by the rules of the profiler that wrote it. */
+bool profilers_apply(struct recording *r, struct chrome_trace *t, struct error *error);
+
 void tf_timeline_note_tensor(struct recording *r, struct tensor_sizes *sizes,
                              const struct args *args);
 bool tf_timeline_apply(struct recording *r, const struct details *details,
