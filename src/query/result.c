@@ -194,8 +194,8 @@ void result_step_caveats(const struct result *result, struct buf *out)
         const struct profile *p = slice->profile;
         if (slice->mean && p->has_markers)
             outside = MAX(outside, outside_steps_share(p));
-        unmarked |= !p->has_markers && p->tracks.n && !p->conventions.declared_nodes &&
-                    p->conventions.trace_style != TRACE_STYLE_TF1;
+        unmarked |= !p->has_markers && (p->tracks.n || p->lacks_events) &&
+                    !p->conventions.declared_nodes && p->conventions.trace_style != TRACE_STYLE_TF1;
     }
     if (outside >= MUCH)
         buf_printf(out, "%s%.0f%% of the op time is in no step; --step=all counts it",

@@ -104,6 +104,11 @@ class Markers(recordings.Case):
         content = markers + tpu([("a", 10, 30), ("a", 110, 50)], [(6, 0, 100), (7, 100, 100)])
         self.assertEqual(self.mean(content, "a", "--step=7"), 50)
 
+    def test_a_comparison_of_jobs_says_so_too(self):
+        for name in "old/0.json", "old/1.json", "new/0.json", "new/1.json":
+            self.write(name, k.trace([k.op("mm", 0, 9)], int(name[4])))
+        self.assertIn("no step markers", self.opscope("diff", "old", "new").stderr)
+
 
 if __name__ == "__main__":
     harness.main()
