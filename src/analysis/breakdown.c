@@ -24,21 +24,15 @@ static void split_rows(const struct coverage *c, breakdown_vec *rows)
     }
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return COMPARE(*(const picos *)a, *(const picos *)b);
-}
-
 static void mark_outliers(const struct profile *p, breakdown_vec *rows)
 {
     if (profile_step_count(p) < 3)
         return;
-    VEC(picos) walls = {0};
-    for (uint32_t step = 1; step < p->steps.n; step++)
-        vec_push(&walls, p->steps.v[step].wall);
-    vec_sort(&walls, by_time);
-    picos median = walls.v[(walls.n - 1) / 2];
-    vec_free(&walls);
+    picos *walls = xcalloc(p->steps.n, sizeof *walls);
+    vec_each(row, rows)
+        walls[row->step] = MAX(walls[row->step], row->wall);
+    picos median = times_median(walls + 1, profile_step_count(p));
+    free(walls);
     vec_each(row, rows)
         row->outlier = median > 0 && (double)row->wall > OUTLIER_FACTOR * (double)median;
 }

@@ -27,7 +27,7 @@ static void *index_steps(const struct profile *p, uint64_t key)
     vec_reserve(&c->rows, 1);
     vec_each(window, &p->windows)
         if (window->step)
-            vec_push(&c->rows, *window);
+            vec_push(&c->rows, window_held(p, *window));
     vec_sort(&c->rows, by_step_and_rank);
     size_t kept = 0;
     vec_each(row, &c->rows)

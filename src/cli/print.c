@@ -236,8 +236,10 @@ static bool put_steps(struct engine *engine, const struct query *query, FILE *ou
     struct slice slice;
     if (query->output.format == OUTPUT_PPROF && isatty(fileno(out)))
         return error_usage(error, "pprof is binary; use --output=pprof:outfile=FILE");
-    const struct profile *p = engine_subject(engine, query, error);
-    return p && slice_make(&slice, p, query->step, query->rank, 0, error) &&
+    if (query->what_if[0])
+        return error_usage(error,
+                           "steps is about the recording; info gives the steps of a what_if");
+    return slice_make(&slice, engine_profile(engine), query->step, query->rank, 0, error) &&
            write_steps(&slice, query->output.format, print_width(&query->output), out, error);
 }
 

@@ -220,6 +220,7 @@ static const struct action actions[] = {
     VARIANT("next-step", act_step, 1, "Next step"),
     VARIANT("mean-step", act_step, 0, "Mean of the steps"),
     TAKES("compare", act_compare, "Compare steps or runs", "[BASE]"),
+    TAKES("what-if", act_what_if, "What if this were faster", "[REGEX=SCALE|off]"),
     TAKES("export", act_export, "Export what is on screen", "[FORMAT [FILE]]"),
 
     GROUP("Moving"),
@@ -235,6 +236,7 @@ static const struct action actions[] = {
     GROUP("Other ways to look"),
     TREE("reverse", act_reverse, "Reverse the order"),
     TREE("metric", act_metric, "Put the next metric first"),
+    ACTION("mark-steps", act_mark_steps, "Make steps of what repeats"),
     ACTION("next-rank", act_rank, "Next rank"),
     TREE("swap", act_swap, "Swap the sides compared"),
     TREE("merge-repeats", act_merge_repeats, "Merge repeated layers"),
@@ -251,6 +253,8 @@ static const struct action actions[] = {
     MOTION("pan-left", MOTION_PAN_LEFT, "Pan left"),
     MOTION("pan-right", MOTION_PAN_RIGHT, "Pan right"),
     ACTION("range", act_range, "Start or end a range"),
+    VARIANT("next-critical", act_follow_path, 1, "Along the critical path"),
+    VARIANT("previous-critical", act_follow_path, -1, "Back along it"),
     JUMP("jump", act_jump_link, "Launch to kernel and back"),
 
     GROUP("Memory"),

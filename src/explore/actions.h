@@ -28,5 +28,11 @@ variant_action act_event, act_move, act_step, act_search_again, act_history;
 text_action act_meters, act_set, act_compare, act_search, act_export, act_capture;
 void act_tab(struct explorer *x, int tab, char *line);
 
+plain_action act_mark_steps;
+variant_action act_follow_path;
+text_action act_what_if;
+/* Takes the factor that act_what_if asked for. With none, the prediction ends. */
+void what_if_answer(struct explorer *x, const char *factor);
+
 /* Ends a query's comparison. */
 void compare_clear(struct query *query);

@@ -7,6 +7,12 @@
 
 enum { MOST_LISTED = 100 };
 
+/* Each step's time, by id. The caller frees the array. */
+static picos *step_times(const struct explorer *x)
+{
+    return slice_walls_by_step(&(struct slice){.profile = x->profile, .rank = RANK_ALL});
+}
+
 /* The step that a comparison would be about: the one in hand, or else the slowest. */
 static uint32_t step_in_question(struct explorer *x)
 {
@@ -14,32 +20,37 @@ static uint32_t step_in_question(struct explorer *x)
     uint32_t step = profile_find_step(p, x->query.step), slowest = 1;
     if (explorer_item(x, PANE_MAIN).step)
         return explorer_item(x, PANE_MAIN).step;
+    picos *times = step_times(x);
     for (uint32_t i = 2; i < p->steps.n; i++)
-        slowest = p->steps.v[i].wall > p->steps.v[slowest].wall ? i : slowest;
+        slowest = times[i] > times[slowest] ? i : slowest;
+    free(times);
     return step ? step : slowest;
 }
 
 static void offer_step(struct explorer *x, uint32_t step, const char *label, const char *base)
 {
     const struct step *s = &x->profile->steps.v[step];
+    picos *times = step_times(x);
     menu_add(x,
              xasprintf("step %" PRId64 " (%s) against %s", s->number,
-                       units_time((double)s->wall).text, label),
+                       units_time((double)times[step]).text, label),
              xasprintf("set step %" PRId64 "\ncompare %s", s->number, base), false);
+    free(times);
 }
 
 static void offer_single_steps(struct explorer *x, uint32_t step)
 {
     const struct profile *p = x->profile;
+    picos *times = step_times(x);
     uint32_t first = step > MOST_LISTED / 2 ? step - MOST_LISTED / 2 : 1;
     for (uint32_t other = first; other < MIN(p->steps.n, first + MOST_LISTED); other++) {
         char base[40], label[96];
         snprintf(base, sizeof base, "step %" PRId64, p->steps.v[other].number);
-        snprintf(label, sizeof label, "%s (%s)", base,
-                 units_time((double)p->steps.v[other].wall).text);
+        snprintf(label, sizeof label, "%s (%s)", base, units_time((double)times[other]).text);
         if (other != step)
             offer_step(x, step, label, base);
     }
+    free(times);
 }
 
 static void offer_ranks(struct explorer *x)
@@ -87,7 +98,7 @@ static void offer_bases(struct explorer *x)
 
 void compare_clear(struct query *query)
 {
-    query->base[0] = '\0';
+    query->base[0] = query->what_if[0] = '\0';
     query->base_step = STEP_SAME;
     query->base_rank = RANK_SAME;
     query->base_at = AT_SAME;

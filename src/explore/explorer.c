@@ -96,11 +96,23 @@ void explorer_focus(struct explorer *x, enum pane_id id)
         pane->type->show(x, pane);
 }
 
+/* Steps are found as a profile loads, so another marker has it loaded again. */
+static void follow_step_marker(struct explorer *x)
+{
+    if (!strcmp(x->query.step_marker, profile_text(x->profile, x->profile->step_marker)) ||
+        explorer_awaits(x, JOB_LOAD))
+        return;
+    x->query.step = STEP_MEAN;
+    x->query.base_step = STEP_SAME;
+    explorer_want(x, JOB_LOAD);
+}
+
 void explorer_update(struct explorer *x)
 {
     struct pane *tab = &x->panes[x->tab];
     if (!x->profile)
         return;
+    follow_step_marker(x);
     for (struct pane *pane = x->panes; pane < x->panes + PANE_COUNT; pane++)
         if (pane->type->update)
             pane->type->update(x, pane);

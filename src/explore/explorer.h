@@ -41,6 +41,7 @@ enum prompt_kind {
     PROMPT_SEARCH,
     PROMPT_FILE,
     PROMPT_OVERWRITE,
+    PROMPT_FACTOR,
     PROMPT_COUNT
 };
 
@@ -123,6 +124,7 @@ struct explorer {
     enum prompt_kind prompt;
     struct editor editors[PROMPT_COUNT];
     struct buf completions;
+    struct buf what_if_regex; /* whose factor is being asked for */
     struct search search;
     struct history history;
     struct menu menu;
@@ -223,5 +225,6 @@ static inline struct tree_pane *explorer_tree_in_sight(struct explorer *x)
 /* Which side of a result is the profile that was opened. */
 static inline enum side explorer_side(const struct explorer *x, const struct result *result)
 {
-    return result->slices[SIDE_MAIN].profile == x->profile ? SIDE_MAIN : SIDE_BASE;
+    const struct profile *main = result->slices[SIDE_MAIN].profile;
+    return main == x->profile || main->is_prediction ? SIDE_MAIN : SIDE_BASE;
 }

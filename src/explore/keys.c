@@ -12,6 +12,8 @@ static void accept(struct explorer *x)
     editor_remember(editor);
     if (kind == PROMPT_COMMAND)
         action_run(x, editor_text(editor));
+    else if (kind == PROMPT_FACTOR)
+        what_if_answer(x, editor_text(editor));
     else if (kind == PROMPT_FILE)
         export_to(x, x->export.format, editor_text(editor));
     else
@@ -49,7 +51,7 @@ static bool prompt_key(struct explorer *x, const struct key *key)
     } else if (key_is(key, "F3") && x->prompt == PROMPT_SEARCH) {
         search_accept(x);
         act_search_again(x, 1);
-    } else if (key_is(key, "Tab") && x->prompt != PROMPT_SEARCH) {
+    } else if (key_is(key, "Tab") && (x->prompt == PROMPT_FILE || x->prompt == PROMPT_COMMAND)) {
         editor_complete(editor, x->prompt == PROMPT_FILE ? complete_file : action_complete,
                         &x->completions);
     } else {

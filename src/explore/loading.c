@@ -62,6 +62,11 @@ static void finish_load(struct explorer *x, struct job *job)
     x->engine = engine_new(x->profile);
     vec_each(warning, &x->profile->warnings)
         explorer_warn(x, "%s", profile_text(x->profile, *warning));
+    if (x->profile->marker_hint && !x->profile->has_markers) {
+        const char *key = explorer_key_for(x, "mark-steps");
+        explorer_say(x, "no steps are marked; %s makes each %s one", key ? key : ":mark-steps",
+                     profile_text(x->profile, x->profile->marker_hint));
+    }
     query_select_useful(&job->query, x->profile);
     x->usual = job->query.select;
     x->usual_of_groups = false;

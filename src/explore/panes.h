@@ -117,6 +117,9 @@ struct pane_type {
     /* Sees a key before the bindings do, and returns whether it took it. */
     bool (*key)(struct explorer *x, struct pane *pane, const struct key *key);
 
+    /* Predicts the step as its item suggests, for a pane whose items are no rows or events. */
+    void (*what_if)(struct explorer *x, struct pane *pane);
+
     struct item (*item)(struct explorer *x, struct pane *pane);
     /* Adds to Details what the item's row, event or site does not say. */
     void (*describe)(struct explorer *x, struct pane *pane, struct page *page);

@@ -37,6 +37,7 @@ static const char defaults[] =
     "bind > pan-right\n bind . pan-right\n bind J jump\n bind V range\n"
     "bind p peak-or-end\n bind d device\n bind t memory-tree\n"
     "bind { previous-event\n bind } next-event\n"
+    "bind w what-if\n bind T mark-steps\n bind ) next-critical\n bind ( previous-critical\n"
     "bind e export\n bind y copy\n bind O edit\n"
     "bind : prompt\n bind ? help\n bind F1 help\n"
     "bind q close\n bind Q quit\n bind C-c interrupt\n bind C-z suspend\n"
@@ -81,6 +82,7 @@ void explorer_free(struct explorer *x)
     free(x->search.text);
     page_free(&x->pager);
     buf_free(&x->completions);
+    buf_free(&x->what_if_regex);
     buf_free(&x->notice);
     text_vec_free(&x->messages);
     free(x->captured);

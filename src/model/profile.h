@@ -73,6 +73,7 @@ struct window {
     uint32_t step, rank;
     picos start, end;
     picos time;   /* its true time, if the profile has critical time: see window_time */
+    picos onset;  /* when the critical path comes to it */
     bool is_stub; /* the profiler opened it as the loop ended, and no op ran in it */
 };
 
@@ -341,6 +342,16 @@ static inline picos window_time(const struct profile *profile, const struct wind
 {
     return profile->metrics & BIT(METRIC_CRITICAL_MICROS) ? window->time
                                                           : sat_sub(window->end, window->start);
+}
+
+/* The window as the run was held by it, which on a device may be long after its marker. */
+static inline struct window window_held(const struct profile *profile, struct window window)
+{
+    if (profile->metrics & BIT(METRIC_CRITICAL_MICROS) && !profile->conventions.totals_only) {
+        window.start = window.time ? window.onset : window.start;
+        window.end = sat_add(window.start, window.time);
+    }
+    return window;
 }
 
 static inline picos event_end(const struct event *event)

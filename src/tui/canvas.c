@@ -136,7 +136,7 @@ void pen_put(struct pen *pen, int role, const char *text)
 {
     if (!pen_room(pen) || move(pen->y, pen->x) == ERR)
         return;
-    attrset(look_of(pen, role));
+    attrset(look_of(pen, role & ~UNDERLINED) | (role & UNDERLINED ? A_UNDERLINE : 0));
     for (const char *end = text + strlen(text); text < end;) {
         uint32_t decoded = text_decode(&text, end);
         wchar_t c = decoded == TEXT_INVALID || decoded < ' ' ? '?' : (wchar_t)decoded;

@@ -12,6 +12,7 @@ struct rect {
 
 /* Added to a role. */
 enum {
+    UNDERLINED = 0x1000,
     SOLID = 0x100, /* its colour fills the cell, and the text is cut out of it */
     BAR = 0x200,   /* it keeps its colour on the cursor's row */
 };

@@ -102,6 +102,7 @@ static void draw_prompt(struct screen *s, struct pen *pen)
     pen_put(pen, ROLE_KEY,
             x->prompt == PROMPT_COMMAND  ? ":"
             : x->prompt == PROMPT_SEARCH ? "/"
+            : x->prompt == PROMPT_FACTOR ? "Multiply its time by (0.5 halves it, 0 removes it): "
                                          : "Export to: ");
     screen_editor(s, pen, &x->editors[x->prompt]);
     if (x->prompt != PROMPT_SEARCH)

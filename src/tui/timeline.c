@@ -86,7 +86,8 @@ static int role_of(const struct painter *p, const struct event *event, int solid
 static int paint_block(struct painter *p, const struct event *event, int column)
 {
     int end = (int)fmin(fmax(round(column_of(p->t, event_end(event))), column + 1), p->t->columns);
-    int role = role_of(p, event, SOLID), room = end - column - 1;
+    int role = role_of(p, event, SOLID) | (event->is_critical ? UNDERLINED : 0),
+        room = end - column - 1;
     enum sort sort = sort_of(p, event);
     bool cut = event->start < p->t->window.start;
     pen_put(&p->pen, role,
@@ -122,7 +123,7 @@ static void paint_crowd(struct painter *p, int column)
         pen_put(&p->pen, ROLE_CURSOR, "▶");
     else if (longest && longest != p->selected &&
              (share >= 0.1 || (double)longest->length < p->cell))
-        pen_put(&p->pen, role_of(p, longest, 0),
+        pen_put(&p->pen, role_of(p, longest, 0) | (longest->is_critical ? UNDERLINED : 0),
                 sort > SORT_COMPUTE && sort < SORT_PYTHON ? sorts[sort].mark
                                                           : eighths[lround(share * 8)]);
 }
@@ -301,6 +302,50 @@ static void draw_range(const struct explorer *x, const struct timeline *t, struc
     pen_repeat(&pen, ROLE_KEY, "▔", to < from ? 0 : MAX((int)ceil(to) - (int)from, 1));
 }
 
+/* The accelerator that holds the run up at a time, or 0. */
+static uint32_t holder_at(const struct timeline *t, picos time)
+{
+    vec_each(lane, &t->lanes->lanes) {
+        if (t->profile->devices.v[lane->track->device].kind == DEVICE_CPU)
+            break;
+        for (size_t level = 0; lane->track->rank == t->rank && level < lane->levels.n; level++) {
+            size_t index = lane_find(lane, level, time);
+            const struct event *event =
+                index < lane->levels.v[level].n ? lane_event(lane, level, index) : NULL;
+            /* The short gap before a kernel is its own too. */
+            if (event && event->is_critical && event->start - 20 * PICOS_PER_MICRO <= time)
+                return lane->track->device;
+        }
+    }
+    return 0;
+}
+
+/* A line that says, beside an accelerator, where the critical path is. */
+static void draw_path(const struct timeline *t, struct rect *margin, struct rect *rect)
+{
+    const struct profile *p = t->profile;
+    const struct track *first = t->lanes->lanes.v[t->strips.v->lane].track;
+    if (p->devices.v[first->device].kind == DEVICE_CPU || p->conventions.totals_only ||
+        !(p->metrics & BIT(METRIC_CRITICAL_MICROS)) || rect->height < 4)
+        return;
+    struct pen pen = pen_at(rect_take_top(margin, 1), 0);
+    pen_put(&pen, ROLE_TITLE, "  held up by");
+    pen = pen_at(rect_take_top(rect, 1), 0);
+    for (int from = 0, to; from < t->columns; from = to) {
+        uint32_t device = holder_at(t, timeline_time(t, from + 0.5));
+        for (to = from + 1; to < t->columns && holder_at(t, timeline_time(t, to + 0.5)) == device;)
+            to++;
+        const char *name = device ? short_device_name(p, device) : "host",
+                   *line = device ? "━" : "┄";
+        int role = device ? ROLE_KERNEL : ROLE_FRAME, spare = to - from - text_width(name) - 2;
+        pen_repeat(&pen, role, line, spare < 2 ? to - from : spare / 2);
+        if (spare >= 2) {
+            pen_printf(&pen, role, " %s ", name);
+            pen_repeat(&pen, role, line, spare - spare / 2);
+        }
+    }
+}
+
 static void draw_legend(struct rect rect)
 {
     struct pen pen = pen_at(rect, 0);
@@ -308,6 +353,10 @@ static void draw_legend(struct rect rect)
         pen.x++;
         pen_put(&pen, (int)(SOLID | sorts[sort].role), sorts[sort].mark);
         pen_printf(&pen, ROLE_FAINT, " %s ", sorts[sort].name);
+    }
+    if (pen_room(&pen) > (int)strlen(" on the critical path")) {
+        pen.x++;
+        pen_put(&pen, ROLE_FAINT | UNDERLINED, "on the critical path");
     }
 }
 
@@ -320,6 +369,7 @@ static void describe_cursor(const struct timeline *t, struct rect rect)
                units_time((double)sat_sub(event->start, t->profile->ranks.v[t->rank].start)).text);
     if (event->step && t->profile->has_markers)
         buf_printf(&figures, " · step %lld", (long long)t->profile->steps.v[event->step].number);
+    buf_puts(&figures, event->is_critical ? " · critical" : "");
     buf_puts(&figures, timeline_shows(t, event) ? "" : " · out of sight");
     draw_caption(rect, name, buf_text(&figures));
     buf_free(&figures);
@@ -341,12 +391,11 @@ static void describe_window(const struct screen *s, const struct timeline *t)
 void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
 {
     struct timeline *t = pane->state;
-    screen_hints(
-        s, pane,
-        t->choosing
-            ? "range done,escape cancel,right extend"
-            : "help help,closer in,farther out,enter fit,range range,pan-left left,pan-right right,"
-              "next-view row,jump launch/kernel,toggle fold,search search");
+    screen_hints(s, pane,
+                 t->choosing ? "range done,escape cancel,right extend"
+                             : "help help,closer in,farther out,enter fit,next-critical path,range "
+                               "range,pan-left left,pan-right right,"
+                               "next-view row,jump launch/kernel,toggle fold,search search");
     if (!t->strips.n) {
         draw_notice(rect, !t->lanes ? "Laying out the events…"
                                     : "This profile has no timed events. Open it with RunMetadata "
@@ -362,6 +411,7 @@ void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
     draw_axis(t, rect_take_top(&margin, axis), rect_take_top(&rect, axis));
     draw_gauges(t, &margin, &rect);
     draw_moment(t, &margin, &rect);
+    draw_path(t, &margin, &rect);
     draw_range(s->x, t, &margin, &rect);
     rect_take_right(&margin, 1);
     screen_scroll(&t->scroll, t->cursor, t->strips.n, rect.height);

@@ -438,14 +438,15 @@ void draw_tree(struct screen *s, struct rect rect, struct pane *pane)
     struct explorer *x = s->x;
     struct tree_pane *tree = explorer_tree(x);
     struct pen context = pen_at(s->context, 0);
-    screen_hints(s, pane,
-                 x->flame ? "help help,enter zoom,back out,flame tree,details details"
-                 : query_compares(&x->query)
-                     ? "help help,hot-path growth,swap swap,compare base,details details,export "
-                       "export,close quit"
-                     : "help help,details details,search search,options options,close quit,advise "
-                       "advisor,compare compare,export export,next-view next view,flame "
-                       "flame,merge-repeats merge,invert bottom-up");
+    screen_hints(
+        s, pane,
+        x->flame ? "help help,enter zoom,back out,flame tree,details details"
+        : query_compares(&x->query)
+            ? "help help,hot-path growth,swap swap,compare base,details details,export "
+              "export,close quit"
+            : "help help,details details,search search,options options,close quit,advise "
+              "advisor,what-if what if,compare compare,export export,next-view next view,flame "
+              "flame,merge-repeats merge,invert bottom-up");
     if (!tree) {
         draw_notice(rect, "Adding up…");
         return;

@@ -85,6 +85,8 @@ void charge(struct charges *c, uint32_t site, uint32_t step, picos time, picos e
         ((struct event *)event)->is_critical = true;
     if (c->visit)
         c->visit(c->context, &(struct critical_segment){end - time, end, site, step, event});
+    if (c->onsets && (!c->times[step] || end - time < c->onsets[step]))
+        c->onsets[step] = end - time;
     c->times[step] = sat_add(c->times[step], time);
     if (!c->samples)
         return;
@@ -171,6 +173,7 @@ static struct charges charge_rank(struct charges c, uint32_t rank, bool with_sam
     stand_ins_find(p, stand_ins);
     c.unplaced = stand_ins[STAND_IN_UNPLACED];
     c.times = xcalloc(p->steps.n, sizeof *c.times);
+    c.onsets = c.builder ? xcalloc(p->steps.n, sizeof *c.onsets) : NULL;
     c.samples = with_samples ? xcalloc(p->steps.n, sizeof *c.samples) : NULL;
     divide_time(&c, rank);
     if (has_only_totals(p, rank)) {
@@ -193,12 +196,13 @@ static struct charges charge_rank(struct charges c, uint32_t rank, bool with_sam
 }
 
 /* Of several windows of one step, the first takes the time. This uses `times` up. */
-static void time_windows(struct profile *p, uint32_t rank, picos *times)
+static void time_windows(struct profile *p, uint32_t rank, picos *times, const picos *onsets)
 {
     size_t count;
     struct window *windows = windows_of(p, rank, &count);
     for (size_t i = 0; i < count; i++) {
         windows[i].time = times[windows[i].step];
+        windows[i].onset = onsets ? onsets[windows[i].step] : windows[i].onset;
         times[windows[i].step] = 0;
     }
     free(times);
@@ -232,7 +236,8 @@ void critical_add(struct builder *b, const float *scales)
         for (uint32_t step = 0; step < p->steps.n; step++)
             if (c.samples[step].v)
                 *builder_samples(b, step, METRIC_CRITICAL_MICROS) = c.samples[step];
-        time_windows(p, b->rank, c.times);
+        time_windows(p, b->rank, c.times, c.onsets);
+        free(c.onsets);
         free(c.samples);
     }
     b->rank--;
@@ -301,7 +306,7 @@ struct profile *critical_predict(const struct profile *p, const float *scales)
                 vec_push(&own->sample_sets,
                          predict_set(exists ? p->sample_sets.v[next++] : set, critical, scales));
         }
-        time_windows(own, rank, c.times);
+        time_windows(own, rank, c.times, NULL);
         free(c.samples);
     }
     return own;

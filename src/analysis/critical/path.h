@@ -82,6 +82,7 @@ struct charges {
     struct builder *builder; /* if sites may be added and events marked */
     const float *scales;     /* may be NULL */
     picos *times;            /* for each step */
+    picos *onsets;           /* the same; may be NULL */
     sample_vec *samples;     /* for each step; NULL if only the times are wanted */
     critical_visitor *visit; /* may be NULL */
     void *context;

@@ -153,11 +153,15 @@ static void update(struct explorer *x, struct pane *pane)
         return;
     const struct result *result = tree_pane_result(explorer_tree(x));
     for (int side = 0; side < SIDE_COUNT; side++) {
-        const struct slice *slice =
-            &result->slices[side ^ (result->sides > 1 && result->query.swap)];
-        if (!slice_equal(slice, &panel->slices[side]))
+        struct slice slice = result->slices[side ^ (result->sides > 1 && result->query.swap)];
+        /* A prediction has no events of its own, so the meters stay with the recording. */
+        if (slice.profile && slice.profile->is_prediction)
+            slice.profile = x->profile;
+        if (side == SIDE_BASE && slice_equal(&slice, &panel->slices[SIDE_MAIN]))
+            slice = (struct slice){0};
+        if (!slice_equal(&slice, &panel->slices[side]))
             explorer_want(x, JOB_PANE + pane->id);
-        panel->slices[side] = *slice;
+        panel->slices[side] = slice;
     }
 }
 

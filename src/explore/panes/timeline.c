@@ -112,9 +112,12 @@ static void timeline_show_step(struct timeline *t, uint32_t rank, uint32_t step)
     choose_rank(t, rank);
     t->window = whole(t);
     t->zooms.n = 0;
-    vec_each(window, &t->profile->windows)
+    vec_each(window, &t->profile->windows) {
+        struct window held = window_held(t->profile, *window);
         if (window->step == step && window->rank == rank)
-            frame(t, (struct interval){window->start, window->end}, 1.02);
+            frame(t, (struct interval){MIN(window->start, held.start), MAX(window->end, held.end)},
+                  1.02);
+    }
     select_in_sight(t, t->cursor);
 }
 
@@ -492,6 +495,58 @@ const struct pane_type timeline_pane_type = {.size = sizeof(struct timeline),
                                              .select = select_id,
                                              .bookmark = bookmark,
                                              .recall = recall};
+
+/* A lane's nearest event of the path that starts after `from`, or before it, and not past `until`.
+ */
+static const struct event *next_on_path(const struct track *track, picos from, picos until)
+{
+    const struct event *events = track->events.v;
+    size_t i = events_from(track, until > from ? from + 1 : from);
+    for (; until > from && i < track->events.n && events[i].start <= until; i++)
+        if (events[i].is_critical)
+            return &events[i];
+    while (until < from && i-- && events[i].start >= until)
+        if (events[i].is_critical)
+            return &events[i];
+    return NULL;
+}
+
+/* Looks ever farther, so that a long track that is off the path is not searched to its end. */
+static bool follow_path(struct timeline *t, int direction)
+{
+    struct interval all = whole(t);
+    const struct event *here = timeline_event(t), *best = NULL;
+    picos column = timeline_width(t) / t->columns;
+    picos from = here->is_critical && timeline_shows(t, here)
+                     ? sat_add(here->start, direction * (column / 2))
+                 : direction > 0 ? MAX(here->start, t->window.start) - 1
+                                 : MIN(event_end(here), t->window.end);
+    const struct track *found = NULL;
+    for (picos reach = MAX(column, 1); !best && reach / 2 <= all.end - all.start;
+         reach = sat_mul(reach, 2)) {
+        vec_each(lane, &t->lanes->lanes) {
+            picos until = best ? best->start : sat_add(from, direction * reach);
+            const struct event *event =
+                lane->track->rank == t->rank ? next_on_path(lane->track, from, until) : NULL;
+            found = event ? lane->track : found;
+            best = event ? event : best;
+        }
+    }
+    for (uint32_t lane = 0; best && lane < t->lanes->lanes.n; lane++)
+        if (t->lanes->lanes.v[lane].track == found && select_event(t, lane, best))
+            break;
+    keep_in_sight(t);
+    return best;
+}
+
+void act_follow_path(struct explorer *x, int direction)
+{
+    struct timeline *t = x->panes[PANE_TIMELINE].state;
+    if (x->tab != PANE_TIMELINE || !t->strips.n)
+        explorer_say(x, "the critical path is followed in the timeline");
+    else if (!follow_path(t, direction))
+        explorer_say(x, "the critical path %s here", direction > 0 ? "ends" : "starts");
+}
 
 void act_jump_link(struct explorer *x)
 {
