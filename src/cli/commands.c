@@ -108,14 +108,12 @@ static bool needs_critical(const struct args *args, const struct query *query, b
            query_uses(query, METRIC_CRITICAL_MICROS);
 }
 
-/* Without peaks no row has a share of the roofline, which is the last of the columns. */
+/* Without peaks no row has a share of the roofline. */
 static void select_for_groups(struct query *query, const struct profile *p)
 {
     struct slice all = {
         p, 0, p->steps.n, .rank = RANK_ALL, .steps = 1, .peaks = query->peaks.peaks};
-    query_select_rates(query, p);
-    query->select.count -=
-        query_selects(query, METRIC_ROOFLINE) && rates_sum(&all, METRIC_ROOFLINE) <= 0;
+    query_select_rates(query, p, rates_sum(&all, METRIC_ROOFLINE) > 0);
 }
 
 /* Of many ranks, a command reads and keeps only what it needs. */

@@ -199,6 +199,7 @@ static bool put_info(struct engine *engine, const struct query *query, FILE *out
     const struct profile *p = engine_subject(engine, query, error);
     if (!p || !slice_make(&slice, p, STEP_ALL, query->rank, 0, error))
         return false;
+    slice.peaks = query->peaks.peaks;
     if (format == OUTPUT_JSON)
         write_info_json(&slice, out);
     else if (format != OUTPUT_NONE)

@@ -37,6 +37,7 @@
       .scale = 100, .per = METRIC_RATED_MICROS, .derive = rates_derive) \
     X(MFU, "mfu", "mfu", UNIT_PERCENT, "Percent of the FLOPs that the devices could do in a step", \
       .scale = 100, .whole = rates_capacity, .derive = rates_derive) \
+    X(KERNEL_COUNT, "kernel_count", "kernels", UNIT_COUNT, "Number of kernels and copies on GPUs") \
     X(RATED_MICROS, "rated_micros", "rated", UNIT_TIME, \
       "Accelerator time of the ops whose work is known", .derive = rates_derive) \
     X(WAIT_MICROS, "wait_micros", "wait", UNIT_TIME, \

@@ -39,11 +39,14 @@ void query_select_useful(struct query *query, const struct profile *profile)
         select->columns[select->count++] = COLUMN_SHAPE;
 }
 
-void query_select_rates(struct query *query, const struct profile *profile)
+void query_select_rates(struct query *query, const struct profile *profile, bool with_roofline)
 {
+    /* Where room is short, the later ones are left out. */
+    static const enum metric rates[] = {METRIC_ROOFLINE, METRIC_TFLOPS_PER_SECOND,
+                                        METRIC_GIGABYTES_PER_SECOND};
     struct selection *select = &query->select;
     *select = (struct selection){{METRIC_MICROS, METRIC_RUN_COUNT}, 2};
-    for (int metric = METRIC_TFLOPS_PER_SECOND; metric <= METRIC_ROOFLINE; metric++)
-        if (profile->metrics & BIT(metric))
-            select->columns[select->count++] = metric;
+    for (size_t i = 0; i < COUNT_OF(rates); i++)
+        if (profile->metrics & BIT(rates[i]) && (rates[i] != METRIC_ROOFLINE || with_roofline))
+            select->columns[select->count++] = rates[i];
 }

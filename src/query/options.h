@@ -63,7 +63,7 @@ const char *option_word(const struct option *option, size_t index);
 /* Selects the columns that a person would want to see of this profile. */
 void query_select_useful(struct query *query, const struct profile *profile);
 /* The same for a table of kernels, categories or shapes. */
-void query_select_rates(struct query *query, const struct profile *profile);
+void query_select_rates(struct query *query, const struct profile *profile, bool with_roofline);
 
 /* language.c: the commands of the shell and the explorer, COMMAND [-option value]... */
 

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "analysis/breakdown.h"
+#include "analysis/kernels.h"
+
 /* The rated work of a slice, piece by piece. */
 struct walk {
     const struct slice *slice;
@@ -143,46 +146,124 @@ double rates_mfu(const struct slice *slice)
     return compute > 0 ? 100 * ratio(compute, rates_capacity(slice)) : 0;
 }
 
+/* The compute time of each rank in each step. */
+struct ledger {
+    struct map rows; /* 1 + an index in `times` */
+    VEC(double) times;
+};
+
+static void ledger_add(struct ledger *l, uint32_t rank, uint32_t step, double time)
+{
+    uint32_t *row = map_at(&l->rows, map_pair(rank, step));
+    *row = *row ? *row : l->rows.entries.n;
+    vec_extend(&l->times, *row);
+    l->times.v[*row - 1] += time;
+}
+
 /* A stated profile's samples are gone through once, rather than its sites for each step. */
-static void add_stated_by_step(const struct slice *slice, double *compute)
+static void ledger_add_stated(struct ledger *l, const struct slice *slice)
 {
     const struct profile *p = slice->profile;
     const struct peaks *peaks = peaks_of(p);
     vec_each(set, &p->sample_sets) {
-        if (set->step == STEP_FIXED || !slice_has_rank(slice, set->rank))
-            continue;
         bool stated = set->samples[METRIC_UTILIZATION].n && slice->peaks.rates[PEAK_BF16] == 0;
+        double sum = 0;
         vec_each(sample, &set->samples[stated ? METRIC_UTILIZATION : METRIC_FLOAT_OPS]) {
             uint32_t device = p->sites.v[sample->site].device;
             double rate =
                 stated ? 1
                        : peaks_rate(&peaks[device], &slice->peaks, PEAK_BF16) / PICOS_PER_SECOND;
-            compute[set->step] +=
-                p->devices.v[device].kind == DEVICE_CPU ? 0 : ratio((double)sample->value, rate);
+            sum += p->devices.v[device].kind == DEVICE_CPU ? 0 : ratio((double)sample->value, rate);
         }
+        if (set->step != STEP_FIXED && slice_has_rank(slice, set->rank))
+            ledger_add(l, set->rank, set->step, sum);
     }
+}
+
+/* Of every step of the slice's ranks. */
+static struct ledger ledger_make(const struct slice *slice)
+{
+    const struct profile *p = slice->profile;
+    struct slice all = {p, 0, p->steps.n, .rank = slice->rank, .steps = 1, .peaks = slice->peaks};
+    struct ledger l = {0};
+    if (p->metrics & BIT(METRIC_MFU) && p->conventions.states_work) {
+        ledger_add_stated(&l, &all);
+    } else if (p->metrics & BIT(METRIC_MFU)) {
+        struct walk w = walk_start(&all, VIEW_OP);
+        for (const struct rated *r; (r = walk_next(&w));)
+            if (r->multiplies)
+                ledger_add(&l, p->devices.v[r->device].rank, r->step,
+                           (double)figure_of(&w, r, METRIC_MFU));
+    }
+    return l;
+}
+
+static void ledger_free(struct ledger *l)
+{
+    map_free(&l->rows);
+    vec_free(&l->times);
 }
 
 double *rates_mfu_by_step(const struct slice *slice)
 {
     const struct profile *p = slice->profile;
-    double *mfu = xcalloc(p->steps.n, sizeof *mfu);
-    if (!(p->metrics & BIT(METRIC_MFU)))
-        return mfu;
-    struct slice all = {p, 0, p->steps.n, .rank = slice->rank, .steps = 1, .peaks = slice->peaks};
-    if (p->conventions.states_work) {
-        add_stated_by_step(&all, mfu);
-    } else {
-        struct walk w = walk_start(&all, VIEW_OP);
-        for (const struct rated *r; (r = walk_next(&w));)
-            mfu[r->step] += (double)figure_of(&w, r, METRIC_MFU);
-    }
+    struct ledger l = ledger_make(slice);
     picos *walls = slice_walls_by_step(slice);
-    double accelerators = count_accelerators(slice);
-    for (size_t step = 0; step < p->steps.n; step++)
-        mfu[step] = 100 * ratio(mfu[step], (double)MAX(walls[step], 0) * accelerators);
+    double *mfu = xcalloc(p->steps.n, sizeof *mfu), accelerators = count_accelerators(slice);
+    vec_each(row, &l.rows.entries) {
+        uint32_t step = (uint32_t)row->key;
+        mfu[step] +=
+            100 * ratio(l.times.v[row->value - 1], (double)MAX(walls[step], 0) * accelerators);
+    }
     free(walls);
+    ledger_free(&l);
     return mfu;
+}
+
+double *rates_mfu_by_breakdown(const struct slice *slice)
+{
+    const struct profile *p = slice->profile;
+    const breakdown_vec *rows = breakdown_of(p);
+    struct ledger l = ledger_make(slice);
+    double *mfu = xcalloc(rows->n, sizeof *mfu), *accelerators = xcalloc(p->ranks.n, sizeof *mfu);
+    vec_each(device, &p->devices)
+        accelerators[device->rank] += device->used && device->kind != DEVICE_CPU;
+    vec_each(row, rows) {
+        uint32_t found = map_get(&l.rows, map_pair(row->rank, row->step));
+        if (found)
+            mfu[row - rows->v] =
+                100 * ratio(l.times.v[found - 1], (double)row->wall * accelerators[row->rank]);
+    }
+    free(accelerators);
+    ledger_free(&l);
+    return mfu;
+}
+
+bool rates_mfu_is_partial(const struct slice *slice, struct buf *out)
+{
+    static const double NOTABLE = 0.02;
+    const struct profile *p = slice->profile;
+    const struct kernels *kernels = kernels_of(p);
+    struct slice steps = steps_of(slice);
+    int64_t *time = slice_site_values(&steps, METRIC_ACCELERATOR_MICROS, VIEW_OP);
+    int64_t *counted = slice_site_values(&steps, METRIC_MFU, VIEW_OP);
+    double all = 0, left_out = 0;
+    for (size_t site = 1; site < p->sites.n; site++) {
+        double multiplying = kernels->name[site] && category_multiplies(kernels->category[site])
+                                 ? (double)time[site]
+                                 : 0;
+        all += multiplying;
+        left_out += counted[site] ? 0 : multiplying;
+    }
+    free(time);
+    free(counted);
+    if (left_out <= NOTABLE * all)
+        return false;
+    buf_printf(
+        out,
+        "%smfu leaves out %.0f%% of the time of matrix kernels, whose work or peak is not known",
+        out->n ? "; " : "", 100 * left_out / all);
+    return true;
 }
 
 struct roof rates_roof(const struct slice *slice)

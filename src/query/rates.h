@@ -17,6 +17,10 @@ double rates_capacity(const struct slice *slice);
 double rates_mfu(const struct slice *slice);
 /* The same for each step of the slice's rank, by id. The caller frees the array. */
 double *rates_mfu_by_step(const struct slice *slice);
+/* And for each row of breakdown_of. */
+double *rates_mfu_by_breakdown(const struct slice *slice);
+/* Appends how much of the slice's matrix products the figure leaves out, if that is notable. */
+bool rates_mfu_is_partial(const struct slice *slice, struct buf *out);
 
 /* The peaks of the accelerator that does the slice's work. Each is 0 if it is unknown. */
 struct roof {

@@ -217,6 +217,8 @@ static void put_peak_caveat(const struct result *result, struct buf *out)
                 rates_lack(&result->slices[side], shares[i], &lack);
     if (lack.n)
         buf_join(out, "; ", buf_text(&lack));
+    else if (query_selects(&result->query, METRIC_MFU))
+        rates_mfu_is_partial(result->slices, out);
     buf_free(&lack);
 }
 
@@ -228,7 +230,6 @@ void result_caveats(const struct result *result, struct buf *out)
         enum site_flag flag;
         const char *noun, *unknown;
     } gaps[] = {{METRIC_FLOAT_OPS, SITE_FLOPS_UNKNOWN, "op", "arithmetic is not recorded"},
-                {METRIC_MFU, SITE_FLOPS_UNKNOWN, "op", "arithmetic is not recorded"},
                 {METRIC_PARAMS, SITE_PARAMS_UNKNOWN, "variable", "shape is not known"}};
     const struct slice *slice = &result->slices[SIDE_MAIN];
     const struct profile *p = slice->profile;

@@ -218,30 +218,13 @@ static void total_ops(const struct tree *tree, const struct tree_side *side,
     }
 }
 
-/* A kernel's runs are its events, where it has any, whereas the samples count those of its op. */
-static void count_kernels(const struct slice *slice, int64_t *values)
+/* The runs of a site that is part of an op are its kernels. */
+static void count_kernels(const struct slice *slice, int64_t *runs)
 {
-    const struct profile *p = slice->profile;
-    bool *has_events = xcalloc(p->sites.n, sizeof *has_events);
-    vec_each(runs, &p->kept_runs) {
-        if (!slice_has_rank(slice, runs->rank) || !slice_has_step(slice, runs->step))
-            continue;
-        values[runs->site] = (has_events[runs->site] ? values[runs->site] : 0) + runs->count;
-        has_events[runs->site] = true;
-    }
-    vec_each(track, &p->tracks) {
-        if (p->devices.v[track->device].kind == DEVICE_CPU || !slice_has_rank(slice, track->rank))
-            continue;
-        vec_each(event, &track->events) {
-            if (!event_on_device(event) || !slice_has_step(slice, event->step))
-                continue;
-            values[event->site] = has_events[event->site] ? values[event->site] + 1 : 1;
-            has_events[event->site] = true;
-        }
-    }
-    for (size_t site = 1; site < p->sites.n && slice->mean && p->conventions.whole_figures; site++)
-        values[site] /= has_events[site] ? slice->steps : 1;
-    free(has_events);
+    int64_t *kernels = slice_site_values(slice, METRIC_KERNEL_COUNT, VIEW_OP);
+    for (size_t site = 1; site < slice->profile->sites.n; site++)
+        runs[site] = kernels[site] ? kernels[site] : runs[site];
+    free(kernels);
 }
 
 /* Rows of device work hold no host time, even where a site has both. */

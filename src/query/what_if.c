@@ -119,14 +119,14 @@ static bool *match_places(struct matching *m, const struct trie *trie, bool by_p
     return inside;
 }
 
-/* Whether the site is device work of a matching short name or category. */
+/* Whether the site is device work of a matching short name. */
 static bool kernel_matches(struct matching *m, const struct kernels *kernels, uint8_t *verdicts,
                            size_t site)
 {
     str_id name = kernels->name[site];
     if (name && !verdicts[name])
         verdicts[name] = 1 + matches(m, strtab_text(&kernels->names, name));
-    return name && (verdicts[name] == 2 || matches(m, category_name(kernels->category[site])));
+    return verdicts[name] == 2;
 }
 
 static bool apply(struct matching *m, double scale, float *scales)
@@ -136,16 +136,22 @@ static bool apply(struct matching *m, double scale, float *scales)
     uint8_t *kernel_verdicts = xcalloc(strtab_count(&kernels->names), 1);
     bool *scopes = match_places(m, &p->scopes, true), *stacks = match_places(m, &p->stacks, false);
     bool *inside = xcalloc(p->sites.n, sizeof *inside), any = false;
+    unsigned categories = 0;
+    for (enum category category = CATEGORY_NONE + 1; category < CATEGORY_COUNT; category++)
+        categories |= matches(m, category_name(category)) ? BIT(category) : 0;
     for (size_t id = 1; id < p->sites.n; id++) {
         const struct site *site = &p->sites.v[id];
         inside[id] = inside[site->parent] || scopes[site->place[VIEW_SCOPE]] ||
                      stacks[site->place[VIEW_CODE]] || text_matches(m, site->type) ||
                      text_matches(m, site->kernel) || text_matches(m, site->name) ||
                      text_matches(m, p->nodes.v[site->place[VIEW_GRAPH]]) ||
-                     kernel_matches(m, kernels, kernel_verdicts, id);
-        if (inside[id])
+                     kernel_matches(m, kernels, kernel_verdicts, id) ||
+                     (kernels->name[id] && categories & BIT(kernels->category[id]));
+        /* With no device work, ops have the categories, each for its own time alone. */
+        bool scaled = inside[id] || (!kernels->any && categories & BIT(kernels->category[id]));
+        if (scaled)
             scales[id] = (float)fmin(scales[id] * scale, LARGEST_SCALE);
-        any |= inside[id];
+        any |= scaled;
     }
     free(kernel_verdicts);
     free(scopes);

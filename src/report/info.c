@@ -5,29 +5,37 @@
 #include "report/cells.h"
 #include "syntax/json_writer.h"
 
-enum { MOST_STEPS_LISTED = 20 };
+enum { MOST_STEPS_LISTED = 20, MFU_WIDTH = 8 };
 
 static bool is_listed(const struct slice *slice, const struct device *device)
 {
     return device->used && slice_has_rank(slice, device->rank);
 }
 
-static void put_steps(const struct profile *p, const picos *walls, const picos *markers, FILE *out)
+/* Returns whether any step has an MFU. */
+static bool put_steps(const struct profile *p, const picos *walls, const picos *markers,
+                      const double *mfu, FILE *out)
 {
     size_t count = 0, listed = 0;
-    for (size_t step = 1; step < p->steps.n; step++)
+    int mfu_width = 0;
+    for (size_t step = 1; step < p->steps.n; step++) {
         count += walls[step] >= 0;
+        mfu_width = mfu[step] > 0 ? MFU_WIDTH : mfu_width;
+    }
     if (count)
-        fprintf(out, "\n%10s  %9s  %9s\n", "step", "time", "marker");
+        fprintf(out, "\n%10s  %9s  %9s%*s\n", "step", "time", "marker", mfu_width,
+                mfu_width ? "mfu" : "");
     for (size_t step = 1; step < p->steps.n; step++) {
         if (walls[step] < 0)
             continue;
         if (++listed < MOST_STEPS_LISTED || listed == count || count <= MOST_STEPS_LISTED)
-            fprintf(out, "%10" PRId64 "  %9s  %9s\n", p->steps.v[step].number,
-                    units_time((double)walls[step]).text, units_time((double)markers[step]).text);
+            fprintf(out, "%10" PRId64 "  %9s  %9s%*s\n", p->steps.v[step].number,
+                    units_time((double)walls[step]).text, units_time((double)markers[step]).text,
+                    mfu_width, mfu[step] > 0 ? units_format(UNIT_PERCENT, mfu[step]).text : "");
         else if (listed == MOST_STEPS_LISTED)
             fprintf(out, "%10s\n", "...");
     }
+    return mfu_width;
 }
 
 static void put_devices(const struct slice *slice, FILE *out)
@@ -61,7 +69,11 @@ void write_info_table(const struct slice *slice, int width, FILE *out)
     report_wrapped(out, buf_text(&title), width, 0);
     buf_free(&title);
     picos *walls = slice_walls_by_step(slice), *markers = slice_markers_by_step(slice);
-    put_steps(p, walls, markers, out);
+    double *mfu = rates_mfu_by_step(slice);
+    if (put_steps(p, walls, markers, mfu, out) && rates_mfu_is_partial(slice, &title))
+        report_wrapped(out, buf_text(&title), width, 2);
+    buf_free(&title);
+    free(mfu);
     free(walls);
     free(markers);
     put_devices(slice, out);
@@ -90,6 +102,7 @@ void write_info_json(const struct slice *slice, FILE *out)
 {
     const struct profile *p = slice->profile;
     picos *walls = slice_walls_by_step(slice), *markers = slice_markers_by_step(slice);
+    double *mfu = rates_mfu_by_step(slice);
     struct json_writer w = {out, .spaced = true};
     json_open(&w, NULL, '{');
     json_put_text(&w, "format", p->format);
@@ -102,10 +115,12 @@ void write_info_json(const struct slice *slice, FILE *out)
         json_put_integer(&w, "step", p->steps.v[step].number);
         json_put_literal(&w, "micros", units_plain(UNIT_TIME, (double)markers[step]).text);
         json_put_literal(&w, "critical_micros", units_plain(UNIT_TIME, (double)walls[step]).text);
+        json_put_literal(&w, "mfu", units_plain(UNIT_PERCENT, mfu[step]).text);
         json_close(&w, "}");
     }
     free(walls);
     free(markers);
+    free(mfu);
     json_close(&w, "]");
     open_list(&w, "devices");
     for (uint32_t id = 1; id < p->devices.n; id++) {

@@ -79,7 +79,7 @@ static void draw_device(const struct profile *p, const struct meter *meter, stru
                                      : "other code");
 }
 
-/* The figures are those of the first meter. */
+/* The figures are those of the first meter, but for the MFU, which is that of all devices. */
 static void draw_legend(const struct meters *m, struct pen pen, int label_width)
 {
     char *count = m->of > m->count ? xasprintf("%zu of %zu", m->count, m->of) : xstrdup("");
@@ -95,6 +95,12 @@ static void draw_legend(const struct meters *m, struct pen pen, int label_width)
         pen_printf(&pen, ROLE_FAINT, " %s ",
                    use == USE_COMMUNICATION && pen_room(&pen) < 50 ? "comm" : use_names[use]);
         pen_printf(&pen, ROLE_TEXT, "%.*f%%  ", share > 0 && share < 0.0095, 100 * share);
+    }
+    struct number_text mfu = units_format(UNIT_PERCENT, m->mfu);
+    const char *label = m->mfu_is_partial ? "MFU over " : "MFU ";
+    if (m->mfu > 0 && pen_room(&pen) >= (int)(strlen(label) + strlen(mfu.text))) {
+        pen_put(&pen, ROLE_FAINT, label);
+        pen_put(&pen, ROLE_TEXT, mfu.text);
     }
 }
 

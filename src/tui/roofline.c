@@ -1,6 +1,6 @@
 /* The roofline plot. Both axes are logarithmic, so a row's distance below the roof is the factor by
- * which it could be faster. Rows without FLOPs stand at the left edge, as far below the roof as
- * they are below the bandwidth. */
+ * which it could be faster. Rows with next to no FLOPs stand at the left edge, as far below the
+ * roof as they are below the bandwidth. */
 #include "explore/panes/roofline.h"
 
 #include <math.h>
@@ -49,33 +49,39 @@ static void stretch(struct axis *axis, double value)
         *axis = (struct axis){fmin(axis->low, log10(value)), fmax(axis->high, log10(value))};
 }
 
-/* Whole decades, with some room above the highest value. Lower values are drawn at the edge. */
-static void settle(struct axis *axis)
+/* Leaves some room at both ends. Lower values are drawn at the edge. */
+static void settle(struct axis *axis, double lowest)
 {
-    axis->high = isfinite(axis->high) ? ceil(axis->high + 0.1) : 1;
-    axis->low = CLAMP(floor(axis->low), axis->high - MOST_DECADES, axis->high - 2);
+    axis->high = isfinite(axis->high) ? axis->high + 0.25 : 1;
+    axis->low = CLAMP(fmax(axis->low - 0.15, lowest), axis->high - MOST_DECADES, axis->high - 2);
+}
+
+/* Whether the point lies to the left of the axis. */
+static bool is_at_edge(const struct plot *p, const struct point *point)
+{
+    return point->flop_rate < point->byte_rate * pow(10, p->x.low);
 }
 
 static double rate_of(const struct plot *p, const struct point *point)
 {
-    return point->flop_rate > 0 ? point->flop_rate : point->byte_rate * pow(10, p->x.low);
+    return is_at_edge(p, point) ? point->byte_rate * pow(10, p->x.low) : point->flop_rate;
 }
 
 /* Rows that take next to no time do not widen the axes. */
 static void choose_axes(struct plot *p, const point_vec *points)
 {
-    static const double LEAST = 0.002;
+    static const double LEAST = 0.005, LEAST_INTENSITY = 0.08;
     p->x = p->y = (struct axis){INFINITY, -INFINITY};
     stretch(&p->x, ratio(p->ceiling, p->roof->bandwidth) * 3);
     stretch(&p->x, ratio(p->ceiling, p->roof->bandwidth) / 30);
     vec_each(point, points)
         stretch(&p->x, point->time_share > LEAST ? ratio(point->flop_rate, point->byte_rate) : 0);
-    settle(&p->x);
+    settle(&p->x, log10(LEAST_INTENSITY));
     stretch(&p->y, p->ceiling);
     stretch(&p->y, roof_at(p, pow(10, p->x.low)));
     vec_each(point, points)
         stretch(&p->y, point->time_share > LEAST ? rate_of(p, point) : 0);
-    settle(&p->y);
+    settle(&p->y, -INFINITY);
 }
 
 static double share_along(struct axis axis, double value)
@@ -101,7 +107,7 @@ struct cell_place {
 static struct cell_place place_of(const struct plot *p, const struct point *point)
 {
     double intensity = point->byte_rate > 0 ? point->flop_rate / point->byte_rate : INFINITY;
-    return (struct cell_place){point->flop_rate > 0 ? column_of(p, intensity) : 1,
+    return (struct cell_place){is_at_edge(p, point) ? 1 : column_of(p, intensity),
                                (int)lround(depth_of(p, rate_of(p, point)))};
 }
 
@@ -177,7 +183,7 @@ static void draw_axes(const struct plot *p, struct rect left, struct rect bottom
         pen.x = pen.right - 1;
         pen_put(&pen, ROLE_BORDER, "│");
     }
-    for (int decade = (int)p->y.low; decade <= (int)p->y.high; decade++) {
+    for (int decade = (int)ceil(p->y.low); decade <= p->y.high; decade++) {
         struct pen pen = pen_at(left, (int)lround(depth_of(p, pow(10, decade))));
         pen_right(&pen, ROLE_FAINT, units_format(UNIT_COUNT, pow(10, decade)).text, AXIS_WIDTH - 1);
     }
@@ -187,18 +193,21 @@ static void draw_axes(const struct plot *p, struct rect left, struct rect bottom
     pen_repeat(&rule, ROLE_BORDER, "─", pen_room(&rule));
     labels.x = p->rect.x + 1;
     pen_put(&labels, ROLE_FAINT, "0");
-    for (int decade = (int)p->x.low; decade <= (int)p->x.high; decade++) {
+    labels.right -= (int)strlen(" FLOP/B");
+    for (int decade = (int)ceil(p->x.low); decade <= p->x.high; decade++) {
         char text[24];
         int column = p->rect.x + column_of(p, pow(10, decade));
-        int width = snprintf(text, sizeof text, decade == (int)p->x.high ? "%g FLOP/B" : "%g",
-                             pow(10, decade));
+        int width = snprintf(text, sizeof text, "%g", pow(10, decade));
         rule.x = column;
         pen_put(&rule, ROLE_BORDER, "┬");
-        if (labels.x < MIN(column, labels.right - width)) {
-            labels.x = MIN(column, labels.right - width);
+        if (labels.x < column && column + width <= labels.right) {
+            labels.x = column;
             pen_put(&labels, ROLE_FAINT, text);
         }
     }
+    labels = pen_at(bottom, 1);
+    labels.x = labels.right - (int)strlen("FLOP/B");
+    pen_put(&labels, ROLE_FAINT, "FLOP/B");
 }
 
 static void click_point(struct explorer *x, const struct click *click)

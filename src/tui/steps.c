@@ -5,14 +5,21 @@
 
 #include "tui/screen.h"
 
-enum { STEP_WIDTH = 7, RANK_WIDTH = 10, WALL_WIDTH = 9, MARK_WIDTH = 12, SHARE_WIDTH = 8 };
+enum {
+    STEP_WIDTH = 7,
+    RANK_WIDTH = 10,
+    WALL_WIDTH = 9,
+    MARK_WIDTH = 12,
+    SHARE_WIDTH = 8,
+    MFU_WIDTH = 7
+};
 
 /* The parts differ in texture as well as in colour. */
 static const char *const textures[PART_COUNT] = {"▇", "▓", "▒", "░"};
 static const char *const short_names[PART_COUNT] = {"compute", "comm", "input", "idle"};
 
 struct layout {
-    int rank_width, bar_width, share_width;
+    int rank_width, mfu_width, bar_width, share_width;
 };
 
 static void draw_legend(struct rect rect, const struct layout *l)
@@ -21,6 +28,7 @@ static void draw_legend(struct rect rect, const struct layout *l)
     pen_right(&pen, ROLE_HEADING, "step", STEP_WIDTH);
     pen_right(&pen, ROLE_HEADING, l->rank_width ? "rank" : "", l->rank_width);
     pen_right(&pen, ROLE_HEADING, "wall", WALL_WIDTH);
+    pen_right(&pen, ROLE_HEADING, l->mfu_width ? "MFU" : "", l->mfu_width);
     int end = (pen.x += 2) + l->bar_width + MARK_WIDTH;
     for (int part = 0; part < PART_COUNT; part++) {
         pen.highlight = ROLE_TEXT;
@@ -49,6 +57,10 @@ static void draw_row(struct screen *s, struct pen *pen, size_t index, const void
     pen_right(pen, ROLE_TEXT, profile_text(p, p->ranks.v[row->rank].name),
               MAX(l->rank_width - 1, 0));
     pen_right(pen, ROLE_TEXT, units_time((double)row->wall).text, WALL_WIDTH);
+    if (l->mfu_width)
+        pen_right(pen, ROLE_TEXT,
+                  tab->mfu[index] > 0 ? units_format(UNIT_PERCENT, tab->mfu[index]).text : "·",
+                  l->mfu_width);
     int start = pen->x += 2;
     double time = 0;
     pen->highlight = ROLE_TEXT; /* the bar keeps its colours under the cursor */
@@ -91,10 +103,10 @@ void draw_steps(struct screen *s, struct rect rect, struct pane *pane)
                                 "RunMetadata files, or record a trace.");
         return;
     }
-    struct layout l = {x->profile->ranks.n > 1 ? RANK_WIDTH : 0, 0,
+    struct layout l = {x->profile->ranks.n > 1 ? RANK_WIDTH : 0, tab->has_mfu ? MFU_WIDTH : 0, 0,
                        rect.width >= 110 ? SHARE_WIDTH : 0};
-    l.bar_width = MAX(rect.width - STEP_WIDTH - l.rank_width - WALL_WIDTH - 2 - MARK_WIDTH -
-                          PART_COUNT * l.share_width - 1,
+    l.bar_width = MAX(rect.width - STEP_WIDTH - l.rank_width - l.mfu_width - WALL_WIDTH - 2 -
+                          MARK_WIDTH - PART_COUNT * l.share_width - 1,
                       4);
     draw_legend(rect_take_top(&rect, rect.height > 1), &l);
     describe_cursor(&tab->rows[pane->list.cursor], rect_take_bottom(&rect, rect.height > 4));

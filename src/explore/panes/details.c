@@ -331,7 +331,10 @@ static void describe_kernels(const struct row_facts *f)
             break;
         if (!listed)
             page_add(f->page, ENTRY_FACT, "ran as", "these kernels, the costliest first");
-        page_add(f->page, ENTRY_LISTED,
+        /* A fact is wrapped, so a row that has a short name shows the whole ones. */
+        page_add(f->page,
+                 f->result->tree->key.grouping == GROUP_KERNEL && f->row ? ENTRY_FACT
+                                                                         : ENTRY_LISTED,
                  units_time((double)values[best] / (double)slice_divisor(f->slice)).text, "%s",
                  profile_text(p, p->sites.v[best].kernel));
         values[best] = 0;

@@ -125,6 +125,11 @@ static bool run_meters(struct job *job)
     measure_devices(&slice, m, &job->progress.cancel);
     measure_memory(&slice, m);
     measure_steps(&slice, m);
+    struct buf note = {0};
+    slice.peaks = job->query.peaks.peaks;
+    m->mfu = rates_mfu(&slice);
+    m->mfu_is_partial = m->mfu > 0 && rates_mfu_is_partial(&slice, &note);
+    buf_free(&note);
     if (panel->slices[SIDE_BASE].profile)
         measure_devices(&panel->slices[SIDE_BASE], &base, &job->progress.cancel);
     if (m->count && base.count) { /* each side's worst */

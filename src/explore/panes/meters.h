@@ -25,6 +25,8 @@ struct meters {
     } sparks[MOST_SPARKS];
     size_t spark_count;
     picos quickest, slowest;
+    double mfu; /* 0 if it is unknown */
+    bool mfu_is_partial;
 };
 
 struct meters_panel {

@@ -27,7 +27,9 @@ static void follow_step(struct explorer *x, struct pane *pane)
 
 static bool run_steps(struct job *job)
 {
-    return breakdown_of(job->profile);
+    struct slice all = {job->profile, .rank = RANK_ALL, .peaks = job->query.peaks.peaks};
+    job->made = rates_mfu_by_breakdown(&all);
+    return true;
 }
 
 static void finish_steps(struct explorer *x, struct job *job)
@@ -35,16 +37,35 @@ static void finish_steps(struct explorer *x, struct job *job)
     struct steps_tab *tab = job->pane->state;
     const breakdown_vec *rows = breakdown_of(x->profile);
     tab->rows = rows->v;
+    free(tab->mfu);
+    tab->mfu = job_take(job, NULL);
+    tab->has_mfu = false;
     job->pane->list.count = rows->n;
     vec_each(row, rows) {
         if (row->wall > tab->longest && (row->outlier || row->straggler))
             job->pane->list.cursor = row - rows->v;
         tab->longest = MAX(tab->longest, row->wall);
+        tab->has_mfu |= tab->mfu[row - rows->v] > 0;
     }
     follow_step(x, job->pane);
 }
 
-static const struct job_type steps_job = {QUEUE_OTHER, .run = run_steps, .finish = finish_steps};
+static const struct job_type steps_job = {QUEUE_OTHER, .run = run_steps, .finish = finish_steps,
+                                          .discard = free};
+
+static void update(struct explorer *x, struct pane *pane)
+{
+    struct steps_tab *tab = pane->state;
+    if (strcmp(tab->peaks.text, x->query.peaks.text) != 0) {
+        tab->peaks = x->query.peaks;
+        pane->asked = false;
+    }
+}
+
+static void release(struct pane *pane)
+{
+    free(((struct steps_tab *)pane->state)->mfu);
+}
 
 static void move(struct explorer *x, struct pane *pane, enum motion motion)
 {
@@ -78,6 +99,10 @@ static void describe(struct explorer *x, struct pane *pane, struct page *page)
     for (int part = 0; part < PART_COUNT; part++)
         page_add(page, ENTRY_LISTED, units_time((double)row->parts[part]).text, "%s",
                  part_names[part]);
+    double mfu = ((const struct steps_tab *)pane->state)->mfu[pane->list.cursor];
+    if (mfu > 0)
+        page_add(page, ENTRY_FACT, "MFU", "%s of the FLOPs that the devices could do",
+                 units_format(UNIT_PERCENT, mfu).text);
     for (uint32_t id = 1; id < p->devices.n; id++)
         if (p->devices.v[id].used && p->devices.v[id].rank == row->rank)
             page_add(page, ENTRY_FACT, "device", "%s %s", profile_text(p, p->devices.v[id].name),
@@ -94,6 +119,8 @@ static bool write_file(struct job *job, FILE *out)
 const struct pane_type steps_pane_type = {.size = sizeof(struct steps_tab),
 
                                           .job = &steps_job,
+                                          .release = release,
+                                          .update = update,
                                           .follow_step = follow_step,
                                           .move = move,
                                           .item = item,

@@ -220,7 +220,10 @@ static void suit_columns(struct explorer *x)
     bool is_usual =
         chosen.count == x->usual.count && !memcmp(chosen.columns, x->usual.columns, chosen.count);
     x->usual_of_groups ^= true;
-    (x->usual_of_groups ? query_select_rates : query_select_useful)(query, x->profile);
+    if (x->usual_of_groups)
+        query_select_rates(query, x->profile, true); /* a blank column is not drawn */
+    else
+        query_select_useful(query, x->profile);
     x->usual = query->select;
     query->select = is_usual ? x->usual : chosen;
     explorer_want(x, JOB_QUERY);

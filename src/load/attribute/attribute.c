@@ -170,6 +170,7 @@ bool recording_attribute(struct recording *r, struct error *error)
     reserve_samples(r, METRIC_CPU_MICROS, r->host_runs);
     reserve_samples(r, METRIC_RUN_COUNT, r->host_runs);
     reserve_samples(r, METRIC_ACCELERATOR_MICROS, r->device_runs);
+    reserve_samples(r, METRIC_KERNEL_COUNT, r->device_runs);
     if (p.has_sequences)
         walk_host_together(&p, &walkers);
     /* The host comes first, for its launches. */

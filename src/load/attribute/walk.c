@@ -406,6 +406,7 @@ static void take_gpu_work(struct pass *p, struct walker *w, const struct raw_eve
     }
     work->site = is_part ? m->last.part : owner;
     builder_add(p->b, work->site, work->step, METRIC_ACCELERATOR_MICROS, work->length);
+    builder_add(p->b, work->site, work->step, METRIC_KERNEL_COUNT, 1);
     size_t index = work->link && p->call_workers.n
                        ? (size_t)(call_of(p, raw->correlation) - p->calls.v)
                        : SIZE_MAX;
