@@ -8,6 +8,7 @@ recorderdir = $(pythondir)/opscope_recorder
 dist_recorder_DATA = \
 	src/python/opscope_recorder/__init__.py \
 	src/python/opscope_recorder/lines.py \
+	src/python/opscope_recorder/memory.py \
 	src/python/opscope_recorder/process.py \
 	src/python/opscope_recorder/pytorch.py \
 	src/python/opscope_recorder/session.py \

@@ -20,6 +20,7 @@ from types import FrameType
 from typing import Callable, Iterator, NamedTuple
 
 from .lines import LineLog
+from .memory import MemoryKeeper
 from .steps import StepFinder
 from .take import Step, Take, undisturbed
 from .tracer import Watch, new_tracer
@@ -56,6 +57,7 @@ class Session:
         self.over = False
         self.busy = False  # our own calls into the framework are not the program's
         self.inherited: Take | None = None  # from the parent of a forked process
+        self.memory = MemoryKeeper(settings.folder, self.say) if settings.memory else None
         self._reset()
 
     def _reset(self) -> None:
@@ -81,6 +83,8 @@ class Session:
 
     def start(self) -> None:
         try:
+            if self.memory:
+                self.memory.watch_torch()
             if "jax" in sys.modules:
                 self._wrap_jit(self.top)
             if self.waiting:
@@ -160,6 +164,8 @@ class Session:
 
     def _torch_imported(self, frame: FrameType) -> None:
         """With an accelerator, the profiler would set it up before the program has chosen one."""
+        if self.memory:
+            self.memory.watch_torch()
         version = sys.modules["torch"].version
         on_cpu = not any(getattr(version, name, None) for name in ("cuda", "hip", "xpu"))
         if on_cpu and self.take and not self.framework and get_ident() == self.thread:
@@ -294,6 +300,8 @@ class Session:
                 if self.inherited:
                     self.inherited.abandon()
                 self.inherited = None
+                if self.memory:
+                    self.memory.steps_begin(framework)
                 take.start(self.settings.memory, dataflow=self.kind != PRELUDE or bool(self.top))
         self.take, self.framework = take, framework
 
@@ -336,6 +344,8 @@ class Session:
         folder = self._folder(self.recordings + 1)
         with self._calling():
             take.finish(log, steps, folder if steps or self.top else f"{folder}/{STEPLESS}")
+            if self.memory and steps:
+                self.memory.steps_end(self.framework)
         if steps:
             self.written = len(steps)
             self.recordings += self.kind == MAIN
