@@ -151,8 +151,6 @@ static bool run_and_print(struct engine *engine, const struct query *query, bool
     enum output_format format = query->output.format;
     asked.for_people = format == OUTPUT_TABLE || format == OUTPUT_MARKDOWN ||
                        (format <= OUTPUT_FILE && query->dialect == DIALECT_NATIVE);
-    if (query->time_range.end && !engine_profile(engine)->tracks.n)
-        return error_usage(error, "time_range needs timed events, and this profile has none");
     struct result *result =
         load_base(engine, query, error) ? engine_run(engine, &asked, NULL, error) : NULL;
     bool ok = result && print_result(result, brief, error);

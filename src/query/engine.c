@@ -306,6 +306,17 @@ static bool choose_lines(struct engine *engine, struct result *result, const ato
     return ok;
 }
 
+/* A base that is another step keeps the whole of it. */
+static bool narrow(struct result *result, struct error *error)
+{
+    const struct query *query = &result->query;
+    for (int side = 0; side < result->sides; side++)
+        if ((side == (result->sides > 1 && query->swap) || query->base_step == STEP_SAME) &&
+            !slice_narrow(&result->slices[side], query->time_range, query->step, error))
+            return false;
+    return true;
+}
+
 struct result *engine_run(struct engine *engine, const struct query *query,
                           const atomic_bool *cancel, struct error *error)
 {
@@ -315,10 +326,7 @@ struct result *engine_run(struct engine *engine, const struct query *query,
     result->query = *query;
     result->sides = query_compares(query) ? SIDE_COUNT : 1;
     if (engine_subject(engine, query, error) &&
-        engine_slices(engine, query, result->slices, error)) {
-        for (int side = 0; side < result->sides; side++)
-            if (side == (result->sides > 1 && query->swap) || query->base_step == STEP_SAME)
-                slice_narrow(&result->slices[side], query->time_range, query->step);
+        engine_slices(engine, query, result->slices, error) && narrow(result, error)) {
         result->tree = find_tree(engine, result);
         if (attach_figures(engine, result, cancel, error) && !*cancel &&
             choose_lines(engine, result, cancel, error) && !*cancel)

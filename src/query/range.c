@@ -8,15 +8,38 @@ struct tally {
     double inside, all;
 };
 
-void slice_narrow(struct slice *slice, struct interval range, int64_t step)
+bool slice_narrow(struct slice *slice, struct interval range, int64_t step, struct error *error)
 {
+    const struct profile *p = slice->profile;
+    picos longest = 0;
     if (range.end <= range.start)
-        return;
-    slice->range = range;
-    if (step < 0)
-        *slice = (struct slice){slice->profile,       0,          slice->profile->steps.n,
-                                .rank = slice->rank,  .steps = 1, .range = range,
-                                .peaks = slice->peaks};
+        return true;
+    if (!p->tracks.n || p->lacks_events)
+        return error_usage(
+            error, "time_range needs timed events, and %s %s", profile_text(p, p->title),
+            p->lacks_events ? "was opened without them; open fewer ranks" : "has none");
+    vec_each(rank, &p->ranks)
+        longest = MAX(longest, sat_sub(rank->end, rank->start));
+    if (range.start > longest)
+        return error_usage(error, "time_range starts after the end of %s, at %s",
+                           profile_text(p, p->title), units_time((double)longest).text);
+    if (step < 0) {
+        slice->first_step = slice->skipped_step = 0;
+        slice->end_step = p->steps.n;
+        slice->mean = false;
+        slice->steps = 1;
+    }
+    slice->range = (struct interval){range.start, MIN(range.end, sat_add(longest, 1))};
+    return true;
+}
+
+bool slice_has_event(const struct slice *slice, uint32_t rank, const struct event *event)
+{
+    if (!slice_has_range(slice))
+        return slice_has_step(slice, event->step);
+    struct interval range = slice_range_on(slice, rank);
+    return slice_has_step(slice, event->step) && event->start < range.end &&
+           event_end(event) > range.start;
 }
 
 struct interval slice_range_on(const struct slice *slice, uint32_t rank)

@@ -31,7 +31,7 @@ bool slice_equal(const struct slice *a, const struct slice *b);
 
 /* Keeps to a range of time, unless that is empty. With no single step named, all steps count whole.
  */
-void slice_narrow(struct slice *slice, struct interval range, int64_t step);
+bool slice_narrow(struct slice *slice, struct interval range, int64_t step, struct error *error);
 /* The range on a rank's own clock. */
 struct interval slice_range_on(const struct slice *slice, uint32_t rank);
 /* Leaves of each site's figure what falls in the range. */
@@ -42,6 +42,9 @@ static inline bool slice_has_range(const struct slice *slice)
 {
     return slice->range.end > slice->range.start;
 }
+
+/* Whether an event of one of the slice's ranks is in its steps, and touches its range. */
+bool slice_has_event(const struct slice *slice, uint32_t rank, const struct event *event);
 
 static inline bool slice_has_step(const struct slice *slice, uint32_t step)
 {

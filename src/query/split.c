@@ -44,13 +44,13 @@ static double total_of(const struct portion *portion)
 }
 
 /* Ranks take about the same time in all, so they count by how far their rows are from the mean. */
-static double oddness(const struct figures *f, const struct portion *portion, enum metric metric,
-                      size_t ranks)
+static double oddness(const struct figures *f, const struct portion *portion, enum metric metric)
 {
-    double sum = 0;
+    const struct series *whole = &f->series[SIDE_MAIN][metric];
+    double sum = 0,
+           scale = ratio((double)portion->series[SIDE_MAIN].total[0], (double)whole->total[0]);
     for (uint32_t row = 1; row < f->tree->count; row++)
-        sum += fabs((double)portion->series[SIDE_MAIN].own[row] -
-                    (double)f->series[SIDE_MAIN][metric].own[row] / (double)ranks);
+        sum += fabs((double)portion->series[SIDE_MAIN].own[row] - scale * (double)whole->own[row]);
     return sum;
 }
 
@@ -95,8 +95,7 @@ portion_vec figures_split(const struct figures *f, enum split split, enum metric
             portion.series[side] = figures_add_up(
                 f, side,
                 values_on(&f->slices[side], split, strtab_text(&names, id), metric, &f->tree->key));
-        portion.weight =
-            split == SPLIT_RANK ? oddness(f, &portion, metric, names.texts.n) : total_of(&portion);
+        portion.weight = split == SPLIT_RANK ? oddness(f, &portion, metric) : total_of(&portion);
         if (total_of(&portion) != 0)
             vec_push(&portions, portion);
         else

@@ -183,6 +183,25 @@ static void find_trunks(struct tree *tree)
     }
 }
 
+struct text_span program_of_node(const char *name)
+{
+    const char *end = strstr(name, ")/");
+    return span_between(name, end ? end + 1 : name);
+}
+
+static struct text_span only_program(const struct tree *tree)
+{
+    struct text_span only = span_of("");
+    for (uint32_t row = 1; row < tree->count; row++) {
+        struct text_span program = program_of_node(tree->label[row]);
+        if (only.size && program.size &&
+            (only.size != program.size || memcmp(only.text, program.text, only.size) != 0))
+            return span_of("");
+        only = program.size ? program : only;
+    }
+    return only;
+}
+
 struct tree *tree_build(const struct tree_key *key)
 {
     struct tree *tree = xcalloc(1, sizeof *tree);
@@ -192,6 +211,8 @@ struct tree *tree_build(const struct tree_key *key)
     outline_free(&outline);
     if (key->view == VIEW_SCOPE)
         find_trunks(tree);
+    if (key->view == VIEW_GRAPH && !key->profiles[SIDE_MAIN]->conventions.declared_nodes)
+        tree->program = only_program(tree);
     for (int i = 0; i < side_count(tree); i++) {
         struct tree_side *side = &tree->sides[i];
         const struct profile *p = key->profiles[i];

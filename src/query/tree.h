@@ -2,7 +2,7 @@
  * A tree never changes once it is built. */
 #pragma once
 
-#include "base/buf.h"
+#include "base/text.h"
 #include "query/query.h"
 
 #define ROOT_NAME "_TFProfRoot"
@@ -54,6 +54,7 @@ struct tree {
     const char **titles; /* what people get in place of some labels; may be NULL */
     uint32_t *repeats;   /* how many names were merged into a row; may be NULL */
     bool has_passes;
+    struct text_span program; /* graph: the name of the only XLA program, if there is just one */
     uint32_t
         *trunk; /* scope: a row's ancestor at LONGEST_PATH if it is deeper, else 0; may be NULL */
     struct tree_side sides[SIDE_COUNT];
@@ -78,6 +79,8 @@ const char *tree_name_below(const struct tree *tree, uint32_t above, uint32_t ro
 const char *tree_title(const struct tree *tree, uint32_t row, struct buf *scratch);
 /* The same for a name that a framework gives to its own plumbing, and otherwise the name itself. */
 const char *name_for_people(const char *name, struct buf *scratch);
+/* The nodes of an XLA program are named PROGRAM(ID)/INSTRUCTION. Empty for any other name. */
+struct text_span program_of_node(const char *name);
 /* The source position of a row of the code view, and the profile that holds its strings. */
 const struct frame *tree_frame(const struct tree *tree, uint32_t row,
                                const struct profile **profile);

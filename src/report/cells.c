@@ -203,32 +203,6 @@ const char *report_label(const struct report *report, uint32_t line, struct buf 
     return tree_name_below(report->result->tree, above, lines[line].row, scratch);
 }
 
-/* The nodes of an XLA program are named PROGRAM/INSTRUCTION. */
-static size_t program_length(const struct result *result, uint32_t line)
-{
-    const char *label = result->tree->label[result->lines.v[line].row],
-               *slash = strstr(label, ")/");
-    return result->query.view == VIEW_GRAPH && result->query.for_people && slash ? slash + 2 - label
-                                                                                 : 0;
-}
-
-static bool same_program(const struct result *result, uint32_t a, uint32_t b)
-{
-    const char **labels = result->tree->label;
-    return program_length(result, a) &&
-           !strncmp(labels[result->lines.v[a].row], labels[result->lines.v[b].row],
-                    program_length(result, a));
-}
-
-/* The first and the last rows stand for the rest, each of which says its program if it is another.
- */
-size_t report_program(const struct result *result)
-{
-    return result->lines.n > 1 && same_program(result, 1, result->lines.n - 1)
-               ? program_length(result, 1)
-               : 0;
-}
-
 const char *report_title(const struct report *report, uint32_t line, const char *times,
                          struct buf *scratch)
 {
@@ -238,18 +212,21 @@ const char *report_title(const struct report *report, uint32_t line, const char 
     struct buf path = {0}, title = {0};
     const char *name = report_label(report, line, &path);
     scratch->n = 0;
-    if (line != report->top && (parent ? same_program(result, parent, line)
-                                       : report_program(result) && same_program(result, 1, line)))
-        buf_puts(scratch, name + program_length(result, line));
+    size_t program = result->query.view == VIEW_GRAPH && result->query.for_people
+                         ? program_of_node(name).size
+                         : 0;
+    if (program && (tree->program.size ||
+                    (line != report->top &&
+                     !strncmp(name, tree->label[result->lines.v[parent].row], program + 1))))
+        buf_puts(scratch, name + program + 1);
     else if (result->query.for_people &&
              (!(tree->marks[row] & MARK_PASS) || name == tree->label[row]))
         buf_printf(scratch, "%.*s%s", (int)(strlen(name) - strlen(tree->label[row])), name,
                    tree_title(tree, row, &title));
     else
         buf_puts(scratch, name);
-    if (!line && report_program(result))
-        buf_printf(scratch, ", in %.*s", (int)report_program(result) - 1,
-                   tree->label[result->lines.v[1].row]);
+    if (!line && tree->program.size && result->query.for_people)
+        buf_printf(scratch, ", in %.*s", (int)tree->program.size, tree->program.text);
     if (tree->repeats && tree->repeats[row] > 1)
         buf_printf(scratch, " %s%u", times, tree->repeats[row]);
     buf_free(&path);

@@ -49,8 +49,6 @@ const char *report_label(const struct report *report, uint32_t line, struct buf 
  * that its parent has given, and with `times` before the number of repeats. */
 const char *report_title(const struct report *report, uint32_t line, const char *times,
                          struct buf *scratch);
-/* The length of the program's name, with its slash, that the rows of a graph begin with; or 0. */
-size_t report_program(const struct result *result);
 /* Appends a name in at most `width` cells. A kernel's signature first loses its parameters and
  * namespaces, and then its end; a frame keeps its line; any other name loses its middle. */
 void report_fit_name(struct buf *out, const char *name, int width, const char *ellipsis);

@@ -175,7 +175,7 @@ static bool *choose_events(const struct report *report)
     vec_each(track, &slice->profile->tracks) {
         for (size_t i = 0; i < track->events.n && slice_has_rank(slice, track->rank); i++) {
             const struct event *event = &track->events.v[i];
-            if (!slice_has_step(slice, event->step) ||
+            if (!slice_has_event(slice, track->rank, event) ||
                 (event->kind != EVENT_STEP && !is_shown(report, event)))
                 continue;
             chosen[track->first_id + i] = true;

@@ -19,7 +19,7 @@ static void summarize(struct explorer *x, int room, struct buf *out)
     const struct advisor_panel *panel = x->panes[PANE_ADVISOR].state;
     const struct advice *advice =
         explorer_awaits(x, JOB_PANE + PANE_ADVISOR) ? NULL : panel->advice;
-    if (advice && advice->idlest && result->sides == 1)
+    if (advice && advice->idlest && result->sides == 1 && !x->query.time_range.end)
         buf_printf(out, " · %s %.0f%% busy", short_device_name(x->profile, advice->idlest),
                    100 * advice->busy_share);
     if (text_width(buf_text(out)) > room)
@@ -70,7 +70,8 @@ bool draw_header(struct screen *s, struct rect rect)
     int spare = rect.width - tabs_width(s->x, letters) - (int)strlen(" opscope ");
     if (spare >= 0)
         pen_put(&pen, ROLE_HEADER_TITLE, " opscope ");
-    if (spare > 8) {
+    s->titled = spare > 8;
+    if (s->titled) {
         pen_left(&pen, ROLE_HEADER, title, MIN(text_width(title), MIN(spare - 1, LONGEST_TITLE)));
         pen.x += MIN(3, spare - MIN(text_width(title), MIN(spare - 1, LONGEST_TITLE)));
     }

@@ -27,6 +27,7 @@ struct spot {
 };
 
 struct screen {
+    bool titled;      /* the header had room for the profile's name */
     struct spot held; /* where the button went down */
     struct explorer *x;
     struct job *const *running; /* the job of each queue, or NULL */

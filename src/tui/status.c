@@ -84,8 +84,12 @@ static void draw_position(struct screen *s, struct pen *pen)
         pen_printf(pen, ROLE_WARNING, "%zu warning%s (:messages)", x->warnings,
                    x->warnings > 1 ? "s" : "");
     }
-    if (result && pane->shown->caveat)
-        pen_printf(pen, ROLE_FAINT, " · %s", pane->shown->caveat);
+    /* Details have the caveat whole, so it leaves room for the key that leads to all others. */
+    int room = pen_room(pen) - (int)strlen(" . ... ? help  ");
+    const char *caveat = result && room > 16 ? pane->shown->caveat : NULL;
+    int length = caveat ? (int)text_wrap(caveat, room) : 0;
+    if (caveat)
+        pen_printf(pen, ROLE_FAINT, " · %.*s%s", length, caveat, caveat[length] ? "…" : "");
     buf_free(&text);
 }
 

@@ -122,7 +122,7 @@ class Shapes(ScreenCase):
         self.assertEqual(own, {"layer_1" + name: time for name, time in wanted.items()})
         critical = self.rows("op", *TRACE, "--time_range=120..153", "--select=critical_micros")
         self.assertAlmostEqual(critical[ROOT]["total_critical_micros"], 33, 2)
-        for bad in "5ms", "3ms..2ms", "-1..4", "1..x", "1..inf":
+        for bad in "5ms", "3ms..2ms", "-1..4", "1..x", "1..inf", "1s..2s":
             self.assertIn("time_range", self.refused("op", *TRACE, f"--time_range={bad}", status=2))
 
     def test_ranges_add_up_to_the_recording(self):

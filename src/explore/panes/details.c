@@ -250,7 +250,7 @@ static void describe_runs(const struct row_facts *f)
     vec_each(track, &f->profile->tracks)
         for (const struct event *e = track->events.v;
              e && e < track->events.v + track->events.n && !*f->cancel; e++)
-            if (f->where[e->site] == OWN && slice_has_step(f->slice, e->step) &&
+            if (f->where[e->site] == OWN && slice_has_event(f->slice, track->rank, e) &&
                 slice_has_rank(f->slice, track->rank) && is_run(f, e))
                 vec_push(&lengths[event_on_device(e)], e->length);
     for (int on_device = 0; on_device < 2; on_device++) {
