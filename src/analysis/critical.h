@@ -17,10 +17,8 @@ enum stand_in {
 extern const char *const stand_in_names[STAND_IN_COUNT];
 
 /* Adds to a completed recording its samples of critical_micros, its windows' true times and its
- * events' marks. With `scales`, they are those of the replay. */
-void critical_add(struct builder *b, const float *scales);
-/* Adds only the sites that critical time may go to, which `scales` must cover. */
-void critical_add_sites(struct builder *b);
+ * events' marks. */
+void critical_add(struct builder *b);
 
 /* A piece of the path. Ops that ran side by side each have one as long as their share. */
 struct critical_segment {

@@ -96,14 +96,16 @@ void explorer_focus(struct explorer *x, enum pane_id id)
         pane->type->show(x, pane);
 }
 
-/* Steps are found as a profile loads, so another marker has it loaded again. */
-static void follow_step_marker(struct explorer *x)
+/* Steps are found as a profile loads, and a what-if needs the events that a large job drops. */
+static void load_if_needed(struct explorer *x)
 {
-    if (!strcmp(x->query.step_marker, profile_text(x->profile, x->profile->step_marker)) ||
-        explorer_awaits(x, JOB_LOAD))
+    bool has_other_steps =
+        strcmp(x->query.step_marker, profile_text(x->profile, x->profile->step_marker)) != 0;
+    if (explorer_awaits(x, JOB_LOAD) ||
+        !(has_other_steps || (x->query.what_if[0] && x->profile->lacks_events)))
         return;
-    x->query.step = STEP_MEAN;
-    x->query.base_step = STEP_SAME;
+    x->query.step = has_other_steps ? STEP_MEAN : x->query.step;
+    x->query.base_step = has_other_steps ? STEP_SAME : x->query.base_step;
     explorer_want(x, JOB_LOAD);
 }
 
@@ -112,7 +114,7 @@ void explorer_update(struct explorer *x)
     struct pane *tab = &x->panes[x->tab];
     if (!x->profile)
         return;
-    follow_step_marker(x);
+    load_if_needed(x);
     for (struct pane *pane = x->panes; pane < x->panes + PANE_COUNT; pane++)
         if (pane->type->update)
             pane->type->update(x, pane);

@@ -28,7 +28,7 @@ static bool prepare(struct builder *b, void *context, struct error *error)
     (void)error;
     const struct opening *o = context;
     if (!o->query->skips_critical)
-        critical_add(b, NULL);
+        critical_add(b);
     return true;
 }
 

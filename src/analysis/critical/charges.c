@@ -137,7 +137,7 @@ static void divide_time(struct charges *c, uint32_t rank)
 
 static void *make_schedule(const struct profile *p, uint64_t rank)
 {
-    return schedule_make(p, rank, true);
+    return schedule_make(p, rank);
 }
 
 /* Whether the rank's figures are totals, of no particular time. */
@@ -181,7 +181,7 @@ static struct charges charge_rank(struct charges c, uint32_t rank, bool with_sam
     } else if (p->conventions.trace_style == TRACE_STYLE_TF1) {
         walk_graph(rank, &c);
     } else if (c.builder) {
-        struct schedule *s = schedule_make(p, rank, true);
+        struct schedule *s = schedule_make(p, rank);
         walk_schedule(s, &c);
         schedule_free(s);
     } else {
@@ -208,22 +208,7 @@ static void time_windows(struct profile *p, uint32_t rank, picos *times, const p
     free(times);
 }
 
-void critical_add_sites(struct builder *b)
-{
-    const struct profile *p = b->profile;
-    add_stand_ins(b);
-    for (uint32_t rank = 0; rank < p->ranks.n && p->conventions.trace_style != TRACE_STYLE_TF1;
-         rank++) {
-        struct schedule *s = schedule_make(p, rank, false);
-        struct charges c = {.profile = p, .builder = b};
-        divide_time(&c, rank);
-        host_walk(s, &c, NULL);
-        vec_free(&c.steps);
-        schedule_free(s);
-    }
-}
-
-void critical_add(struct builder *b, const float *scales)
+void critical_add(struct builder *b)
 {
     struct profile *p = b->profile;
     if (!(p->metrics & BIT(METRIC_MICROS)))
@@ -231,8 +216,7 @@ void critical_add(struct builder *b, const float *scales)
     add_stand_ins(b);
     p->metrics |= BIT(METRIC_CRITICAL_MICROS);
     for (b->rank = 0; b->rank < p->ranks.n; b->rank++) {
-        struct charges c = charge_rank(
-            (struct charges){.profile = p, .builder = b, .scales = scales}, b->rank, true);
+        struct charges c = charge_rank((struct charges){.profile = p, .builder = b}, b->rank, true);
         for (uint32_t step = 0; step < p->steps.n; step++)
             if (c.samples[step].v)
                 *builder_samples(b, step, METRIC_CRITICAL_MICROS) = c.samples[step];

@@ -96,7 +96,7 @@ static uint32_t site_outside_ops(struct host *h, const struct cursor *t)
     if (frame)
         site.place[VIEW_CODE] = sites[frame->site].place[VIEW_CODE];
     uint32_t *known = context_site(h, context_of(&site));
-    if (!*known && h->c->builder && !h->c->scales)
+    if (!*known && h->c->builder)
         *known = builder_site(h->c->builder, &site);
     return *known ? *known : plain;
 }

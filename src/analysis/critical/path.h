@@ -118,8 +118,7 @@ void stand_ins_find(const struct profile *profile, uint32_t *sites);
 
 /* schedule.c */
 
-/* Without `with_waits`, it finds only the threads and streams. */
-struct schedule *schedule_make(const struct profile *profile, uint32_t rank, bool with_waits);
+struct schedule *schedule_make(const struct profile *profile, uint32_t rank);
 void schedule_free(void *schedule);
 class_set schedule_class(const struct schedule *s, str_id name);
 

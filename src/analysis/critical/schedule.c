@@ -146,7 +146,7 @@ static void find_backlogs(struct schedule *s, bool has_launches)
     }
 }
 
-struct schedule *schedule_make(const struct profile *p, uint32_t rank, bool with_waits)
+struct schedule *schedule_make(const struct profile *p, uint32_t rank)
 {
     struct schedule *s = xmalloc(1, sizeof *s);
     *s = (struct schedule){.profile = p,
@@ -169,11 +169,9 @@ struct schedule *schedule_make(const struct profile *p, uint32_t rank, bool with
     choose_threads(s, threads.v, threads.n);
     vec_free(&threads);
     vec_sort(&s->streams, by_size);
-    if (with_waits) {
-        find_backlogs(s, has_launches);
-        causes_measure_lags(s);
-        waits_find(s);
-    }
+    find_backlogs(s, has_launches);
+    causes_measure_lags(s);
+    waits_find(s);
     return s;
 }
 

@@ -518,7 +518,7 @@ static bool follow_path(struct timeline *t, int direction)
     const struct event *here = timeline_event(t), *best = NULL;
     picos column = timeline_width(t) / t->columns;
     picos from = here->is_critical && timeline_shows(t, here)
-                     ? sat_add(here->start, direction * (column / 2))
+                     ? sat_add(here->start, direction * MIN(column / 2, here->length / 4))
                  : direction > 0 ? MAX(here->start, t->window.start) - 1
                                  : MIN(event_end(here), t->window.end);
     const struct track *found = NULL;
