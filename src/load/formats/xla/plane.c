@@ -157,7 +157,8 @@ void plane_use_tables(struct plane *plane)
     vec_each(stat, &plane->own_stats)
         if (says_dropped(plane, *stat))
             xspace_warn_of_drops(plane->x);
-    uint32_t device = xspace_device(r, plane->name);
+    /* A SparseCore's peaks are not its chip's. */
+    uint32_t device = strstr(plane->name, " SparseCore") ? 0 : xspace_device(r, plane->name);
     for (size_t i = 0; device && device != r->cpu && i < plane->own_stats.n; i++)
         describe_device(plane, &r->b->profile->devices.v[device], plane->own_stats.v[i]);
     for (size_t i = 0; !strcmp(plane->name, "/host:metadata") && i < plane->metadata.n; i++)
