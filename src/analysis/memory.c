@@ -174,5 +174,6 @@ const char *memory_how_to_record(const struct profile *p)
         [FRAMEWORK_TORCH] =
             "no allocations were recorded: use profile_memory=True, or opscope run --memory",
         [FRAMEWORK_TF1] = "no allocations were recorded: use RunOptions(trace_level=FULL_TRACE)"};
-    return ways[p->conventions.framework];
+    return p->conventions.is_system_trace ? "record with opscope run --memory"
+                                          : ways[p->conventions.framework];
 }

@@ -104,6 +104,7 @@ static bool read_again(struct excerpt *x, const struct profile *p, uint32_t rank
     request.paths = paths;
     request.path_count = *paths[1] ? 2 : 1;
     request.memory = NULL;
+    request.only_place = p->ranks.v[rank].place;
     request.prepare = note_identity;
     request.is_step_marker = how->is_step_marker ? is_step_marker : NULL;
     request.context = &rereading;

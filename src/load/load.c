@@ -28,16 +28,6 @@ static str_id make_title(struct builder *b, const struct load_request *request,
 /* Up to this many recordings keep their events, unless the request says otherwise. */
 enum { FEW = 8 };
 
-/* One recording, or tfprof's inputs, go straight into the profile. */
-static bool read_as_one(struct parts *parts, struct load *whole, struct error *error)
-{
-    bool ok = true;
-    vec_each(part, &parts->all)
-        ok = ok && parts_read_file(parts->request, whole, part->file, error);
-    tf_finish(whole);
-    return ok && parts_prepare(parts->request, &whole->builder, error);
-}
-
 static void slim(void *context, struct part *part)
 {
     const struct parts *parts = context;
@@ -67,9 +57,24 @@ static void merge(void *context, struct part *part)
 static bool read_side_by_side(struct parts *parts, struct error *error)
 {
     enum load_events events = parts->request->events;
+    size_t count = MAX(parts->all.n, parts->all.n ? parts->all.v->several.count : 0);
     parts->drops_events = parts->whole->profile->lacks_events =
-        parts->blocks.n || events == EVENTS_NONE || (events == EVENTS_OF_FEW && parts->all.n > FEW);
+        parts->blocks.n || events == EVENTS_NONE || (events == EVENTS_OF_FEW && count > FEW);
     return parts_read(parts, &(struct part_handler){slim, merge, parts}, error);
+}
+
+/* One recording, or tfprof's inputs, go straight into the profile. */
+static bool read_as_one(struct parts *parts, struct load *whole, struct error *error)
+{
+    bool ok = true;
+    vec_each(part, &parts->all)
+        ok = ok && parts_read_file(parts->request, whole, part->file, error);
+    tf_finish(whole);
+    if (ok && whole->several.count) {
+        parts->all.v->several = whole->several;
+        return read_side_by_side(parts, error);
+    }
+    return ok && parts_prepare(parts->request, &whole->builder, error);
 }
 
 struct profile *load_profile(const struct load_request *request, struct error *error)

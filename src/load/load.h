@@ -47,6 +47,7 @@ struct load_request {
     bool skips_memory;  /* their allocations are dropped too */
     bool has_only_rank; /* files that are known to be of other ranks are not read */
     int64_t only_rank;
+    uint32_t only_place; /* unless 0, only the rank with this `place` is read of a file */
     /* May be NULL. Runs after `prepare`, and keeps in the profile what only events can tell. */
     bool (*digest)(struct builder *b, const atomic_bool *cancel, struct error *error);
     bool is_for_summary; /* load_summarize sets it */

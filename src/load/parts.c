@@ -15,6 +15,19 @@ static bool open_file(const struct load_request *request, struct planned *file, 
     return file->input.source || input_open(&file->input, file->path, request->progress, error);
 }
 
+static bool make_one(const struct load_request *request, const struct recordings *several,
+                     size_t index, struct builder *b, struct error *error)
+{
+    b->is_step_marker = request->is_step_marker;
+    b->marker_context = request->context;
+    if (is_cancelled(request))
+        return error_set(error, "cancelled");
+    if (!several->make(several->context, index, b, error))
+        return false;
+    b->profile->ranks.v->place = index + 1;
+    return true;
+}
+
 bool parts_read_file(const struct load_request *request, struct load *load, struct planned *file,
                      struct error *error)
 {
@@ -28,7 +41,15 @@ bool parts_read_file(const struct load_request *request, struct load *load, stru
     input_close(&file->input);
     if (flow)
         input_close(&flow->input);
-    return is_cancelled(request) ? error_set(error, "cancelled") : ok;
+    ok = is_cancelled(request) ? error_set(error, "cancelled") : ok;
+    struct recordings *several = &load->several;
+    if (several->count && (!ok || request->only_place)) {
+        ok = ok && make_one(request, several, MIN(request->only_place, several->count) - 1,
+                            &load->builder, error);
+        several->release(several->context);
+        several->count = 0;
+    }
+    return ok;
 }
 
 bool parts_prepare(const struct load_request *request, struct builder *b, struct error *error)
@@ -135,6 +156,12 @@ static void empty(struct parts *parts)
     plan_free(&parts->plan);
 }
 
+/* With an identity of 0 it stands for the file alone. */
+static uint64_t source_key(const struct part *part, uint64_t identity)
+{
+    return hash_bytes(part->files[0], strlen(part->files[0])) ^ identity;
+}
+
 /* Plans the load again, with the files that the summaries came from. */
 static bool reopen_sources(struct parts *parts, struct error *error)
 {
@@ -149,9 +176,10 @@ static bool reopen_sources(struct parts *parts, struct error *error)
                            *part->files[i] ? "cannot read " : "its trace came from a pipe",
                            part->files[i]);
         }
-        if (part->block)
-            *map_at(&parts->summarized, hash_bytes(part->files[0], strlen(part->files[0]))) =
-                (uint32_t)part->block->identity | 1;
+        if (part->block) {
+            *map_at(&parts->summarized, source_key(part, 0)) = 1;
+            *map_at(&parts->summarized, source_key(part, part->block->identity)) = 1;
+        }
     }
     struct load_request request = {(const char *const *)paths.v, .path_count = paths.n};
     empty(parts);
@@ -199,23 +227,82 @@ struct reading {
 static bool is_as_summarized(const struct parts *parts, const struct part *part,
                              const struct profile *p)
 {
-    uint32_t known =
-        map_get(&parts->summarized, hash_bytes(part->files[0], strlen(part->files[0])));
-    return !known || known == ((uint32_t)summary_identity(p) | 1) ||
+    bool is_left_out = parts->is_partial && p->ranks.v->place;
+    return is_left_out || !map_get(&parts->summarized, source_key(part, 0)) ||
+           map_get(&parts->summarized, source_key(part, summary_identity(p))) ||
            error_set(part->error, "%s: has changed since it was summarized", part->files[0]);
 }
 
+static bool complete(const struct reading *r, struct part *part, struct builder *b)
+{
+    const struct load_request *request = r->parts->request;
+    return parts_prepare(request, b, part->error) && is_as_summarized(r->parts, part, b->profile) &&
+           (!request->digest ||
+            request->digest(b, request->progress ? &request->progress->cancel : NULL, part->error));
+}
+
+static void finish_part(const struct reading *r, struct part *part, struct builder *b, bool ok)
+{
+    if (ok)
+        part->profile = builder_finish(b, part->error);
+    builder_discard(b);
+    if (part->profile)
+        part->identity = part->block ? part->block->identity : summary_identity(part->profile);
+    if (part->profile && !part->is_idle && r->handler->finish)
+        r->handler->finish(r->handler->context, part);
+}
+
+struct splitting {
+    const struct reading *reading;
+    struct part *outer;
+    const struct profile *notes; /* what the reader said of the whole file */
+};
+
+static void read_inner(void *context, size_t index)
+{
+    const struct splitting *s = context;
+    struct part *outer = s->outer, *part = &outer->inner[index];
+    *part =
+        (struct part){outer->file, .files = {xstrdup(outer->files[0]), xstrdup(outer->files[1])},
+                      .error = xmalloc(1, sizeof *part->error)};
+    struct builder b;
+    builder_init(&b);
+    b.profile->title = builder_text(&b, part->file->path);
+    vec_each(warning, &s->notes->warnings)
+        builder_warn(&b, "%s", profile_text(s->notes, *warning));
+    vec_each(lack, &s->notes->lacks)
+        builder_lacks(&b, profile_text(s->notes, *lack));
+    finish_part(s->reading, part, &b,
+                make_one(s->reading->parts->request, &outer->several, index, &b, part->error) &&
+                    complete(s->reading, part, &b));
+}
+
+/* Where files are read side by side, the cores are taken already. */
+static void split(const struct reading *r, struct part *part, const struct profile *notes)
+{
+    struct splitting s = {r, part, notes};
+    part->inner = xcalloc(part->several.count, sizeof *part->inner);
+    if (r->parts->all.n == 1)
+        parallel_run(&(struct parallel_job){part->several.count, read_inner, NULL, &s});
+    else
+        for (size_t i = 0; i < part->several.count; i++)
+            read_inner(&s, i);
+    part->several.release(part->several.context);
+}
+
+/* Whether the load holds a profile to finish. */
 static bool read_recording(const struct reading *r, struct part *part, struct load *load)
 {
     const struct load_request *request = r->parts->request;
     struct builder *b = &load->builder;
     b->profile->title = builder_text(b, part->file->path);
-    if (parts_read_file(request, load, part->file, part->error))
-        return parts_prepare(request, b, part->error) &&
-               is_as_summarized(r->parts, part, b->profile) &&
-               (!request->digest ||
-                request->digest(b, request->progress ? &request->progress->cancel : NULL,
-                                part->error));
+    if (part->several.count || parts_read_file(request, load, part->file, part->error)) {
+        part->several = part->several.count ? part->several : load->several;
+        if (!part->several.count)
+            return complete(r, part, b);
+        split(r, part, b->profile);
+        return false;
+    }
     part->is_idle = part->file->found && b->profile->sites.n == 1 && !b->profile->windows.n &&
                     !is_cancelled(request);
     if (part->is_idle)
@@ -230,14 +317,10 @@ static void read_part(void *context, size_t index)
     struct load load = {0};
     builder_init(&load.builder);
     part->error = xmalloc(1, sizeof *part->error);
-    if (part->block ? summary_decode(part->block, part->file->path, &load.builder, part->error)
-                    : read_recording(r, part, &load))
-        part->profile = builder_finish(&load.builder, part->error);
-    builder_discard(&load.builder);
-    if (part->profile)
-        part->identity = part->block ? part->block->identity : summary_identity(part->profile);
-    if (part->profile && !part->is_idle && r->handler->finish)
-        r->handler->finish(r->handler->context, part);
+    finish_part(r, part, &load.builder,
+                part->block
+                    ? summary_decode(part->block, part->file->path, &load.builder, part->error)
+                    : read_recording(r, part, &load));
 }
 
 /* Traces that are named together are added up, however alike they are. */
@@ -251,10 +334,8 @@ static bool is_repeat(struct reading *r, const struct part *part)
     return true;
 }
 
-static bool take_part(void *context, size_t index)
+static void take(struct reading *r, struct part *part)
 {
-    struct reading *r = context;
-    struct part *part = &r->parts->all.v[index];
     if (!r->failed && (!part->profile || part->is_idle))
         *r->error = *part->error;
     r->failed |= !part->profile;
@@ -263,6 +344,20 @@ static bool take_part(void *context, size_t index)
         profile_free(part->profile);
     else
         r->handler->take(r->handler->context, part);
+}
+
+static bool take_part(void *context, size_t index)
+{
+    struct reading *r = context;
+    struct part *part = &r->parts->all.v[index];
+    if (!part->inner)
+        take(r, part);
+    for (size_t i = 0; part->inner && i < part->several.count; i++) {
+        take(r, &part->inner[i]);
+        free(part->inner[i].error);
+        part_free(&part->inner[i]);
+    }
+    free(part->inner);
     free(part->error);
     return !r->failed;
 }

@@ -14,6 +14,9 @@ struct part {
     uint64_t identity;
     struct error *error;
     struct summary_block made; /* for whoever takes it to fill */
+    /* A file of several ranks is not taken itself, but has a part for each. */
+    struct recordings several;
+    struct part *inner;
 };
 
 struct parts {

@@ -4,9 +4,19 @@
 #include "base/input.h"
 #include "model/builder.h"
 
+/* The ranks of a file that holds several. Its reader leaves them to be made as recordings of their
+ * own, side by side, so that the events of all need not be in memory at once. */
+struct recordings {
+    size_t count;
+    bool (*make)(void *context, size_t index, struct builder *b, struct error *error);
+    void (*release)(void *context);
+    void *context;
+};
+
 /* One unit of loading: a recording, or all of tfprof's inputs. */
 struct load {
     struct builder builder;
+    struct recordings several;     /* if a reader sets this, it adds only warnings and lacks */
     struct input *execution_trace; /* that goes with the recording being read, or NULL */
     struct tf_graph *tf;           /* shared by tfprof's inputs, which describe the same nodes */
 };
@@ -29,7 +39,7 @@ struct reader {
     const char *name; /* for --format */
     enum stage stage;
     int (*score)(const struct head *head);
-    /* Reads one file, and sets profile->format and ->conventions. A recording adds its ranks.
+    /* Reads one file, and sets profile->format and ->conventions. A recording adds one rank.
      * Damage that can be read past is a builder_warn; an error names the file, the place and the
      * cause. */
     bool (*read)(struct load *load, struct input *in, struct error *error);

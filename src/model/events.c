@@ -54,7 +54,8 @@ picos *windows_reach(const struct profile *profile, const struct window *windows
     if (pauses > 1 + gaps.n / STEPS_TO_A_PAUSE) /* they are a part of the work */
         longest = INT64_MAX;
     /* PyTorch's own markers touch, but for where its profiler was not recording. */
-    if (profile->conventions.framework == FRAMEWORK_TORCH && !profile->counts_steps) {
+    if (profile->conventions.framework == FRAMEWORK_TORCH && !profile->counts_steps &&
+        !profile->conventions.is_system_trace) {
         longest = count ? sat_sub(windows->end, windows->start) : 0;
         gap = gap <= longest ? gap : 0;
     }

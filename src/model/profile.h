@@ -81,6 +81,7 @@ struct window {
 struct rank {
     str_id name;           /* "rank3", a host name or "file1" */
     int64_t number;        /* what --rank selects */
+    uint32_t place;        /* from 1, among the ranks that its file was split into; else 0 */
     bool is_numbered;      /* by its file, and not merely by its place among the files */
     int64_t origin_micros; /* the file's own time at which this rank's picoseconds are 0 */
     picos start, end;      /* the extent of its events */
@@ -254,8 +255,10 @@ struct conventions {
     bool flat_ops;
     bool whole_figures; /* times are whole microseconds, and means round down per site */
     bool only_memory;   /* it holds blocks of memory and no times */
-    bool totals_only;   /* figures come from totals, and any events are merely for the timeline */
-    bool states_work;   /* the file gives the work of device ops, so all their time is rated */
+    /* It was recorded from outside the framework, whose own profiler has more to give. */
+    bool is_system_trace;
+    bool totals_only; /* figures come from totals, and any events are merely for the timeline */
+    bool states_work; /* the file gives the work of device ops, so all their time is rated */
 };
 
 struct profile {

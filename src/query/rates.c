@@ -305,7 +305,7 @@ bool rates_lack(const struct slice *slice, enum metric metric, struct buf *out)
         return false;
     const struct device *d = &p->devices.v[device];
     if (lacking == BIT(PEAK_NONE)) {
-        buf_puts(out, "products of integers and other types that have no peak rate are left out");
+        buf_puts(out, "products whose type is not recorded, or has no peak rate, are left out");
         return true;
     }
     buf_printf(out, "no peak is known for %s%s; give --peaks=DEVICE or --peaks=",

@@ -161,6 +161,23 @@ class Ranks(Export):
         rows = self.ops(x, "--rank=0", "--step=2")
         self.assertEqual(set(rows), {ROOT, "late", "cudaLaunchKernel"})
 
+    def test_a_summary_holds_each_rank_and_reopens_the_file_for_events(self):
+        path = self.save(nsys_training(ranks=3))
+        self.opscope("summarize", path, "--output=s.opscope")
+        for options in [], ["--rank=2"], ["--what_if=gemm=0.5"], ["--what_if=gemm=0", "--rank=1"]:
+            select = "--select=critical_micros,micros,wait_micros", *options
+            self.assertEqual(self.rows("op", "s.opscope", *select), self.rows("op", path, *select))
+
+    def test_collectives_say_who_waits(self):
+        path, select = self.save(nsys_training(ranks=2)), "--select=wait_micros"
+        roots = [self.rows("op", path, select, f"--rank={rank}")[ROOT] for rank in (0, 1)]
+        self.assertEqual([root["total_wait_micros"] for root in roots], [100, 0])
+
+    def test_files_of_several_ranks_open_together(self):
+        other = self.write("other.sqlite", nsys_training(ranks=3).bytes())
+        info = self.json("info", self.save(nsys_training(ranks=2)), other)
+        self.assertEqual((info["events"], len(info["devices"])), (5 * 42, 10))
+
     def test_the_number_of_threads_changes_nothing(self):
         path, results = self.save(nsys_training(ranks=3)), set()
         for self.env["OPSCOPE_THREADS"] in "1", "5":

@@ -48,6 +48,7 @@ static void facts(struct columns *c, struct profile *p)
     NAMED_COLUMN("trace_style", , v->trace_style, styles, COUNT_OF(styles));
     COLUMN("flat_ops", , v->flat_ops, 2);
     COLUMN("totals_only", , v->totals_only, 2);
+    COLUMN("is_system_trace", , v->is_system_trace, 2);
     COLUMN("only_memory", , v->only_memory, 2);
     COLUMN("states_work", , v->states_work, 2);
     COLUMN("marker_hint", , p->marker_hint, TEXTS);
@@ -69,6 +70,7 @@ static void ranks(struct columns *c, struct profile *p)
     FIELD("end", end, ANY);
     FIELD("world_size", world_size, ANY);
     FIELD("process", process, ANY);
+    FIELD("place", place, LIMIT_RANKS + 1);
     c->is_damaged |= !rows->n || rows->n > LIMIT_RANKS;
 }
 
