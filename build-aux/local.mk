@@ -86,3 +86,4 @@ distclean-local:
 
 .PHONY: lint lint-quick format copy-source $(variants:%=configure-%) check-warnings \
 	all-programs check-asan check-tsan deb fuzz bench screenshot
+EXTRA_DIST += build-aux/try-slurm

@@ -68,3 +68,6 @@ include tests/fuzz/local.mk
 script_tests += tests/cli/merge_test.py
 script_tests += tests/cli/run_test.py
 script_tests += tests/cli/exact_lines_test.py
+script_tests += tests/cli/ranks_test.py
+script_tests += tests/cli/summary_test.py
+EXTRA_DIST += tests/fixtures/version1.opscope

@@ -1,5 +1,4 @@
 /* opscope summarize. */
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,8 +29,8 @@ static void make_folders_of(const char *path)
     free(copy);
 }
 
-static bool write_summary(struct load_request request, const struct query *query, FILE *out,
-                          struct error *error)
+static bool make_summary(struct load_request request, const struct query *query, struct buf *out,
+                         struct error *error)
 {
     struct meter meter;
     text_vec warnings = {0};
@@ -63,13 +62,18 @@ static bool summarize(struct args *args, struct error *error)
     if (!strcmp(own.output, "-") && isatty(STDOUT_FILENO))
         return error_usage(error, "a summary is binary; give --output a file");
     make_folders_of(own.output);
+    /* The output is tried at once, but opened for good only when it is known to be no input. */
     struct outfile out;
     if (!outfile_open(&out, own.output, error))
         return false;
-    if (write_summary(args_request(args), &query, out.stream, error))
-        return outfile_commit(&out, error);
     outfile_discard(&out);
-    return false;
+    struct buf summary = {0};
+    bool ok = make_summary(args_request(args), &query, &summary, error) &&
+              outfile_open(&out, own.output, error);
+    if (ok)
+        fwrite(summary.v, 1, summary.n, out.stream);
+    buf_free(&summary);
+    return ok && outfile_commit(&out, error);
 }
 
 const struct command summarize_command = {"summarize", "PATH... --output=FILE.opscope",

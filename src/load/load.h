@@ -1,8 +1,6 @@
 /* From paths to a profile. */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/progress.h"
@@ -54,8 +52,8 @@ struct load_request {
 };
 
 struct profile *load_profile(const struct load_request *request, struct error *error);
-/* Writes a summary of the recordings, and appends what there is to warn of. */
-bool load_summarize(const struct load_request *request, FILE *out, text_vec *warnings,
+/* Appends a summary of the recordings, and what there is to warn of. */
+bool load_summarize(const struct load_request *request, struct buf *out, text_vec *warnings,
                     struct error *error);
 /* The names that `format` takes, by index, and then NULL. */
 const char *load_format_name(size_t index);

@@ -77,7 +77,7 @@ struct engine *engine_new(const struct profile *profile);
 struct engine *engine_open(const struct load_request *request, const struct query *query,
                            struct error *error);
 /* load_summarize, of recordings that are prepared as an engine's are. */
-bool engine_summarize(struct load_request request, const struct query *query, FILE *out,
+bool engine_summarize(struct load_request request, const struct query *query, struct buf *out,
                       text_vec *warnings, struct error *error);
 /* excerpt_make, likewise. */
 struct excerpt *engine_excerpt(const struct profile *profile, const id_vec *ranks,

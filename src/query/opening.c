@@ -46,7 +46,7 @@ static bool start(struct opening *o, struct load_request *request, const struct 
     return !*marker || (o->marker = pattern_compile_one(marker, error));
 }
 
-bool engine_summarize(struct load_request request, const struct query *query, FILE *out,
+bool engine_summarize(struct load_request request, const struct query *query, struct buf *out,
                       text_vec *warnings, struct error *error)
 {
     struct opening o;

@@ -39,6 +39,7 @@ void fuzz_open(const char *path, struct bytes input);
 
 void fuzz_files(const struct fuzz_target *target, struct bytes input);
 void fuzz_checkpoint(const struct fuzz_target *target, struct bytes input);
+void fuzz_summary(const struct fuzz_target *target, struct bytes input);
 void fuzz_grpc(const struct fuzz_target *target, struct bytes input);
 void fuzz_config(const struct fuzz_target *target, struct bytes input);
 void fuzz_language(const struct fuzz_target *target, struct bytes input);

@@ -5,6 +5,7 @@ fuzz_sources = \
 	tests/fuzz/fuzz.h \
 	tests/fuzz/grpc.c \
 	tests/fuzz/language.c \
+	tests/fuzz/summary.c \
 	tests/fuzz/targets.c
 EXTRA_PROGRAMS = tests/fuzz/fuzzer tests/fuzz/replay
 tests_fuzz_fuzzer_SOURCES = $(fuzz_sources) tests/fuzz/libfuzzer.c tests/fuzz/mutate.c

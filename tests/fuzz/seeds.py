@@ -3,6 +3,7 @@
 import gzip
 import json
 import struct
+import zlib
 from pathlib import Path
 
 from fixtures import exact_lines, kineto, producers, tf_checkpoint, tf_files, tpu, vendors, xspace
@@ -167,6 +168,24 @@ def perfetto_inputs():
     return [sequence + vendors.packet(legacy), vendors.deflated(sequence), vendors.perfetto_rocm()]
 
 
+def summary_inputs():
+    """A whole file, and the columns of its first two blocks: see summary.c."""
+    whole = (SOURCE / "tests/fixtures/version1.opscope").read_bytes()
+    body, blocks = iter(whole[20:-4]), []
+
+    def number():
+        byte = next(body)
+        return byte if byte < 128 else byte - 128 + 128 * number()
+
+    def text():
+        return bytes(next(body) for _ in range(number()))
+
+    for _ in range(2):
+        number(), number(), text(), text(), number()
+        blocks.append(zlib.decompress(text()))
+    return [whole, blocks[0], files(*blocks)]
+
+
 def checkpoint_inputs():
     checkpoint, written = tf_checkpoint.Checkpoint(), Written()
     checkpoint.add("fc/w", tf_checkpoint.FLOAT, [2, 2], tf_checkpoint.floats(1, 2, 3, 4))
@@ -200,6 +219,7 @@ SEEDS = {
     "nsys": nsys_inputs,
     "rocpd": rocpd_inputs,
     "perfetto": perfetto_inputs,
+    "summary": summary_inputs,
     "checkpoint": checkpoint_inputs,
     "grpc": grpc_inputs,
     "config": config_inputs,

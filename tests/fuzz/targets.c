@@ -14,6 +14,7 @@ static const struct fuzz_target targets[] = {
     {"nsys", fuzz_files, {"nsys", "nsys_report"}},
     {"rocpd", fuzz_files, {"rocpd"}},
     {"perfetto", fuzz_files, {"perfetto"}},
+    {"summary", fuzz_summary, {0}},
     {"checkpoint", fuzz_checkpoint, {0}},
     {"grpc", fuzz_grpc, {0}},
     {"config", fuzz_config, {0}},

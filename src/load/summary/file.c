@@ -153,9 +153,9 @@ bool summary_read(struct input *in, block_vec *blocks, struct error *error)
     return !input_fault(in) || is_cut(in, error);
 }
 
-void summary_write(const block_vec *blocks, FILE *out)
+void summary_write(const block_vec *blocks, struct buf *out)
 {
-    struct buf head = {0}, body = {0};
+    struct buf body = {0};
     vec_each(block, blocks) {
         columns_put_varint(&body, block->identity);
         columns_put_varint(&body, (uint64_t)block->rank + 1);
@@ -164,14 +164,11 @@ void summary_write(const block_vec *blocks, FILE *out)
         columns_put_varint(&body, block->size);
         columns_put_bytes(&body, block->deflated.v, block->deflated.n);
     }
-    buf_add(&head, MAGIC, sizeof MAGIC);
-    put_little_endian(&head, VERSION, 4);
-    put_little_endian(&head, body.n, 8);
-    uLong sum = crc32_z(crc32_z(0, (const Bytef *)head.v, head.n), (const Bytef *)body.v, body.n);
-    put_little_endian(&body, sum, CHECKSUM_SIZE);
-    fwrite(head.v, 1, head.n, out);
-    fwrite(body.v, 1, body.n, out);
-    buf_free(&head);
+    buf_add(out, MAGIC, sizeof MAGIC);
+    put_little_endian(out, VERSION, 4);
+    put_little_endian(out, body.n, 8);
+    buf_add(out, buf_text(&body), body.n);
+    put_little_endian(out, crc32_z(0, (const Bytef *)out->v, out->n), CHECKSUM_SIZE);
     buf_free(&body);
 }
 

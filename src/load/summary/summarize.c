@@ -39,7 +39,7 @@ static int by_rank_and_path(const void *left, const void *right)
     return order ? order : COMPARE(a->identity, b->identity);
 }
 
-bool load_summarize(const struct load_request *given, FILE *out, text_vec *warnings,
+bool load_summarize(const struct load_request *given, struct buf *out, text_vec *warnings,
                     struct error *error)
 {
     struct load_request request = *given;

@@ -4,8 +4,6 @@
  * merge by joining their lists, and a block loads as its recording would. */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/input.h"
 #include "model/builder.h"
 
@@ -29,4 +27,5 @@ void summary_block_free(struct summary_block *block);
 
 /* Appends the blocks of a file, if all of it is sound. */
 bool summary_read(struct input *in, block_vec *blocks, struct error *error);
-void summary_write(const block_vec *blocks, FILE *out);
+/* `out` must be empty. */
+void summary_write(const block_vec *blocks, struct buf *out);

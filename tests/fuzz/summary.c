@@ -1,0 +1,45 @@
+/* The target for summaries. Hardly any changed file would get past its checksum and zlib's, so an
+ * input that is no file is taken for the columns of blocks, and packed here. */
+#include <zlib.h>
+
+#include "fuzz.h"
+#include "load/summary/summary.h"
+
+static void write_blocks(struct bytes input, const char *path)
+{
+    enum { MOST_BLOCKS = 4 };
+    block_vec blocks = {0};
+    for (struct bytes part; blocks.n < MOST_BLOCKS && fuzz_next_part(&input, &part);) {
+        struct summary_block block = {blocks.n, -1, {xstrdup(""), xstrdup("")}, .size = part.size};
+        uLongf size = compressBound(part.size);
+        vec_reserve(&block.deflated, size);
+        compress2((Bytef *)block.deflated.v, &size, part.data, part.size, Z_NO_COMPRESSION);
+        block.deflated.n = size;
+        vec_push(&blocks, block);
+    }
+    struct buf file = {0};
+    summary_write(&blocks, &file);
+    fuzz_write(path, (struct bytes){(const uint8_t *)file.v, file.n});
+    buf_free(&file);
+    vec_each(block, &blocks)
+        summary_block_free(block);
+    vec_free(&blocks);
+}
+
+static void write_sealed(struct bytes input, const char *path)
+{
+    uint8_t *copy = memcpy(xmalloc(input.size, 1), input.data, input.size);
+    uLong sum = crc32_z(0, copy, input.size - 4);
+    for (size_t i = 0; i < 4; i++)
+        copy[input.size - 4 + i] = sum >> 8 * i;
+    fuzz_write(path, (struct bytes){copy, input.size});
+    free(copy);
+}
+
+void fuzz_summary(const struct fuzz_target *target, struct bytes input)
+{
+    (void)target;
+    bool is_file = input.size > 4 && input.data[0] == 0x89;
+    (is_file ? write_sealed : write_blocks)(input, "summary.opscope");
+    fuzz_open("summary.opscope", input);
+}
