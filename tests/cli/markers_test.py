@@ -109,6 +109,14 @@ class Markers(recordings.Case):
             self.write(name, k.trace([k.op("mm", 0, 9)], int(name[4])))
         self.assertIn("no step markers", self.opscope("diff", "old", "new").stderr)
 
+    def test_a_pause_between_a_tpus_steps_is_no_regression_and_hides_none(self):
+        for name, gap, pause in ("old", 5, 0), ("paused", 5, 50_000), ("slow", 60, 50_000):
+            starts = [(100 + gap) * n + pause * (n > 3) for n in range(8)]
+            ops = [("a", start + 1, 90) for start in starts]
+            self.write(name, tpu(ops, [(n, start, 100) for n, start in enumerate(starts)]))
+        self.assertIn("(+0.0%)", self.opscope("diff", "old", "paused", "--fail_over=5").stdout)
+        self.opscope("diff", "old", "slow", "--fail_over=5", status=3)
+
 
 if __name__ == "__main__":
     harness.main()

@@ -106,6 +106,17 @@ uint32_t charges_step_at(const struct charges *c, picos time)
     return c->steps.v[i].step;
 }
 
+picos charges_pause(const struct charges *c, picos start, picos end)
+{
+    size_t i;
+    picos time = 0;
+    BISECT(i, c->steps.n - 1, c->steps.v[i].end <= start);
+    for (i = MAX(i, 1); i + 1 < c->steps.n && c->steps.v[i - 1].end < end; i++)
+        if (!c->steps.v[i].step)
+            time += MIN(end, c->steps.v[i].end) - MAX(start, c->steps.v[i - 1].end);
+    return time;
+}
+
 static struct window *windows_of(const struct profile *p, uint32_t rank, size_t *count)
 {
     size_t first, end;

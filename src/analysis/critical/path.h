@@ -113,6 +113,8 @@ static inline picos scaled(const struct charges *c, uint32_t site, picos time)
 void charge(struct charges *c, uint32_t site, uint32_t step, picos time, picos end,
             const struct event *event);
 uint32_t charges_step_at(const struct charges *c, picos time);
+/* How much of a stretch lies between two steps and in neither. */
+picos charges_pause(const struct charges *c, picos start, picos end);
 /* Finds the stand-ins' sites. */
 void stand_ins_find(const struct profile *profile, uint32_t *sites);
 

@@ -147,8 +147,14 @@ static picos walk_device(const struct replay *r, struct work work, picos time)
             &causes[r->works ? r->works[work.stream - r->s->streams.v][work.index].cause : 0];
         step = step_of(r, work, step);
         charge(c, event->site, step, scaled(c, event->site, time - event->start), time, event);
-        charge(c, cause->lag_site ? cause->lag_site : event->site, step, lag_of(c, cause),
-               event->start, NULL);
+        /* With no host to hold it, a pause between steps is a device's lag, and still no step's. */
+        picos lag = lag_of(c, cause);
+        picos pause =
+            r->s->threads.n ? 0 : charges_pause(c, event->start - cause->lag, event->start);
+        pause = MIN(pause, lag);
+        uint32_t site = cause->lag_site ? cause->lag_site : event->site;
+        charge(c, site, step, lag - pause, event->start, NULL);
+        charge(c, site, 0, pause, event->start - (lag - pause), NULL);
         work = cause->work;
         time = cause->time;
     }
