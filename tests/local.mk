@@ -41,6 +41,7 @@ script_tests += tests/cli/moving_test.py
 script_tests += tests/cli/export_test.py
 script_tests += tests/cli/folder_test.py
 script_tests += tests/cli/job_folder_test.py
+script_tests += tests/cli/kernels_test.py
 script_tests += tests/cli/kineto_test.py
 script_tests += tests/cli/markers_test.py
 script_tests += tests/cli/producers_test.py
