@@ -21,6 +21,10 @@ def without_formulas(bench: Bench, name: str) -> Path:
     return path
 
 
+def quickest(costs: list[Cost]) -> Cost:
+    return min(costs, key=lambda cost: cost.seconds)
+
+
 def kernels(bench: Bench) -> Iterator[Row]:
     """The first table with and without FLOP formulas, and a table of kernels with their rates"""
     yield ["Input", "No formula applies", "First table", "Time (at most)", "Kernels", "Peer"]
@@ -36,7 +40,7 @@ def kernels(bench: Bench) -> Iterator[Row]:
         ]
         # They take turns, so that a busy moment does not fall on one of them alone.
         rounds = [[measure(command)[0] for command in commands] for _ in range(RUNS)]
-        plain, first, rated = (min(runs, key=lambda cost: cost.seconds) for runs in zip(*rounds))
+        plain, first, rated = (quickest([costs[i] for costs in rounds]) for i in range(3))
         peer = bench.peer(name)
         theirs = "not run"
         if "wall_seconds" in peer:

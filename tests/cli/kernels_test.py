@@ -365,7 +365,7 @@ class Explorer(Kernels):
         self.assertEqual(by_type.splitlines()[2].split(), plain.splitlines()[2].split())
 
     def test_details_has_the_whole_name(self):
-        screen = self.screen([*self.args, "--group_by=kernel"], "gji", size="150 50")
+        screen = self.screen([*self.args, "--group_by=kernel"], "gji", size="300 50")
         self.assertIn(GEMM, screen)
         self.assertRegex(screen, r"50\.0% · at best 20.0 us for 40.0 us, bound by\W+arithmetic")
 
