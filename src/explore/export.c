@@ -140,6 +140,45 @@ static void prepare_export(struct explorer *x, struct job *job)
     }
 }
 
+/* Programs get the recorded rows, with the folds and the zoom of those of the same name on screen.
+ */
+static bool write_recorded(struct job *job, const struct report *seen)
+{
+    const struct result *shown = seen->result;
+    struct query query = shown->query;
+    query.order_by = query_order(&query);
+    query.for_people = false;
+    struct result *result = engine_run(job->engine, &query, NULL, &job->error);
+    if (!result)
+        return false;
+    struct strtab unfolded = {0};
+    struct buf scratch = {0};
+    uint32_t top = seen->top;
+    if (top && line_has_children(shown, top) &&
+        shown->tree->marks[shown->lines.v[top + 1].row] & MARK_PASS)
+        top = shown->lines.v[top].parent; /* a layer has no recorded row */
+    char *zoomed = xstrdup(tree_name(shown->tree, shown->lines.v[top].row, &scratch));
+    for (uint32_t line = seen->top; line != NO_LINE; line = report_next(seen, line)) {
+        const char *name = tree_name(shown->tree, shown->lines.v[line].row, &scratch);
+        if (!report_is_leaf(seen, line))
+            strtab_add(&unfolded, name, strlen(name));
+    }
+    bool *open = xcalloc(result->tree->count, sizeof *open);
+    struct report report = {result, .open = open};
+    vec_each(line, &result->lines) {
+        const char *name = tree_name(result->tree, line->row, &scratch);
+        open[line->row] = strtab_find(&unfolded, name, strlen(name));
+        report.top = strcmp(name, zoomed) ? report.top : line - result->lines.v;
+    }
+    bool ok = report_write(&report, &job->query.output, &job->error);
+    free(open);
+    free(zoomed);
+    buf_free(&scratch);
+    strtab_free(&unfolded);
+    result_free(result);
+    return ok;
+}
+
 static bool run_export(struct job *job)
 {
     struct outfile out;
@@ -154,6 +193,9 @@ static bool run_export(struct job *job)
     if (!job->shown)
         return error_set(&job->error, "there are no rows to export");
     struct report report = {.result = job->shown->result, .top = job->line, .open = job->open};
+    enum output_format format = job->query.output.format;
+    if (report.result->tree->titles && (format > OUTPUT_MARKDOWN || format == OUTPUT_TFPROF))
+        return write_recorded(job, &report);
     return report_write(&report, &job->query.output, &job->error);
 }
 
@@ -168,7 +210,7 @@ static void finish_export(struct explorer *x, struct job *job)
 }
 
 const struct job_type export_job = {
-    QUEUE_OTHER,       .needs_result = true,    .doing = "writing…",     .prepare = prepare_export,
+    QUEUE_ENGINE,      .needs_result = true,    .doing = "writing…",     .prepare = prepare_export,
     .run = run_export, .finish = finish_export, .discard = discard_sheet};
 
 static void put_word(struct buf *out, const char *flag, const char *value)

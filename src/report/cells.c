@@ -382,9 +382,8 @@ static void describe_steps(const struct result *result, const char *separator, s
         describe_base(result, out);
     } else if (slice_rank_count(&slices[SIDE_MAIN]) > 1) {
         buf_printf(out, "%s%s of %zu ranks", separator,
-                   columns[query_metric(&result->query)].is_mean_of_ranks
-                       ? "critical time is the mean"
-                       : "sum",
+                   columns[query_metric(&result->query)].is_mean_of_ranks ? "critical: mean"
+                                                                          : "sum",
                    slice_rank_count(&slices[SIDE_MAIN]));
     }
     if (wall > 0)

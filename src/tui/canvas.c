@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "tui/keyboard.h"
 
-enum { BAR_ROLES = ROLE_SHRANK - ROLE_COOL + 1 };
+enum { BAR_ROLES = ROLE_IDLE - ROLE_COOL + 1 };
 
 static attr_t attributes[ROLE_COUNT];
 static attr_t bars_under_cursor[2][BAR_ROLES]; /* and under one that is away; 0 without colours */

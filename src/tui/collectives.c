@@ -94,13 +94,8 @@ void draw_collectives(struct screen *s, struct rect rect, struct pane *pane)
         draw_notice(rect, table ? "No collective ran in this step on this rank." : "Adding up…");
         return;
     }
-    struct buf about = {0};
-    slice_describe(&table->slice, &about);
-    struct pen pen = pen_at(s->context, 0);
-    pen_put(&pen, ROLE_TEXT, buf_text(&about));
-    buf_free(&about);
     struct layout l = lay_out(table, rect.width);
-    pen = pen_highlighting(rect_take_top(&rect, rect.height > 1), 0, ROLE_HEADING);
+    struct pen pen = pen_highlighting(rect_take_top(&rect, rect.height > 1), 0, ROLE_HEADING);
     pen.x++;
     pen_left(&pen, ROLE_HEADING, "kind", l.kind_width);
     pen_left(&pen, ROLE_HEADING, "group", l.group_width);

@@ -129,6 +129,9 @@ class Words(ScreenCase):
         self.assertRegex(self.screen([name]), r"enc +20\.0 us")
         self.assertRegex(self.opscope("scope", name).stdout, shape)
         self.assertNotIn("jit(f)/enc", self.rows("scope", name))
+        self.screen([name], "gE:export csv out", ENTER)
+        exported = [line.split(",")[0] for line in (self.folder / "out").read_text().splitlines()]
+        self.assertEqual(exported[1:], list(self.rows("scope", name)))
         self.assertEqual(self.cursor([name], "/backward", ENTER, "lj"), backward)
         shown = self.opscope("scope", name, "--show_name_regexes=" + re.escape(forward)).stdout
         self.assertIn(forward, shown)

@@ -132,7 +132,8 @@ static void place_sites(struct row_facts *f)
     f->where = xcalloc(f->profile->sites.n, sizeof *f->where);
     for (uint32_t i = sites->first[f->row]; i < sites->first[tree->end[f->row]]; i++) {
         uint32_t site = sites->items[i];
-        bool own = i < sites->first[f->row + 1] || (tree->key.view == VIEW_OP && f->row);
+        bool own = i < sites->first[f->row + 1] ||
+                   ((tree->key.view == VIEW_OP || tree->key.invert) && f->row);
         f->where[site] = !f->result->accounted[f->side][site] ? OUTSIDE : own ? OWN : BELOW;
     }
 }
@@ -171,7 +172,8 @@ static void describe_time(const struct row_facts *f)
     const struct result *result = f->result;
     struct buf text = {0};
     for (int side = 0; side < result->sides; side++) {
-        double own = result_value(result, side, METRIC_MICROS, FIGURE_OWN, f->row);
+        enum figure of_own = result->tree->key.invert ? FIGURE_TOTAL : FIGURE_OWN;
+        double own = result_value(result, side, METRIC_MICROS, of_own, f->row);
         double total = result_value(result, side, METRIC_MICROS, FIGURE_TOTAL, f->row);
         double device = result_value(result, side, METRIC_ACCELERATOR_MICROS, FIGURE_TOTAL, f->row);
         if (total == 0 && result->sides == 1)

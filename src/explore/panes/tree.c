@@ -200,6 +200,8 @@ static void arrive_at_row(struct explorer *x, struct tree_pane *pane, const stru
         return;
     if (tree->key.view == VIEW_OP && to->whole_type && tree->parent[row])
         row = tree->parent[row];
+    while (tree->key.invert && tree->parent[row]) /* from the outermost caller to the op */
+        row = tree->parent[row];
     /* "Which line made this?" is asked of the user's code, not of the library below it. */
     if (tree->marks[row] & MARK_LIBRARY && tree->parent[row])
         row = tree->parent[row];
