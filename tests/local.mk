@@ -27,6 +27,7 @@ check_PROGRAMS += tests/unit/tf_model_test
 tests_unit_tf_model_test_LDADD = $(TEST_LIBS)
 
 script_tests += tests/cli/advise_devices_test.py
+script_tests += tests/cli/advise_host_test.py
 script_tests += tests/cli/advise_report_test.py
 script_tests += tests/cli/advise_steps_test.py
 script_tests += tests/cli/capture_test.py

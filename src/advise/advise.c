@@ -1,8 +1,11 @@
 #include "advise/advise.h"
 
+#include <ctype.h>
+
 #include "advise/checkers.h"
 #include "advise/job.h"
 #include "model/shapes.h"
+#include "query/rates.h"
 
 #define CHECKER_ROW(name, needs) {#name, check_##name, needs},
 
@@ -40,7 +43,9 @@ static const struct remedy {
      "No dataflow graph: open a GraphDef with its RunMetadata, or the xplane.pb of an "
      "XLA program.",
      .torch = "No dataflow graph: a PyTorch trace cannot hold one."},
-    {NEED_PEAKS, .any = "No peak FLOP rate and bandwidth: only a TPU's xplane.pb holds them."},
+    {NEED_PEAKS, "No FLOPs or peaks: a TPU's xplane.pb holds both.",
+     .torch = "No FLOPs or peaks: record with record_shapes=True, and name an unknown GPU with "
+              "--peaks."},
 };
 
 const char *advise_checker_name(size_t index)
@@ -61,9 +66,8 @@ static unsigned find_evidence(const struct advisor *a)
     vec_each(site, &p->sites)
         has |= shapes_any(p, site->inputs) ? NEED_SHAPES : 0;
     has |= p->pools.n ? NEED_MEMORY : 0;
-    bool counts_work = p->metrics & (BIT(METRIC_UTILIZATION) | BIT(METRIC_ACCESSED_BYTES));
-    vec_each(device, &p->devices)
-        has |= counts_work && device->peak_flops > 0 && device->peak_bandwidth > 0 ? NEED_PEAKS : 0;
+    struct roof roof = rates_roof(&a->slices[SIDE_MAIN]);
+    has |= roof.device && roof.bandwidth > 0 ? NEED_PEAKS : 0;
     return has;
 }
 
@@ -82,20 +86,28 @@ static void skip(struct advisor *a, unsigned missing)
     advisor_lack(a, own ? own : remedy->any);
 }
 
-/* An alarm about the very op that caused a regression becomes a part of that finding. */
-static void fold_into_regression(struct advisor *a)
+static bool is_about(const struct advisor *a, const struct finding *finding, uint32_t site)
 {
-    struct finding *regression = advisor_alarm(a, "regression");
-    if (!regression || !regression->site)
-        return;
     const struct site *sites = a->profile->sites.v;
+    vec_each(item, &finding->cure)
+        if (item->site == site && item->scale < 0.5)
+            return true;
+    return finding->target != TARGET_STEP && sites[finding->site].type == sites[site].type;
+}
+
+/* An alarm about the very thing that made a regression, or a straggler, becomes a part of that
+ * finding. */
+static void fold_into(struct advisor *a, const char *checker)
+{
+    struct finding *whole = advisor_alarm(a, checker);
+    if (!whole || !whole->site)
+        return;
     vec_each(finding, &a->advice->findings) {
-        if (finding <= regression || finding->severity == SEVERITY_INFO ||
-            finding->target == TARGET_STEP ||
-            sites[finding->site].type != sites[regression->site].type)
+        if (finding <= whole || finding->stake <= 0 || !is_about(a, finding, whole->site))
             continue;
-        advisor_extend(a, regression, finding->message);
+        advisor_extend(a, whole, finding->message);
         finding->message = NULL;
+        vec_free(&finding->cure);
     }
     vec_keep(finding, &a->advice->findings, finding->message);
 }
@@ -138,8 +150,10 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
         advice->idlest = a.accelerators.v->device;
         advice->busy_share = ratio(a.accelerators.v->busy, a.accelerators.v->wall);
     }
-    unsigned evidence = find_evidence(&a);
     bool is_job = job_has_advice(&a);
+    if (!is_job)
+        advisor_read_path(&a);
+    unsigned evidence = find_evidence(&a);
     for (size_t i = 0; i < COUNT_OF(checkers) && !advisor_cancelled(&a); i++) {
         if (is_job && !(checkers[i].needs & FOR_COMPARISON))
             continue;
@@ -151,7 +165,11 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
     }
     if (is_job)
         job_advise(&a);
-    fold_into_regression(&a);
+    fold_into(&a, "regression");
+    if (!is_job) {
+        fold_into(&a, "straggler");
+        advisor_give_verdict(&a);
+    }
     bool cancelled = advisor_cancelled(&a);
     advisor_close(&a);
     if (cancelled) {
@@ -167,8 +185,65 @@ void advice_free(struct advice *advice)
 {
     if (!advice)
         return;
+    vec_each(finding, &advice->findings)
+        vec_free(&finding->cure);
     text_vec_free(&advice->texts);
     vec_free(&advice->findings);
     vec_free(&advice->skipped);
     free(advice);
+}
+
+float *finding_scales(const struct finding *finding, const struct profile *profile)
+{
+    float *scales = xmalloc(profile->sites.n, sizeof *scales);
+    for (size_t site = 0; site < profile->sites.n; site++)
+        scales[site] = 1;
+    vec_each(item, &finding->cure)
+        scales[item->site] = item->scale;
+    return scales;
+}
+
+char *advice_heading(const struct advice *advice)
+{
+    const char *calm = !advice->findings.n                             ? "No findings."
+                       : advice->findings.v->severity == SEVERITY_INFO ? "No alarms."
+                                                                       : "";
+    return xasprintf("%s%s%s", advice->verdict ? advice->verdict : "",
+                     advice->verdict && *calm ? " " : "", calm);
+}
+
+static bool is_first_of_reason(const struct advice *advice, const struct skipped *skipped)
+{
+    const struct skipped *first = advice->skipped.v;
+    while (strcmp(first->message, skipped->message) != 0)
+        first++;
+    return first == skipped;
+}
+
+/* Each reason begins with what is lacking, and a colon. */
+char *advice_skipped_line(const struct advice *advice)
+{
+    struct buf line = {0};
+    vec_each(skipped, &advice->skipped) {
+        const char *reason = skipped->message;
+        if (is_first_of_reason(advice, skipped))
+            buf_printf(&line, "%s%c%.*s",
+                       line.n ? ", " : "Not checked: ", tolower((unsigned char)*reason),
+                       (int)strcspn(reason + 1, ":"), reason + 1);
+    }
+    if (line.n)
+        buf_putc(&line, '.');
+    return line.n ? buf_take(&line) : NULL;
+}
+
+void advice_describe_skipped(const struct advice *advice, const struct skipped *first,
+                             struct buf *out)
+{
+    if (!is_first_of_reason(advice, first))
+        return;
+    buf_printf(out, "%s (%s", first->message, first->checker);
+    vec_each(other, &advice->skipped)
+        if (other > first && !strcmp(other->message, first->message))
+            buf_printf(out, ", %s", other->checker);
+    buf_putc(out, ')');
 }

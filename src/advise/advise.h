@@ -11,6 +11,11 @@ enum target { TARGET_NONE, TARGET_ROW, TARGET_STEP, TARGET_MOMENT };
 /* A finding that ends the job, or that makes the recording misleading, comes before any gain. */
 enum precedence { PRECEDENCE_NONE, PRECEDENCE_RECORDING, PRECEDENCE_LEAK, PRECEDENCE_FAILURE };
 
+struct site_scale {
+    uint32_t site;
+    float scale;
+};
+
 struct finding {
     const char *checker;
     enum severity severity; /* SEVERITY_INFO is no alarm */
@@ -19,6 +24,7 @@ struct finding {
 
     double time; /* what it is about, by which findings with no stake are sorted */
     enum precedence precedence;
+    VEC(struct site_scale) cure; /* what the replay scales to find the stake; may be empty */
 
     enum target target;
     enum view view;     /* TARGET_ROW: the row of `site` in this view; in the op view, its type */
@@ -69,6 +75,17 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
 void advice_free(struct advice *advice);
 /* A load's digest, which keeps a recording's advice and breakdown: see job.h. */
 bool advise_digest(struct builder *b, const atomic_bool *cancel, struct error *error);
+/* The factor of each site with the finding cured, for a replay. The caller frees the array. */
+float *finding_scales(const struct finding *finding, const struct profile *profile);
+
+/* The verdict, and whether all is well. The caller frees the text. */
+char *advice_heading(const struct advice *advice);
+/* "Not checked: no Python stacks, under 3 steps.", or NULL. The caller frees the text. */
+char *advice_skipped_line(const struct advice *advice);
+/* Appends the reason why a checker was skipped, and all that were skipped for it. Appends nothing
+ * unless it is the first of them. */
+void advice_describe_skipped(const struct advice *advice, const struct skipped *first,
+                             struct buf *out);
 
 /* The name of each checker, by index, and then NULL. */
 const char *advise_checker_name(size_t index);

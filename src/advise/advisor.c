@@ -22,8 +22,9 @@ double *advisor_site_values(const struct slice *slice, enum metric metric)
 static void sum_sites(struct advisor *a)
 {
     const struct profile *p = a->profile;
-    a->host_time = advisor_site_values(&a->slices[SIDE_MAIN], METRIC_CPU_MICROS);
-    a->device_time = advisor_site_values(&a->slices[SIDE_MAIN], METRIC_ACCELERATOR_MICROS);
+    a->host_time = advisor_values(a, METRIC_CPU_MICROS);
+    a->runs = advisor_values(a, METRIC_RUN_COUNT);
+    a->device_time = advisor_values(a, METRIC_ACCELERATOR_MICROS);
     a->total_time = advisor_array(a, p->sites.n, sizeof *a->total_time);
     a->inner_classes = advisor_array(a, p->sites.n, sizeof *a->inner_classes);
     for (size_t id = p->sites.n; id-- > 1;) {
@@ -102,6 +103,7 @@ void advisor_open(struct advisor *a, const struct slice slices[SIDE_COUNT],
     vec_each(row, a->steps) {
         if (slice_has_step(slice, row->step) && slice_has_rank(slice, row->rank)) {
             vec_push(&a->rows, row - a->steps->v);
+            a->longest_step = MAX(a->longest_step, (double)row->wall);
             a->wall += (double)row->wall;
         }
     }
@@ -119,8 +121,7 @@ void advisor_close(struct advisor *a)
     }
     vec_each(array, &a->arrays)
         free(*array);
-    void *tables[] = {a->rows.v,      a->accelerators.v, a->host_time,
-                      a->device_time, a->tallies.v,      a->arrays.v};
+    void *tables[] = {a->rows.v, a->accelerators.v, a->path.v, a->tallies.v, a->arrays.v};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(tables[i]);
 }
@@ -195,29 +196,22 @@ double advisor_time(struct advisor *a, class_set classes)
     return advisor_per_step(a, sum);
 }
 
-double advisor_exposed(struct advisor *a, class_set classes, class_set hiding)
-{
-    return a->classes->any & classes ? advisor_time(a, classes | hiding) - advisor_time(a, hiding)
-                                     : 0;
-}
-
-double advisor_stall(struct advisor *a, class_set classes)
-{
-    class_set hiding =
-        CLASS(COMPUTE) | (classes & CLASSES_COMMUNICATION ? 0 : CLASSES_COMMUNICATION);
-    return advisor_exposed(a, classes, hiding);
-}
-
 bool advisor_is_type(const struct advisor *a, uint32_t site, const char *type)
 {
     return !strcmp(profile_text(a->profile, a->profile->sites.v[site].type), type);
 }
 
-bool advisor_is_op(const struct advisor *a, uint32_t site)
+double *advisor_values(struct advisor *a, enum metric metric)
 {
-    const unsigned work = BIT(EVENT_OP) | BIT(EVENT_KERNEL) | BIT(EVENT_COPY);
-    unsigned kinds = a->classes->site_kinds[site];
-    return a->profile->sites.v[site].flags & SITE_OP && (!kinds || kinds & work);
+    vec_push(&a->arrays, advisor_site_values(&a->slices[SIDE_MAIN], metric));
+    return vec_last(&a->arrays);
+}
+
+bool advisor_is_work(const struct advisor *a, uint32_t site)
+{
+    class_set classes = a->site_classes[site];
+    return classes & (a->accelerators.n ? CLASS(ON_DEVICE) : CLASS(ON_DEVICE) | CLASS(HOST_OP)) &&
+           op_class_as_work(classes) & CLASS(COMPUTE);
 }
 
 uint32_t advisor_costliest(const struct advisor *a, class_set classes)

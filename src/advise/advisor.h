@@ -27,6 +27,26 @@ struct accelerator {
     double busy, wall;
 };
 
+/* A piece of the critical path. */
+struct stint {
+    picos start, end;
+    uint32_t site, track;
+    uint32_t step : 31;
+    uint32_t launches : 1; /* the host asks the device for work in it */
+    float left;            /* the share of it that no cause has taken */
+};
+
+typedef VEC(struct stint) stint_vec;
+
+static inline double stint_left(const struct stint *stint)
+{
+    return (double)(stint->end - stint->start) * stint->left;
+}
+
+/* In place of a limit: time that is not the job's own, and time that counts as its site does. */
+#define LIMIT_EXCUSED LIMIT_COUNT
+#define LIMIT_BY_SITE ((enum limit)(LIMIT_COUNT + 1))
+
 struct advisor {
     const struct profile *profile;
     struct slice slices[SIDE_COUNT]; /* the base's is zeroed unless the query compares */
@@ -35,7 +55,8 @@ struct advisor {
     const struct coverage *coverage;
     const breakdown_vec *steps;
     id_vec rows; /* of `steps`: those under review */
-    double wall;
+    double wall; /* the step's true time */
+    double longest_step;
     VEC(struct accelerator) accelerators; /* the least busy first */
     double accelerators_per_rank;         /* at least 1 */
     const char *period; /* "the step", or "the recording" if there are no markers */
@@ -45,7 +66,16 @@ struct advisor {
     double *total_time;              /* both, with those of the ops inside it */
     class_set *inner_classes;        /* its classes, with those of the ops inside it */
 
-    double idle_claimed;   /* accelerators' idle time that findings have explained so far */
+    double *runs;
+    double *critical, *unclaimed; /* its critical time, and what no cause has taken of that */
+    class_set *site_classes; /* with one of CLASSES_HOST, CLASS(ON_DEVICE) or CLASS(DEVICE_GAP) */
+    uint8_t *site_limits;
+
+    stint_vec path;      /* of every step of the ranks under review: by rank, then time */
+    size_t *rank_stints; /* where each rank's begin */
+    double idle_gained;  /* what findings about the host have at stake */
+    double limits[LIMIT_EXCUSED + 1]; /* the time that causes have taken, by what it counts for */
+
     uint32_t *user_places; /* see advisor_user_place */
     VEC(void *) arrays;
     VEC(struct tally *) tallies;
@@ -88,14 +118,13 @@ bool advisor_has_track(const struct advisor *a, const struct track *track, class
 double advisor_per_step(const struct advisor *a, double sum);
 /* The time covered by events with any of the classes. */
 double advisor_time(struct advisor *a, class_set classes);
-/* The part of that time which no event with one of the `hiding` classes covers. */
-double advisor_exposed(struct advisor *a, class_set classes, class_set hiding);
-/* The part of it in which nothing computes, nor communicates unless that is what the classes do. */
-double advisor_stall(struct advisor *a, class_set classes);
 /* Each site's figure. The caller frees the array. */
 double *advisor_site_values(const struct slice *slice, enum metric metric);
-/* Whether the site is an op, and not a marker, annotation, runtime call or frame. */
-bool advisor_is_op(const struct advisor *a, uint32_t site);
+/* The same for the steps under review, in an array that the advisor owns. */
+double *advisor_values(struct advisor *a, enum metric metric);
+/* Whether the site does the job's arithmetic: on the accelerator, or on the host if there is none.
+ */
+bool advisor_is_work(const struct advisor *a, uint32_t site);
 /* The site with any of the classes that takes the most time, or 0. */
 uint32_t advisor_costliest(const struct advisor *a, class_set classes);
 /* The op that the user called: the outermost of the PyTorch ops directly around the site. */
@@ -106,6 +135,17 @@ const struct event *advisor_longest(const struct advisor *a, class_set classes, 
 void advisor_outer_ops(const struct advisor *a, const struct track *track, id_vec *ops);
 /* Whether the site's type is exactly this. */
 bool advisor_is_type(const struct advisor *a, uint32_t site, const char *type);
+
+/* The critical path: path.c. */
+
+void advisor_read_path(struct advisor *a);
+/* The rank's first stint that ends after `time`, or the end of its stints. */
+struct stint *advisor_stint_at(const struct advisor *a, uint32_t rank, picos time);
+/* What the step gains in a replay with the finding cured; or all of it if there can be no replay.
+ */
+double advisor_replay(const struct advisor *a, const struct finding *finding);
+/* Once the checkers have run: verdict.c. */
+void advisor_give_verdict(struct advisor *a);
 
 /* Words: words.c. The advice owns the texts. */
 
@@ -134,6 +174,11 @@ const char *advisor_count(struct advisor *a, double count, const char *one, cons
 const char *advisor_limit(struct advisor *a, double share, double moderate, double high);
 /* The innermost frame of the user's own code at or around a place in the code view, or 0. */
 uint32_t advisor_user_place(struct advisor *a, uint32_t place);
+/* Whether a scope at or around the site's is a name that the user knows, and no op's. */
+bool advisor_is_user_scope(const struct advisor *a, uint32_t site, uint32_t place);
+bool advisor_is_user_frame(struct advisor *a, const struct event *event);
+/* A frame as its line, and any other event by its name. */
+const char *advisor_event(struct advisor *a, const struct event *event);
 /* "train.py:32:forward" */
 const char *advisor_line(struct advisor *a, uint32_t place);
 /* " at train.py:32:forward", or failing that " in forward/Linear_0", or "". */
@@ -150,11 +195,10 @@ struct finding *advisor_add_text(struct advisor *a, enum severity severity, doub
     advisor_add_text(a, severity, stake, advisor_text(a, __VA_ARGS__))
 /* Adds a sentence to a finding whose cause shows in one more way. */
 void advisor_extend(struct advisor *a, struct finding *finding, const char *sentence);
-/* A pattern is an alarm only if the time involved is worth the trouble. */
-enum severity advisor_grade_pattern(const struct advisor *a, double time);
 /* Says what to record so that the running checker can work. */
 void advisor_lack(struct advisor *a, const char *message);
-/* What an earlier checker raised an alarm about, or NULL. One cause gives one finding. */
+/* The finding of a checker that has run, or NULL; and the same if that is an alarm. */
+struct finding *advisor_finding(const struct advisor *a, const char *checker);
 struct finding *advisor_alarm(const struct advisor *a, const char *checker);
 
 /* Each gives a finding its target, unless the site, place or event is absent. */
@@ -164,44 +208,16 @@ void advisor_point_at_site(struct advisor *a, struct finding *finding, uint32_t 
 void advisor_point_at_node(struct advisor *a, struct finding *finding, uint32_t site);
 void advisor_point_at_line(struct advisor *a, struct finding *finding, uint32_t site,
                            uint32_t place);
+void advisor_point_at_scope(struct advisor *a, struct finding *finding, uint32_t site,
+                            uint32_t place);
+/* The row of a frame, an annotation or an op, if it has one. */
+void advisor_point_at_owner(struct advisor *a, struct finding *finding, const struct event *event);
+void advisor_point_at_stint(struct advisor *a, struct finding *finding, const struct stint *stint);
 void advisor_point_at_step(struct advisor *a, struct finding *finding, uint32_t step);
 void advisor_point_at_event(struct advisor *a, struct finding *finding, uint32_t track,
                             const struct event *event);
 /* The longest event with any of the classes, for a finding that has no target yet. */
 void advisor_point_at_longest(struct advisor *a, struct finding *finding, class_set classes);
-
-/* An accelerator's idle time, and whether a finding explains it: idle.c. */
-
-/* An accelerator that is busy for less than this share of the step is underused. */
-#define IDLE_LOW_BUSY 0.5
-
-struct gap {
-    picos start, end;
-    uint32_t step;
-    bool at_edge; /* it starts or ends with its step */
-};
-
-static inline picos gap_length(const struct gap *gap)
-{
-    return sat_sub(gap->end, gap->start);
-}
-
-typedef VEC(struct gap) gap_vec;
-
-/* The least busy accelerator, if it is underused; otherwise NULL. */
-const struct accelerator *idle_underused(const struct advisor *a);
-/* Whether a cause that takes this time accounts for most of the accelerator's idleness. */
-bool idle_explained_by(const struct accelerator *accelerator, double time);
-/* The idle time that no finding has explained so far. */
-double idle_unclaimed(const struct advisor *a, const struct accelerator *accelerator);
-/* " It leaves gpu:0 busy only 7% of the step." if the cause explains an underused accelerator, and
- * otherwise "". The time is noted, so that the idleness is not reported again. */
-const char *idle_claim(struct advisor *a, double time);
-/* The device's gaps of more than `least` within the steps under review, in order of time. */
-gap_vec idle_gaps(const struct advisor *a, uint32_t device, picos least);
-/* Points at the whole of the middle step under review, on the accelerator's first stream. */
-void idle_point_at_step(struct advisor *a, struct finding *finding,
-                        const struct accelerator *accelerator);
 
 /* Which op types explain the difference between two steps or runs: growth.c. */
 

@@ -1,16 +1,9 @@
 /* Making findings, and saying where Enter goes from each. */
 #include "advise/advisor.h"
 
-static const double PATTERN_ALARM = 0.03, PATTERN_HIGH = 0.2;
-
 enum severity advisor_grade(double share, double moderate, double high)
 {
     return share > high ? SEVERITY_HIGH : share > moderate ? SEVERITY_MODERATE : SEVERITY_INFO;
-}
-
-enum severity advisor_grade_pattern(const struct advisor *a, double time)
-{
-    return advisor_grade(advisor_share(a, time), PATTERN_ALARM, PATTERN_HIGH);
 }
 
 struct finding *advisor_add_text(struct advisor *a, enum severity severity, double stake,
@@ -40,6 +33,14 @@ void advisor_lack(struct advisor *a, const char *message)
     vec_push(&a->advice->skipped, (struct skipped){a->checker, message});
 }
 
+struct finding *advisor_finding(const struct advisor *a, const char *checker)
+{
+    vec_each(finding, &a->advice->findings)
+        if (!strcmp(finding->checker, checker))
+            return finding;
+    return NULL;
+}
+
 struct finding *advisor_alarm(const struct advisor *a, const char *checker)
 {
     vec_each(finding, &a->advice->findings)
@@ -53,6 +54,7 @@ static void point_at_row(struct finding *finding, enum view view, uint32_t site,
     finding->target = TARGET_ROW;
     finding->view = view;
     finding->site = site;
+    finding->place = 0;
     finding->row = row;
 }
 
@@ -90,6 +92,30 @@ void advisor_point_at_site(struct advisor *a, struct finding *finding, uint32_t 
         advisor_point_at_line(a, finding, id, site->place[VIEW_CODE]);
     else
         advisor_point_at_type(a, finding, id);
+}
+
+void advisor_point_at_scope(struct advisor *a, struct finding *finding, uint32_t site,
+                            uint32_t place)
+{
+    point_at_row(finding, VIEW_SCOPE, site, advisor_scope_path(a, place));
+    finding->place = place;
+}
+
+void advisor_point_at_owner(struct advisor *a, struct finding *finding, const struct event *event)
+{
+    if (event && event->kind == EVENT_FRAME)
+        advisor_point_at_line(a, finding, event->site,
+                              a->profile->sites.v[event->site].place[VIEW_CODE]);
+    else if (event && event->site)
+        advisor_point_at_site(a, finding, event->site);
+}
+
+void advisor_point_at_stint(struct advisor *a, struct finding *finding, const struct stint *stint)
+{
+    struct event moment = {stint->start, stint->end - stint->start, .site = stint->site,
+                           .step = stint->step};
+    if (stint->track < a->profile->tracks.n)
+        advisor_point_at_event(a, finding, stint->track, &moment);
 }
 
 void advisor_point_at_step(struct advisor *a, struct finding *finding, uint32_t step)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "advise/advisor.h"
+#include "analysis/critical.h"
 
 static const double LEAST_SHARE = 0.05;
 /* An op that grew by this much more than the step did ran beside others, or itself. */
@@ -14,10 +15,9 @@ struct side_times {
     struct tally *types;
 };
 
-static struct side_times measure(struct advisor *a, const struct slice *slice)
+static struct side_times measure(struct advisor *a, const struct slice *slice, enum metric metric)
 {
-    struct side_times side = {slice->profile, advisor_site_values(slice, METRIC_MICROS),
-                              advisor_tally(a)};
+    struct side_times side = {slice->profile, advisor_site_values(slice, metric), advisor_tally(a)};
     for (uint32_t site = 1; site < side.profile->sites.n; site++)
         if (side.sites[site] > 0)
             tally_add(side.types, side.profile->sites.v[site].type, site, side.sites[site]);
@@ -62,7 +62,9 @@ static uint32_t site_of_gain(const struct side_times *after, const struct side_t
 static const char *type_label(struct advisor *a, const struct profile *p, str_id type)
 {
     const char *name = profile_text(p, type);
-    return strcmp(name, "ProfilerStep*") ? advisor_name(a, name) : "time outside ops";
+    bool is_outside =
+        !strcmp(name, "ProfilerStep*") || !strcmp(name, stand_in_names[STAND_IN_OVERHEAD]);
+    return is_outside ? "Python between ops" : advisor_name(a, name);
 }
 
 static void describe_gains(struct advisor *a, const struct side_times sides[SIDE_COUNT],
@@ -87,7 +89,12 @@ static void describe_gains(struct advisor *a, const struct side_times sides[SIDE
 struct growth growth_explain(struct advisor *a, const struct slice *after,
                              const struct slice *before, double change)
 {
-    struct side_times sides[SIDE_COUNT] = {measure(a, after), measure(a, before)};
+    /* A rank that waits for another has the same ops hidden behind its collectives, and a graph's
+     * path does not say which op kept a node from a thread. */
+    bool across_ranks = after->profile == before->profile && after->rank != before->rank;
+    enum metric metric =
+        across_ranks || a->profile->conventions.flat_ops ? METRIC_MICROS : METRIC_CRITICAL_MICROS;
+    struct side_times sides[SIDE_COUNT] = {measure(a, after, metric), measure(a, before, metric)};
     double least = LEAST_SHARE * fabs(change);
     struct tally *gains = find_gains(a, &sides[SIDE_MAIN], &sides[SIDE_BASE], least, false);
     struct tally *gone = find_gains(a, &sides[SIDE_BASE], &sides[SIDE_MAIN], least, true);

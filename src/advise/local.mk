@@ -3,13 +3,16 @@ libopscope_a_SOURCES += \
 	src/advise/advise.h \
 	src/advise/advisor.c \
 	src/advise/advisor.h \
+	src/advise/cause.c \
+	src/advise/cause.h \
 	src/advise/checkers.h \
+	src/advise/checkers/attention.c \
 	src/advise/checkers/communication.c \
 	src/advise/checkers/costliest.c \
-	src/advise/checkers/gap_cause.c \
+	src/advise/checkers/dispatch.c \
 	src/advise/checkers/graph.c \
 	src/advise/checkers/host_stalls.c \
-	src/advise/checkers/idle_device.c \
+	src/advise/checkers/host_work.c \
 	src/advise/checkers/kernels.c \
 	src/advise/checkers/memory.c \
 	src/advise/checkers/slow_steps.c \
@@ -18,7 +21,8 @@ libopscope_a_SOURCES += \
 	src/advise/checkers/torch_habits.c \
 	src/advise/findings.c \
 	src/advise/growth.c \
-	src/advise/idle.c \
 	src/advise/job.c \
 	src/advise/job.h \
+	src/advise/path.c \
+	src/advise/verdict.c \
 	src/advise/words.c

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "advise/advisor.h"
+#include "analysis/critical.h"
 #include "base/text.h"
 
 enum { LONGEST_NAME = 44, LONGEST_LABEL = 52 };
@@ -53,6 +54,10 @@ const char *advisor_name(struct advisor *a, const char *name)
 
 const char *advisor_type(struct advisor *a, uint32_t site)
 {
+    if (a->classes->sites[site] & CLASS(COMPILED_GRAPH))
+        return "the compiled graph";
+    if (advisor_is_type(a, site, stand_in_names[STAND_IN_OVERHEAD]))
+        return "Python between ops";
     return advisor_name(a, profile_text(a->profile, a->profile->sites.v[site].type));
 }
 
@@ -103,7 +108,7 @@ static const char *prefix_scopes(struct advisor *a, uint32_t place, const char *
     const struct trie *scopes = &a->profile->scopes;
     for (; place; place = scopes->nodes.v[place].parent) {
         const char *label = profile_text(a->profile, scopes->nodes.v[place].label);
-        if (is_plumbing(label))
+        if (is_plumbing(label) || (text_starts(label, "Pjit") && text_starts(tail, label)))
             continue;
         if (*tail && strlen(label) + strlen(tail) >= LONGEST_LABEL)
             return advisor_text(a, ".../%s", tail);
@@ -185,6 +190,48 @@ const char *advisor_line(struct advisor *a, uint32_t place)
     return advisor_text(
         a, "%s:%d%s%s", advisor_name(a, text_basename(profile_text(p, frame->file))), frame->line,
         frame->function ? ":" : "", advisor_name(a, profile_text(p, frame->function)));
+}
+
+bool advisor_is_user_scope(const struct advisor *a, uint32_t id, uint32_t place)
+{
+    const struct site *site = &a->profile->sites.v[id];
+    str_id label = a->profile->scopes.nodes.v[place].label;
+    bool is_own_row = place == site->place[VIEW_SCOPE] &&
+                      (!(a->site_classes[id] & CLASS(NO_OP)) || label == site->name);
+    const char *text = profile_text(a->profile, label);
+    class_set around = 0;
+    for (uint32_t at = place; at; at = a->profile->scopes.nodes.v[at].parent)
+        around |= op_class_of_text(a->classes, a->profile->scopes.nodes.v[at].label);
+    return !is_own_row && !is_plumbing(text) && *text != '(' && !(around & CLASS(COMPILE)) &&
+           !(op_class_of_text(a->classes, label) & (CLASS(GRAPH_GLUE) | CLASS(COMPILED_GRAPH)));
+}
+
+/* A frame has no site when the code view shows a compiler's stacks. It is then "$file.py:12 name".
+ */
+bool advisor_is_user_frame(struct advisor *a, const struct event *event)
+{
+    const char *name = profile_text(a->profile, event->name), *colon = strstr(name, ".py:");
+    uint32_t place = a->profile->sites.v[event->site].place[VIEW_CODE];
+    if (event->kind != EVENT_FRAME)
+        return false;
+    if (place || *name != '$' || !colon)
+        return place && advisor_user_place(a, place) == place;
+    char *file = xstrndup(name + 1, colon + strlen(".py") - name - 1);
+    bool is_library = profile_is_library_file(file);
+    free(file);
+    return !is_library;
+}
+
+const char *advisor_event(struct advisor *a, const struct event *event)
+{
+    const char *name = profile_text(a->profile, event->name), *space = strchr(name, ' ');
+    uint32_t place = a->profile->sites.v[event->site].place[VIEW_CODE];
+    if (event->kind == EVENT_FRAME && place)
+        return advisor_line(a, place);
+    if (*name == '$' && space && strstr(name, ".py:"))
+        return advisor_name(
+            a, advisor_text(a, "%.*s:%s", (int)(space - name - 1), name + 1, space + 1));
+    return advisor_name(a, name + (*name == '$'));
 }
 
 const char *advisor_where(struct advisor *a, uint32_t id)

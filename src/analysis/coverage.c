@@ -113,15 +113,25 @@ static bool has_class(const struct event *event, const void *context)
     return op_class_of_event(wish->known, event, wish->rank) & wish->classes;
 }
 
-static void cover_rank(const struct coverage *c, struct wish wish, picos *times)
+static struct sweep sweep_rank(const struct coverage *c, const struct wish *wish)
 {
-    struct sweep sweep = {.wanted = has_class, .context = &wish};
-    groups_each(track, &c->rank_tracks, wish.rank)
-        if (wish.known->tracks[*track] & wish.classes)
+    struct sweep sweep = {.wanted = has_class, .context = wish};
+    groups_each(track, &c->rank_tracks, wish->rank)
+        if (wish->known->tracks[*track] & wish->classes)
             sweep_add(&sweep, &c->profile->tracks.v[*track]);
-    if (!wish.rank)
+    if (!wish->rank)
         sweep_add(&sweep, &c->transfers);
-    coverage_measure(c, &sweep, wish.rank, times);
+    return sweep;
+}
+
+interval_vec coverage_intervals(const struct coverage *c, class_set classes, uint32_t rank)
+{
+    struct wish wish = {op_classes_of(c->profile), classes, rank};
+    struct sweep sweep = sweep_rank(c, &wish);
+    interval_vec all = {0};
+    for (struct interval next; sweep_next(&sweep, &next);)
+        vec_push(&all, next);
+    return all;
 }
 
 /* A TPU's op profile has totals and no events. Its ops ran one at a time, so their times add. */
@@ -145,8 +155,11 @@ static void *cover(const struct profile *p, uint64_t classes)
 {
     const struct coverage *c = coverage_of(p);
     picos *times = xcalloc(c->rows.n, sizeof *times);
-    for (uint32_t rank = 0; classes && rank < p->ranks.n; rank++)
-        cover_rank(c, (struct wish){op_classes_of(p), classes, rank}, times);
+    for (uint32_t rank = 0; classes && rank < p->ranks.n; rank++) {
+        struct wish wish = {op_classes_of(p), classes, rank};
+        struct sweep sweep = sweep_rank(c, &wish);
+        coverage_measure(c, &sweep, rank, times);
+    }
     if (!p->tracks.n)
         cover_by_totals(c, classes, times);
     return times;

@@ -16,6 +16,10 @@ struct coverage {
 const struct coverage *coverage_of(const struct profile *profile);
 /* For each row, the time covered by events with any of the classes. */
 const picos *coverage_times(const struct coverage *coverage, class_set classes);
+typedef VEC(struct interval) interval_vec;
+
+/* When they are under way on a rank, in order. The caller frees the vector. */
+interval_vec coverage_intervals(const struct coverage *coverage, class_set classes, uint32_t rank);
 /* Sets times[row], for each row of the device's rank, to the time that the device was working. */
 void coverage_busy(const struct coverage *coverage, uint32_t device, picos *times);
 /* Sets times[row], for each row of the rank, to the time that the sweep covers; and frees it. */

@@ -73,7 +73,7 @@ static const struct rule {
     {CLASS(OPTIMIZER), "^Optimizer.step#"},
     {CLASS(GARBAGE), "<built-in function collect>$|^$gc collect$|^Python GC|^gc.collect"},
     {CLASS(PROFILER), "^Activity Buffer Request|^Buffer Flush$|^Instrumentation$|^Resource$|"
-                      "): _transit_action$"},
+                      "): _transit_action$| start_trace$| stop_trace$"},
     {CLASS(START_UP),
      "^cuInit$|^cuModuleLoad|^cuLibraryLoad|^hipModuleLoad|^cuDevicePrimaryCtxRetain|"
      "^Runtime Triggered Module Loading|^Lazy Function Loading"},

@@ -56,7 +56,9 @@ enum op_class {
     /* The advisor gives each site one of these, or CLASS_ON_DEVICE. */
     CLASS_HOST_OP,
     CLASS_HOST_CALL,
-    CLASS_NO_OP, /* Python, or the framework, between ops */
+    CLASS_TINY,       /* with CLASS_HOST_OP: it does less work than it takes to call it */
+    CLASS_DEVICE_GAP, /* the device waits, and the host is not why */
+    CLASS_NO_OP,      /* Python, or the framework, between ops */
     CLASS_COUNT
 };
 

@@ -179,9 +179,9 @@ static bool put_advice(struct engine *engine, const struct query *query, FILE *o
     if (query->what_if[0])
         return error_usage(error, "advise is about the recording, and takes no what_if");
     struct advice *advice = advise(engine, query, NULL, error);
-    bool ok =
-        advice && (format == OUTPUT_NONE || write_advice(advice, MAX(format, OUTPUT_TABLE),
-                                                         print_width(&query->output), out, error));
+    bool ok = advice && (format == OUTPUT_NONE ||
+                         write_advice(advice, MAX(format, OUTPUT_TABLE),
+                                      print_width(&query->output), query->not_checked, out, error));
     if (advice)
         advice_free(advice);
     return ok;

@@ -133,10 +133,11 @@ char *profile_device_name(const struct profile *profile, uint32_t device)
 
 /* Profilers shorten paths: PyTorch's start at the package, and TensorFlow's Python tracer keeps the
  * base name alone. So libraries are known by folder, by package and by standard module. */
-bool profile_is_library(const struct profile *profile, const struct frame *frame)
+bool profile_is_library_file(const char *file)
 {
-    static const char *const folders[] = {"site-packages", "dist-packages", "/lib/python",
-                                          "/third_party/py/", "/tensorflow/python/"};
+    static const char *const folders[] = {
+        "site-packages",       "dist-packages",  "/lib/python",           "/third_party/py/",
+        "/tensorflow/python/", "torchinductor_", "__autograph_generated_"};
     static const char *const starts[] = {"<",
                                          "torch/",
                                          "torchvision/",
@@ -173,11 +174,7 @@ bool profile_is_library(const struct profile *profile, const struct frame *frame
                                          "execute.py",
                                          "polymorphic_function.py",
                                          "profiler_v2.py"};
-    const char *file = profile_text(profile, frame->file);
-    if (!*file)
-        return profile_text(profile, frame->function)[0] == '<'; /* <built-in ...> */
-    if ((*file == '<' && profile->has_exact_lines) || !strcmp(file, "<stdin>") ||
-        text_starts(file, "<ipython"))
+    if (!strcmp(file, "<stdin>") || text_starts(file, "<ipython"))
         return false;
     if (!strchr(file, '/') && text_ends(file, "_ops.py")) /* TensorFlow's gen_math_ops.py and kin */
         return text_starts(file, "gen_") || text_starts(file, "math_") ||
@@ -190,6 +187,14 @@ bool profile_is_library(const struct profile *profile, const struct frame *frame
         if (text_starts(file, starts[i]))
             return true;
     return false;
+}
+
+bool profile_is_library(const struct profile *profile, const struct frame *frame)
+{
+    const char *file = profile_text(profile, frame->file);
+    if (!*file)
+        return profile_text(profile, frame->function)[0] == '<'; /* <built-in ...> */
+    return !(*file == '<' && profile->has_exact_lines) && profile_is_library_file(file);
 }
 
 int64_t profile_world_size(const struct profile *profile)

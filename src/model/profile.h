@@ -386,3 +386,4 @@ void profile_site_types(const struct profile *profile, const struct site *site, 
 char *profile_device_name(const struct profile *profile, uint32_t device);
 /* Whether the frame is in a framework or the standard library rather than the user's code. */
 bool profile_is_library(const struct profile *profile, const struct frame *frame);
+bool profile_is_library_file(const char *file);

@@ -78,6 +78,7 @@ const struct option options[] = {
     {"peaks", OPTION_PEAKS, AT(peaks), "", NULL,
      "The devices' peak rates: a name, or such as bf16:312,memory:1555", NULL, NULL},
     FLAG(reverse, "Sort the other way round"),
+    FLAG(not_checked, "In advice, list the rules that lacked their evidence, and what to record"),
     FLAG(host_spans, "Add XSpace's annotations and other host spans to the scope view"),
     FLAG(fold_library, "Fold each run of library frames into one row of the code view"),
     FLAG(consumers, "List consumers rather than inputs in the graph view"),

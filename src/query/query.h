@@ -137,7 +137,7 @@ struct query {
     struct selection select;
     struct output output;
 
-    bool host_spans;
+    bool not_checked, host_spans;
     bool fold_library;
     bool consumers, references; /* the graph view */
     int op_detail, group_by;

@@ -9,10 +9,16 @@ enum { MARGIN = 10, LEAST_ROOM = 20, LONGEST_ROW = 100 };
 
 static const char *const severity_names[] = {"info", "moderate", "high"};
 
+static const char *const limit_names[LIMIT_COUNT] = {"host",   "input",         "compute",
+                                                     "memory", "communication", "rank"};
+
 static void put_json(const struct advice *advice, FILE *out)
 {
     struct json_writer w = {out, .spaced = true};
     json_open(&w, NULL, '{');
+    json_put_text(&w, "verdict", advice->verdict);
+    json_put_text(&w, "limit", advice->verdict ? limit_names[advice->limit] : NULL);
+    w.line_break = "\n";
     json_open(&w, "findings", '[');
     vec_each(f, &advice->findings) {
         json_open_line(&w, "\n");
@@ -53,24 +59,6 @@ static void describe_target(const struct finding *f, int room, struct buf *out)
     }
 }
 
-/* Appends the checkers that were skipped for the same reason as `first`, and the reason. Appends
- * nothing unless it is the first of them. */
-static void describe_skipped(const struct advice *advice, const struct skipped *first,
-                             struct buf *out)
-{
-    vec_each(other, &advice->skipped) {
-        if (strcmp(other->message, first->message) != 0)
-            continue;
-        if (other < first)
-            return;
-        if (other == first)
-            buf_printf(out, "%s (%s", first->message, first->checker);
-        else
-            buf_printf(out, ", %s", other->checker);
-    }
-    buf_putc(out, ')');
-}
-
 static void put_wrapped(FILE *out, const char *lead, const char *text, int width)
 {
     for (int margin = (int)strlen(lead); *text; lead = "") {
@@ -108,11 +96,16 @@ static void put_markdown_row(const struct finding *f, FILE *out)
 
 static void put_findings(const struct advice *advice, bool markdown, int width, FILE *out)
 {
-    if (!advice->findings.n) {
-        fputs("No findings.\n", out);
+    char *heading = advice_heading(advice);
+    if (markdown)
+        report_markdown(out, heading);
+    else
+        put_wrapped(out, "", heading, width);
+    fputs(markdown ? "\n" : "", out);
+    free(heading);
+    if (!advice->findings.n)
         return;
-    }
-    fputs(advice->findings.v->severity == SEVERITY_INFO ? "No alarms.\n\n" : "", out);
+    fputc('\n', out);
     fputs(markdown ? "| at stake | severity | checker | finding | see |\n"
                      "| ---: | --- | --- | --- | --- |\n"
                    : "at stake  severity  checker\n",
@@ -126,13 +119,11 @@ static void put_findings(const struct advice *advice, bool markdown, int width, 
     }
 }
 
-static void put_skipped(const struct advice *advice, bool markdown, int width, FILE *out)
+static void put_reasons(const struct advice *advice, bool markdown, int width, FILE *out)
 {
-    if (advice->skipped.n)
-        fprintf(out, "\nNot checked:\n%s", markdown ? "\n" : "");
     vec_each(skipped, &advice->skipped) {
         struct buf text = {0};
-        describe_skipped(advice, skipped, &text);
+        advice_describe_skipped(advice, skipped, &text);
         if (markdown && text.n) {
             fputs("- ", out);
             report_markdown(out, buf_text(&text));
@@ -144,8 +135,31 @@ static void put_skipped(const struct advice *advice, bool markdown, int width, F
     }
 }
 
-bool write_advice(const struct advice *advice, enum output_format format, int width, FILE *out,
-                  struct error *error)
+/* One line, unless the list is asked for. Markdown folds the list under that line. */
+static void put_skipped(const struct advice *advice, bool markdown, int width, bool lists,
+                        FILE *out)
+{
+    char *line = advice_skipped_line(advice);
+    if (!line)
+        return;
+    fputc('\n', out);
+    if (markdown) {
+        fprintf(out, "<details%s><summary>%s</summary>\n\n", lists ? " open" : "", line);
+        put_reasons(advice, markdown, width, out);
+        fputs("\n</details>\n", out);
+    } else if (lists) {
+        fputs("Not checked:\n", out);
+        put_reasons(advice, markdown, width, out);
+    } else {
+        char *text = xasprintf("%s --not_checked says what to record.", line);
+        put_wrapped(out, "", text, width);
+        free(text);
+    }
+    free(line);
+}
+
+bool write_advice(const struct advice *advice, enum output_format format, int width,
+                  bool lists_skipped, FILE *out, struct error *error)
 {
     if (format == OUTPUT_JSON) {
         put_json(advice, out);
@@ -154,6 +168,6 @@ bool write_advice(const struct advice *advice, enum output_format format, int wi
     if (format != OUTPUT_MARKDOWN && format > OUTPUT_TABLE)
         return error_usage(error, "advice is written as table, markdown or json");
     put_findings(advice, format == OUTPUT_MARKDOWN, width, out);
-    put_skipped(advice, format == OUTPUT_MARKDOWN, width, out);
+    put_skipped(advice, format == OUTPUT_MARKDOWN, width, lists_skipped, out);
     return true;
 }

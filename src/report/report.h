@@ -65,8 +65,8 @@ void write_info_json(const struct slice *slice, FILE *out);
 /* Writes the one-line verdict of a comparison's gate, and returns whether it is a regression. */
 bool write_verdict(const struct slice *slices, double percent, FILE *out);
 /* As a table of `width` cells (0 for no limit), as Markdown or as JSON. */
-bool write_advice(const struct advice *advice, enum output_format format, int width, FILE *out,
-                  struct error *error);
+bool write_advice(const struct advice *advice, enum output_format format, int width,
+                  bool lists_skipped, FILE *out, struct error *error);
 
 /* lines.c. `width` may be 0. */
 void write_costliest_lines(const struct slice *slice, enum metric metric, int width, FILE *out);

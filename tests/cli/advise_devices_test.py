@@ -2,7 +2,7 @@
 
 import harness
 from fixtures import advice, kineto as k, xspace as x
-from fixtures.advice import STEP, busy, launch, steps, typed
+from fixtures.advice import STEP, busy, device_bound, launch, steps, synchronize, typed
 
 TO_DEVICE = "Memcpy HtoD (Pageable -> Device)"
 AMPERE = {"name": "NVIDIA A100", "computeMajor": 8, "totalGlobalMem": 1_000_000}
@@ -17,129 +17,152 @@ def tpu(busy_micros, compute, bandwidth):
     return x.host([marker]) + x.plane("/device:TPU:0", [("XLA Ops", [op])], peaks)
 
 
+def paced(count, host, kernel, call=2, delay=0):
+    """Ops that take the host this long each, and whose kernels never queue. Then it waits."""
+    body = []
+    for n in range(count):
+        start, number = n * host, next(advice.correlations)
+        body += [
+            k.op("aten::add", start, host),
+            k.call(number, start + host - call, call),
+            k.kernel("add", number, start + host + delay, kernel),
+        ]
+    end = count * host + delay + kernel
+    return steps(body + [synchronize(count * host, end)], walls=[end])
+
+
 class Idleness(advice.Case):
+    def test_a_launch_bound_step_is_one_finding(self):
+        profile = paced(200, 40, 10)
+        says = ["200 kernels a step, of 10.0 us", "CUDA graph", "Assuming that"]
+        finding = self.fires("launch_overhead", profile, says=says)
+        self.assertAlmostEqual(finding["micros_at_stake"], 6010, delta=10)
+        self.assertEqual(self.alarms(profile), ["launch_overhead"])
+        self.assertEqual(self.advice(profile)["limit"], "host")
+
+    def test_a_cure_that_only_uncovers_the_device_is_no_alarm(self):
+        profile = paced(200, 40, 39)
+        self.fires("launch_overhead", profile, says=["gains little"], stake=0)
+
+    def test_launches_behind_a_queue_cost_nothing(self):
+        profile = steps(device_bound(*[("aten::mm", 100)] * 100))
+        self.assertEqual(self.alarms(profile), [])
+        self.assertEqual(self.advice(profile)["limit"], "compute")
+
     def test_low_utilization(self):
-        says = ["gpu:0", "busy 4.99 ms of 10.0 ms, 49.9%", "under 50%"]
-        self.fires("low_utilization", steps(busy(0, 4990)), says=says, stake=5010)
-        self.quiet("low_utilization", steps(busy(0, 5000)))
+        self.fires("low_utilization", paced(10, 400, 100), says=["gpu:0 waits for the host"])
+        self.quiet("low_utilization", steps(device_bound(("aten::mm", None))))
 
-    def test_overlapping_kernels_count_once(self):
-        self.fires("low_utilization", steps(busy(0, 3000) + busy(1000, 4000)), stake=6000)
-
-    def test_a_gpu_that_is_hardly_touched_is_left_out(self):
-        self.quiet("low_utilization", steps(busy(0, STEP) + busy(5, 10, device=1)))
-        self.fires(
-            "low_utilization", steps(busy(0, STEP) + busy(5, 1000, device=1)), says=["gpu:1"]
-        )
-
-    def launching(self, count, call, delay=0, period=100):
-        """Kernels that wait for their launch call and a delay, and then fill their period."""
-        body = busy(count * period, STEP) if count * period < STEP else []
-        for n in range(count):
-            start, number = n * period, next(advice.correlations)
-            body += [
-                k.op("aten::add", start, call),
-                k.call(number, start, call),
-                k.kernel("add", number, start + call + delay, period - call - delay),
-            ]
-        return steps(body)
-
-    def test_launch_overhead(self):
-        self.fires("launch_overhead", self.launching(31, 10), says=["3.10%"], stake=310)
-        self.quiet("launch_overhead", self.launching(30, 10))
-
-    def test_launches_that_explain_the_idleness_are_one_finding(self):
-        self.assertEqual(self.alarms(self.launching(200, 40, period=50)), ["launch_overhead"])
-
-    def test_launches_behind_a_full_queue_cost_nothing(self):
-        body = busy(0, 9000) + [k.call(10**6, 100, 5000), k.kernel("late", 10**6, 9200, 800)]
-        self.quiet("launch_overhead", steps(body))
-        self.quiet("slow_launch", steps(body))
+    def test_a_gpu_with_less_to_do(self):
+        body = device_bound(("aten::mm", None))
+        self.quiet("low_utilization", steps(busy(0, 5, device=1) + body))
+        uneven = steps(busy(0, 1000, device=1) + body)
+        self.fires("low_utilization", uneven, says=["gpu:1"], stake=0)
 
     def test_slow_launch(self):
-        self.fires(
-            "slow_launch", self.launching(3, 51), says=["over 50 us: 3", "aten::add (153 us)"]
-        )
-        self.quiet("slow_launch", self.launching(3, 50))
+        self.fires("slow_launch", paced(30, 100, 10, call=51), says=["aten::add"])
+        self.quiet("slow_launch", paced(30, 100, 10, call=50))
 
     def test_late_launch(self):
-        self.fires("slow_launch", self.launching(4, 1, 101, 200), says=["device: 4"], stake=404)
-        self.quiet("slow_launch", self.launching(4, 1, 100, 200))
+        def late(delay):
+            *host, kernel = launch("aten::mm", 0, 1000)
+            kernel["ts"] += delay
+            return steps([*host, kernel, synchronize(1, 1000 + delay)], walls=[1000 + delay])
 
-    def pausing(self, micros):
-        stack = [
-            k.frame("train.py(9): main", 0, STEP), k.frame("net.py(4): prepare", 2990, micros + 5)
-        ]
-        pause = [*stack, k.op("aten::cat", 3000, micros - 10)]
-        return steps(busy(0, 3000) + pause + busy(3000 + micros, STEP))
+        self.fires("unrecorded_work", late(101), says=["aten::mm", "late"], stake=0)
+        self.quiet("unrecorded_work", late(100))
+
+    def pausing(self, micros, *inside):
+        stack = [k.frame("train.py(9): main", 0, STEP), k.frame("net.py(4): prepare", 3000, micros)]
+        end = 3000 + micros
+        body = [*busy(0, 3000), synchronize(1, 3000), *busy(end, STEP), synchronize(end + 1, STEP)]
+        return steps(stack + body + list(inside))
 
     def test_idle_gaps(self):
-        says = ["gpu:0 idles for 2.00 ms", "aten::cat", "net.py:4:prepare < train.py:9:main"]
-        self.assertEqual(
-            self.fires("idle_gaps", self.pausing(2000), says=says, stake=2000)["step"], 1
-        )
-        self.assertEqual(self.fires("idle_gaps", self.pausing(201))["severity"], "info")
-        self.quiet("idle_gaps", self.pausing(200))
+        profile = self.pausing(2000, k.op("aten::cat", 3100, 1500))
+        says = ["net.py:4:prepare takes 20%", "under train.py:9:main", "mostly aten::cat"]
+        finding = self.fires("idle_gaps", profile, says=says, stake=2000)
+        self.assertEqual((finding["view"], finding["row"]), ("code", "net.py:4:prepare"))
+        self.assertEqual(self.alarms(profile), ["idle_gaps"])
+        self.quiet("idle_gaps", self.pausing(999))
 
-    def test_accelerators_that_idle_together_share_a_finding(self):
-        body = [k.op("aten::cat", 3000, 1900)]
-        for device in 0, 1:
-            body += busy(0, 3000, device) + busy(5000, STEP, device)
-        (finding,) = self.found("idle_gaps", steps(body))
-        self.assertIn("Likewise: gpu:1 (2.00 ms)", finding["message"])
+    def reading(self, ops):
+        """The host reads a value, and then takes this many ops of 100 us to give the GPU work."""
+        item = [k.op("aten::item", 1, 2999), synchronize(2, 3000, "cudaStreamSynchronize")]
+        body = [*busy(0, 3000), k.frame("train.py(20): log", 1, 2999), *item]
+        for start in range(3000, 3000 + 100 * ops, 100):
+            body += [k.op("aten::view", start, 99), *busy(start + 99, start + 100)]
+        end = 3000 + 100 * ops
+        return steps(body + busy(end, STEP) + [synchronize(end + 1, STEP)])
 
     def test_synchronization(self):
-        def reading(*calls):
-            item = [k.op("aten::item", 100, 3000), k.op("aten::_local_scalar_dense", 101, 2990)]
-            log = [k.frame("train.py(20): log", 99, 3100), *item, *calls]
-            return steps(busy(0, 3000) + log + busy(4000, STEP))
-
-        profile = reading(k.call(10**6, 110, 2900, "cudaStreamSynchronize"))
-        says = [".item() at train.py:20:log blocks the host for 2.90 ms"]
-        finding = self.fires("synchronization", profile, says=says, stake=1000)
+        says = [".item() at train.py:20:log"]
+        finding = self.fires("synchronization", self.reading(10), says=says)
+        self.assertAlmostEqual(finding["micros_at_stake"], 1000, delta=20)
         self.assertEqual((finding["view"], finding["row"]), ("code", "train.py:20:log"))
-        self.assertEqual(self.alarms(profile), ["synchronization"])
-        self.quiet("synchronization", reading())
+        self.assertEqual(self.alarms(self.reading(10)), ["synchronization"])
 
-    def test_the_profilers_own_last_wait_is_left_out(self):
-        events = busy(0, STEP) + [k.call(10**6, 10, STEP - 10, "cudaDeviceSynchronize")]
-        self.quiet("synchronization", k.trace(events))
+    def test_a_sync_on_a_busy_gpu_costs_nothing(self):
+        self.quiet("synchronization", self.reading(0))
 
-    def test_idle_between_ops(self):
-        self.fires("idle_between_ops", tpu(8900, 0.4, 0.4), says=["11%"], stake=1100)
-        self.quiet("idle_between_ops", tpu(9010, 0.4, 0.4))
-        self.quiet("idle_between_ops", tpu(8900, 0.51, 0.4))
+    def test_start_up_and_the_profiler_are_no_fault(self):
+        def run(*more):
+            number = next(advice.correlations)
+            first = [k.op("aten::mm", 0, 8000), k.call(number, 0, 8000), *more]
+            return steps([*first, k.kernel("gemm", number, 8000, 2000), synchronize(8000, STEP)])
+
+        buffers = k.event("overhead", "Activity Buffer Request", 0, 8000, pid=-1, tid=0)
+        for checker, profile in ("start_up", run()), ("profiler_overhead", run(buffers)):
+            self.fires(checker, profile, says=["8.00 ms"], stake=0)
+            self.assertEqual(self.alarms(profile), [])
+
+    def test_kernels_that_were_never_recorded_blame_nothing(self):
+        result = self.advice(steps([k.call(n, 100 * n, 5) for n in range(1, 9)]))
+        self.assertIn("cannot say", result["verdict"])
+        self.assertFalse([f for f in result["findings"] if f["micros_at_stake"]])
+
+    def test_a_tpu_that_waits(self):
+        def run(name, second):
+            ops = [x.event(f"%{name}.1 = f32[8] {name}()", 0, 4000, f"{name}.1")]
+            ops += [x.event("%fusion.2 = f32[8] fusion()", second, STEP - second, "fusion.2")]
+            return x.plane("/device:TPU:0", [("XLA Ops", ops)])
+
+        self.fires("copy_wait", run("copy-done", 4000), says=["40%"], stake=4000)
+        self.assertEqual(self.advice(run("copy-done", 4000))["limit"], "compute")
+        self.fires("idle_between_ops", run("fusion", 6000), says=["20%"])
+        self.assertEqual(self.alarms(run("fusion", 4000)), [])
 
 
 class Kernels(advice.Case):
     def copying(self, count, micros):
-        copies = (
-            launch("aten::copy_", 100 * n, micros, TO_DEVICE, category="gpu_memcpy")
-            for n in range(count)
-        )
-        return steps(sum(copies, busy(2000, STEP)))
+        copy = ("aten::copy_", micros, TO_DEVICE, None, "gpu_memcpy")
+        return steps(device_bound(*[copy] * count, ("aten::mm", None)))
 
     def test_host_copies(self):
-        self.fires("host_copies", self.copying(1, 501), says=["5.01%", "Pin"], stake=501)
-        self.quiet("host_copies", self.copying(1, 500))
-        self.fires("host_copies", self.copying(11, 2), says=["11 copies a step"])
-        self.quiet("host_copies", self.copying(10, 2))
+        self.fires("host_copies", self.copying(1, 600), says=["6% of", "Pin"])
+        self.quiet("host_copies", self.copying(1, 499))
+        self.fires("host_copies", self.copying(11, 20), says=["11 copies a step"], stake=0)
+        self.quiet("host_copies", self.copying(10, 22))
+
+    def test_a_copy_that_compute_hides_is_no_finding(self):
+        *host, copy = launch("aten::copy_", 0, 5000, TO_DEVICE, category="gpu_memcpy")
+        body = [*host, {**copy, "tid": 8}, *busy(1, STEP), synchronize(2, STEP)]
+        self.quiet("host_copies", steps(body))
 
     def test_mixed_precision(self):
         def model(narrow, gpu=None):
-            wide = launch("aten::conv2d", 0, STEP - narrow, args=typed("float", [8, 8]))
-            half = launch("aten::mm", STEP - narrow, narrow, args=typed("c10::Half", [8, 8]))
-            return steps(wide + half, gpu=gpu)
+            wide = ("aten::conv2d", STEP - narrow, "conv", typed("float", [8, 8]))
+            half = ("aten::mm", narrow, "product", typed("c10::Half", [8, 8]))
+            return steps(device_bound(wide, half), gpu=gpu)
 
-        self.fires("mixed_precision", model(900), says=["9% of it is 16-bit"], stake=4550)
+        self.fires("mixed_precision", model(900), says=["16 bits halve that"], stake=4550)
         self.quiet("mixed_precision", model(1000))
         self.quiet("mixed_precision", model(900, {"computeMajor": 6}))
 
     def test_tf32_off(self):
         def model(kernel, gpu):
-            return steps(
-                launch("aten::mm", 0, STEP, kernel, typed("float", [8, 8], [8, 8])), gpu=gpu
-            )
+            product = ("aten::mm", None, kernel, typed("float", [8, 8], [8, 8]))
+            return steps(device_bound(product), gpu=gpu)
 
         self.fires("tf32_off", model("ampere_sgemm_128x64", AMPERE), stake=5000)
         self.assertEqual(self.alarms(model("ampere_sgemm_128x64", AMPERE)), ["tf32_off"])
@@ -147,17 +170,38 @@ class Kernels(advice.Case):
         self.quiet("tf32_off", model("volta_sgemm_128x64", {"computeMajor": 7}))
 
     def test_roofline(self):
-        self.fires("roofline", tpu(STEP, 0.71, 0.49), says=["Compute bound: 71%"])
-        self.fires("roofline", tpu(STEP, 0.1, 0.8), says=["Memory bound: 80%"], stake=3000)
+        self.fires("roofline", tpu(STEP, 0.71, 0.49), says=["Compute bound: 71%"], stake=0)
+        self.fires("roofline", tpu(STEP, 0.1, 0.8), says=["Memory bound: 80%"], stake=0)
         self.quiet("roofline", tpu(STEP, 0.69, 0.1))
         self.quiet("roofline", tpu(STEP, 0.8, 0.51))
 
+    def test_slow_kernels(self):
+        gpu = {**AMPERE, "name": "NVIDIA A100-SXM4-80GB"}
+
+        def model(side):
+            shapes = typed("c10::Half", [side, side], [side, side])
+            return steps(device_bound(("aten::mm", None, "hgemm", shapes)), gpu=gpu)
+
+        self.fires("slow_kernels", model(4096), says=["aten::mm, at 4.4", "reach half"])
+        self.quiet("slow_kernels", model(8192))
+
+    def test_unfused_elementwise(self):
+        def model(kernel, micros):
+            return steps(device_bound(("aten::mul", micros, kernel), ("aten::mm", None, "hgemm")))
+
+        eager = "void at::native::vectorized_elementwise_kernel<4, MulFunctor>(int)"
+        self.fires("unfused_elementwise", model(eager, 6000), says=["aten::mul"], stake=3000)
+        self.assertEqual(self.advice(model(eager, 6000))["limit"], "memory")
+        self.quiet("unfused_elementwise", model(eager, 3000))
+        self.quiet("unfused_elementwise", model("triton_poi_fused_mul_0", 6000))
+
     def test_layout_changes(self):
         def model(micros):
-            transpose = launch("aten::conv2d", 0, micros, "void cudnn::nchwToNhwcKernel<float>")
-            return steps(transpose + busy(micros, STEP))
+            transpose = ("aten::conv2d", micros, "void cudnn::nchwToNhwcKernel<float>")
+            return steps(device_bound(transpose, ("aten::conv2d", None)))
 
-        self.fires("layout_changes", model(1001), says=["channels-last"], stake=1001)
+        finding = self.fires("layout_changes", model(1100), says=["channels-last"])
+        self.assertAlmostEqual(finding["micros_at_stake"], 1100, delta=2)
         self.quiet("layout_changes", model(1000))
 
 
@@ -194,11 +238,10 @@ class Memory(advice.Case):
 class Patterns(advice.Case):
     def test_single_tensor_optimizer(self):
         def stepping(function):
-            return steps(
-                busy(0, 9000) + [k.frame(f"torch/optim/adam.py(3): {function}", 8500, 1000)]
-            )
+            loop = k.frame(f"torch/optim/adam.py(3): {function}", 9000, 1000)
+            return steps([*busy(0, 9000), synchronize(1, 9000), loop])
 
-        finding = self.fires("single_tensor_optimizer", stepping("_single_tensor_adam"), stake=500)
+        finding = self.fires("single_tensor_optimizer", stepping("_single_tensor_adam"), stake=750)
         self.assertEqual(finding["row"], "adam.py:3:_single_tensor_adam")
         self.quiet("single_tensor_optimizer", stepping("_multi_tensor_adam"))
 
@@ -218,9 +261,8 @@ class Patterns(advice.Case):
 
     def test_unaligned_matmul(self):
         def model(dtype, side):
-            return steps(
-                launch("aten::addmm", 0, STEP, args=typed(dtype, [3], [64, side], [side, 64]))
-            )
+            shapes = typed(dtype, [3], [64, side], [side, 64])
+            return steps(device_bound(("aten::addmm", None, "product", shapes)))
 
         self.fires("unaligned_matmul", model("c10::Half", 50257), says=["50257 in aten::addmm"])
         self.quiet("unaligned_matmul", model("c10::Half", 50264))
@@ -229,9 +271,10 @@ class Patterns(advice.Case):
     def test_host_fill(self):
         def moving(name):
             copy = launch("aten::copy_", 410, 50, TO_DEVICE, category="gpu_memcpy")
-            return steps([k.op(name, 0, 400), k.op("aten::to", 400, 100), *copy, *busy(500, STEP)])
+            rest = [*busy(500, STEP), synchronize(501, STEP)]
+            return steps([k.op(name, 0, 400), k.op("aten::to", 400, 100), *copy, *rest])
 
-        self.fires("host_fill", moving("aten::zeros"), says=["aten::zeros"], stake=500)
+        self.fires("host_fill", moving("aten::zeros"), says=["aten::zeros", "5% of"])
         self.quiet("host_fill", moving("aten::stack"))
 
     def test_gradients_zeroed(self):

@@ -30,7 +30,7 @@ class Report(advice.Case):
             "row": LOADER,
             "step": None,
         }
-        self.assertIn("40% of the step (high above 20%)", result["findings"][0].pop("message")[:75])
+        self.assertIn("40% of the step (limit 5%)", result["findings"][0].pop("message")[:75])
         self.assertEqual(result["findings"][0], expected)
 
     def test_what_to_record(self):
@@ -43,9 +43,12 @@ class Report(advice.Case):
 
     def test_table(self):
         text = self.opscope("advise", self.starved()).stdout
-        self.assertEqual(text.splitlines()[1].split(), ["4.00", "ms", "high", "input_wait"])
+        self.assertEqual(text.splitlines()[3].split(), ["4.00", "ms", "high", "input_wait"])
         self.assertIn(f"See: op view, {LOADER}\n", text)
-        self.assertEqual(text.count("ProfilerActivity.CUDA"), 1)
+        self.assertRegex(text, r"^Input limits the step: 40% of its 10.0 ms, and compute takes 60%")
+        self.assertRegex(text, r"\nNot checked: [^\n]*no GPU work[^\n]*--not_checked[^\n]*\n$")
+        opened = self.opscope("advise", self.starved(), "--not_checked").stdout
+        self.assertEqual(opened.count("ProfilerActivity.CUDA"), 1)
         self.assertNotIn("\x1b", text)
 
     def test_the_table_fits_the_terminal(self):
@@ -63,6 +66,7 @@ class Report(advice.Case):
     def test_markdown(self):
         text = self.opscope("advise", self.starved(), "--output=markdown").stdout
         self.assertIn("| 4.00 ms | high | input\\_wait | Waiting for input", text)
+        self.assertRegex(text, r"<details><summary>Not checked: .*</summary>\n\n- ")
         self.assertIn('a\\|b \\*"c"\\*', text)
 
     def test_long_kernel_names_are_shortened(self):
@@ -71,7 +75,7 @@ class Report(advice.Case):
         finding = self.fires("costliest_ops", profile, says=["op: at::native::reduce_kernel, 100%"])
         self.assertEqual(finding["row"], name)
 
-    def test_random_traces_keep_stakes_in_order_and_within_the_step(self):
+    def test_random_traces_keep_stakes_in_order_and_their_sum_within_the_step(self):
         names = [
             LOADER, "aten::sort", "aten::select", "gloo:all_reduce", "aten::item", "backend_compile"
         ]

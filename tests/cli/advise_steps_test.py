@@ -37,8 +37,10 @@ class Costliest(advice.Case):
         self.quiet("costliest_ops", steps([k.annotation("no op", 0, 100)]))
 
     def test_it_leads_when_there_is_no_alarm(self):
-        self.assertEqual(self.alarms(self.profile(1950)), [])
-        self.assertEqual(self.advice(self.profile(1950))["findings"][0]["checker"], "costliest_ops")
+        result = self.advice(steps([mm()]))
+        self.assertEqual([f["checker"] for f in result["findings"]], ["costliest_ops"])
+        verdict = "Compute on the CPU limits the step: 100% of its 10.0 ms."
+        self.assertEqual((result["verdict"], result["limit"]), (verdict, "compute"))
 
     def test_kernels_count_and_dispatch_does_not(self):
         body = [k.op("aten::view", 10, 9000), *launch("aten::mm", 0, STEP)]
@@ -60,23 +62,37 @@ class Input(advice.Case):
         return steps([k.annotation(name, 0, micros), k.op("aten::stack", 1, 100), mm(6000, 4000)])
 
     def test_waiting(self):
-        says = ["501 us, 5.01% of the step (limit 5%)", "num_workers"]
+        says = ["5.01% of the step (limit 5%)", "9.50 ms instead of 10.0 ms", "num_workers"]
         finding = self.fires("input_wait", self.waiting(501), says=says, stake=501)
         self.assertEqual((finding["severity"], finding["row"]), ("moderate", LOADER))
         self.assertEqual(self.fires("input_wait", self.waiting(2001))["severity"], "high")
         self.quiet("input_wait", self.waiting(500))
 
     def test_what_the_device_hides_is_no_wait(self):
-        self.quiet("input_wait", steps([k.annotation(LOADER, 5, 5000), *busy(0, STEP)]))
+        body = [*busy(0, STEP), k.annotation(LOADER, 5, 5000), advice.synchronize(5005, STEP)]
+        self.quiet("input_wait", steps(body))
 
     def test_tf_data(self):
         self.fires("input_wait", host_steps([("next:IteratorGetNext", 0, 3000)]), stake=3000)
         self.quiet("input_wait", host_steps([("Iterator::Root::Map", 0, 3000)]))
 
+    def test_tf_data_under_keras_has_no_op_that_waits(self):
+        waits = [x.event("Iterator::Root", 0, 4000), x.event("Iterator::Root::Prefetch", 1, 3998)]
+        lines = [
+            ("python", [x.event("train", 0, STEP, step_num=0)]),
+            ("tf_data_iterator_get_next/1", waits),
+            ("tf_data_private_threadpool/2", [x.event("parse:StringToNumber", 0, 3990)]),
+            ("tf_Compute/3", [x.event("a:MatMul", 4000, 6000)]),
+        ]
+        self.fires("input_wait", x.plane("/host:CPU", lines), says=["40%"], stake=4000)
+
     def test_a_starved_gpu_is_one_finding(self):
-        profile = steps([k.annotation(SERIAL_LOADER, 0, 8000), *busy(8000, STEP)])
+        waiting = k.annotation(SERIAL_LOADER, 0, 8000)
+        profile = steps([waiting, *busy(8000, STEP), advice.synchronize(8001, STEP)])
         self.assertEqual(self.alarms(profile), ["input_wait"])
-        self.fires("input_wait", profile, says=["gpu:0 idle, busy only 20%"], stake=8000)
+        self.fires("input_wait", profile, says=["set num_workers"], stake=8000)
+        verdict = "Input limits the step: 80% of its 10.0 ms, and gpu:0 is busy for 20%."
+        self.assertEqual(self.advice(profile)["verdict"], verdict)
         self.quiet("idle_gaps", profile)
         self.quiet("serial_loader", profile)
 
@@ -87,7 +103,7 @@ class Input(advice.Case):
 
 class Pace(advice.Case):
     def run_of(self, *walls):
-        bodies = [[mm(0, 5000), k.op("aten::copy_", 5000, wall - 9000)] for wall in walls]
+        bodies = [[mm(0, 5000), k.op("aten::copy_", 5000, wall - 5000)] for wall in walls]
         return steps(*bodies, walls=walls)
 
     def test_slow_step(self):
@@ -101,6 +117,17 @@ class Pace(advice.Case):
         self.assertEqual(self.alarms(profile, args=compared), ["regression"])
         self.quiet("slow_step", self.run_of(STEP, STEP, 15_000, STEP))
 
+    def test_a_step_is_compared_with_its_own_kind(self):
+        def step(name):
+            return [mm(), k.annotation(name, STEP, STEP), k.op("aten::add_", STEP, STEP)]
+
+        def run(name):
+            bodies = [[mm()], [mm()], step(name)] * 2
+            return steps(*bodies, walls=[STEP, STEP, 2 * STEP] * 2)
+
+        self.quiet("slow_step", run("Optimizer.step#SGD.step"))
+        self.fires("slow_step", run("evaluate"), says=["worst of 2"])
+
     def test_warm_up(self):
         profile = self.run_of(20_001, STEP, STEP)
         self.fires("warm_up", profile, says=["leave it out of averages"])
@@ -108,18 +135,23 @@ class Pace(advice.Case):
         self.quiet("warm_up", self.run_of(20_000, STEP, STEP))
 
     def test_compilation(self):
-        work, compiles = ("a:MatMul", 5000, 100), ("backend_compile", 0, 3000)
+        work, compiles = ("a:MatMul", 3000, 7000), ("backend_compile", 0, 3000)
         self.fires(
             "compilation", host_steps([compiles, work], [work]), says=["warm-up"], stake=1500
         )
         self.fires(
             "compilation", host_steps(*[[compiles, work]] * 2), says=["recurs in 2", "shapes"]
         )
-        self.quiet("compilation", host_steps([("backend_compile", 0, 100), work]))
+        later = host_steps([work], [compiles, work])
+        again = self.fires("compilation", later, says=["Recompiling"])
+        self.assertEqual(again["step"], 1)
+        self.assertNotIn("warm-up", again["message"])
+        brief = [("backend_compile", 0, 100), ("a:MatMul", 100, 9900)]
+        self.quiet("compilation", host_steps(brief))
 
     def test_regression(self):
         def run(wall, op):
-            return steps(*[[mm(0, 4000), k.op(op, 4000, wall - 9000)]] * 3, walls=[wall] * 3)
+            return steps(*[[mm(0, 9000), k.op(op, 9000, wall - 9000)]] * 3, walls=[wall] * 3)
 
         base = ["--base", self.write("base.json", run(STEP, "aten::tanh"))]
         says = ["up 20%", "aten::gelu grew most (+3.00 ms, new)", "Gone: aten::tanh (-1.00 ms)"]
@@ -132,7 +164,7 @@ class Pace(advice.Case):
         )
         sorting = run(20_000, "aten::sort")
         self.assertEqual(self.alarms(sorting, args=base), ["regression"])
-        self.fires("regression", sorting, args=base, says=["data shuffling"])
+        self.fires("regression", sorting, args=base, says=["Data shuffling"])
 
     def test_a_change_within_the_noise_is_no_regression(self):
         base = ["--base", self.write("base.json", self.run_of(9500, 14_000, 9500))]
@@ -144,16 +176,16 @@ class Pace(advice.Case):
 class Ops(advice.Case):
     def test_debug_output(self):
         work = ("a:MatMul", 5000, 100)
-        self.fires("debug_output", host_steps([("debug_print", 0, 500), work]), stake=500)
-        self.quiet("debug_output", host_steps([("debug_print", 0, 499), work]))
+        self.fires("debug_output", host_steps([("debug_print", 0, 501), work]), stake=501)
+        self.quiet("debug_output", host_steps([("debug_print", 0, 500), work]))
 
     def test_data_shuffling(self):
         def sorting(micros):
             return steps([k.frame("a.py(3): gate", 0, 5000), k.op("aten::sort", 1, micros)])
 
-        says = ["aten::sort at a.py:3:gate takes 30% of the step"]
-        self.fires("data_shuffling", sorting(3000), says=says, stake=3000)
-        self.quiet("data_shuffling", sorting(2999))
+        says = ["(aten::sort at a.py:3:gate) takes 31% of the step"]
+        self.fires("data_shuffling", sorting(3100), says=says, stake=3100)
+        self.quiet("data_shuffling", sorting(3000))
 
     def test_the_demo(self):
         first, second = self.json("advise", "--demo=tfprof")["findings"][:2]
@@ -182,24 +214,26 @@ class Ranks(advice.Case):
         def host(wait):
             return host_steps([("a:MatMul", 0, STEP - wait), ("barrier-cores", STEP - wait, wait)])
 
-        self.assertNotIn("last", self.fires("barrier_wait", host(1000), stake=1000)["message"])
+        self.assertNotIn("last", self.fires("barrier_wait", host(1001), stake=1001)["message"])
         says = ["rank 2 (file2) comes last"]
         self.fires("barrier_wait", host(4000), host(4001), host(10), says=says)
-        self.quiet("barrier_wait", host(999))
+        self.quiet("barrier_wait", host(1000))
 
     def reducing(self, start, length, compute_end):
-        return steps(busy(0, compute_end) + launch("nccl:all_reduce", start, length, "ncclKernel"))
+        *host, kernel = launch("nccl:all_reduce", 1, length, "ncclKernel")
+        kernel.update(ts=k.EPOCH + start, tid=8)
+        end = max(compute_end, start + length)
+        body = [*busy(0, compute_end), *host, kernel, advice.synchronize(2, end)]
+        return steps(body, walls=[end])
 
     def test_exposed_communication(self):
         checker = "exposed_communication"
-        finding = self.fires(checker, self.reducing(7000, 2501, 9000), says=["5.01%"], stake=501)
+        finding = self.fires(checker, self.reducing(9000, 1000, 9000), says=["10%"], stake=1000)
         self.assertEqual(finding["row"], "nccl:all_reduce")
-        self.quiet(checker, self.reducing(7000, 2500, 9000))
-        self.fires(checker, self.reducing(8400, 1000, 9000), says=["only 60%"], stake=400)
-        self.quiet(checker, self.reducing(8290, 1000, 9000))
+        self.quiet(checker, self.reducing(9500, 500, 9500))
 
     def test_hidden_communication(self):
-        self.fires("communication", self.reducing(100, 301, STEP), says=["3.01%", "hides 100%"])
+        self.fires("communication", self.reducing(100, 301, STEP), says=["3.01%"], stake=0)
         self.quiet("communication", self.reducing(100, 300, STEP))
         self.quiet("communication", self.reducing(7000, 3000, 7000))
 
@@ -222,7 +256,7 @@ class Graphs(advice.Case):
 
         says = ["ps/task:1/cpu:0 to worker/task:0/cpu:0", "latency 40.0 us", "bandwidth 500 MB/s"]
         self.fires("transfers", run(2000), says=says, stake=2000)
-        self.assertEqual(self.alarms(run(500)), [])
+        self.assertNotIn("transfers", self.alarms(run(500)))
         self.quiet("transfers", tf.step(0))
 
     def test_critical_path(self):

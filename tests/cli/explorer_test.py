@@ -175,6 +175,13 @@ class Panes(ExplorerCase):
         self.assertIn("TopKV2", self.cursor(DEMO, "Ga", ENTER))
         self.assertIn("step 5 vs", self.screen(DEMO, "aj", ENTER))
 
+    def test_advice_has_a_verdict_and_folds_what_was_not_checked(self):
+        folded, opened = self.screens(DEMO, ["aG"], [ENTER, "G"])
+        self.assertIn("Compute on the CPU limits the step", folded)
+        self.assertRegex(folded, "▸ +Not checked: no accelerator work")
+        self.assertNotIn("slow_kernels", folded)
+        self.assertIn("slow_kernels", opened)
+
     def test_details_show_source_with_times(self):
         self.write("elsewhere/src/net.py", "\ufeffone\r\ntwo\r\nthree\r\n\ty = x @ w\r\n")
         self.assertIn("not found here", self.screen(MODEL, "i"))
@@ -196,7 +203,9 @@ class Panes(ExplorerCase):
         self.assertNotIn("─ Details", self.screen(DEMO, "ai", ESCAPE, "q"))
 
     def test_a_finding_about_a_moment_is_marked_on_the_timeline(self):
-        screen = self.screen(TRACE, "a", ENTER, "q")
+        ops = [kineto.op("aten::mm", 0, 100), kineto.op("aten::relu", 900, 100)]
+        self.write("pause.json", kineto.trace([kineto.step(1, 0, 1000), *ops]))
+        screen = self.screen(["pause.json"], "a", ENTER, "q")
         self.assertRegex(screen, r"finding: [\d.]+ us +▂+")
 
     def test_timeline_opens_on_something_in_sight(self):

@@ -66,8 +66,8 @@ void fuzz_advise(struct engine *engine, const struct query *query)
         fuzz_check_error(&error);
         return;
     }
-    write_advice(advice, OUTPUT_TABLE, 80, fuzz_sink, &error);
-    write_advice(advice, OUTPUT_JSON, 0, fuzz_sink, &error);
+    write_advice(advice, OUTPUT_TABLE, 80, true, fuzz_sink, &error);
+    write_advice(advice, OUTPUT_JSON, 0, true, fuzz_sink, &error);
     advice_free(advice);
 }
 

@@ -113,8 +113,7 @@ static void cancelling_gives_no_advice(void **state)
     query_init(&query, DIALECT_NATIVE);
     atomic_bool cancel = false;
     struct advice *advice = advise(engine, &query, &cancel, &error);
-    assert_string_equal(advice->findings.v->checker, "low_utilization");
-    assert_int_equal(advice->findings.v->target, TARGET_MOMENT);
+    assert_int_equal(advice->idlest, 1);
     advice_free(advice);
     cancel = true;
     assert_null(advise(engine, &query, &cancel, &error));

@@ -2,24 +2,6 @@
 #include "advise/checkers.h"
 
 /* Collectives: those that hold the step up, and those that compute hides. */
-static const double MODERATE = 0.03, HIGH = 0.15, EXPOSED = 0.05, LEAST_OVERLAP = 0.7;
-
-/* The part of the mean wait that a straggler's finding already stands for. */
-static double straggling(struct advisor *a)
-{
-    if (!advisor_alarm(a, "straggler"))
-        return 0;
-    picos *leads = advisor_array(a, a->profile->steps.n, sizeof *leads);
-    vec_each(row, a->steps)
-        leads[row->step] = MAX(leads[row->step], row->lead);
-    double sum = 0;
-    vec_each(index, &a->rows) {
-        const struct breakdown *row = &a->steps->v[*index];
-        sum += row->straggler ? 0 : (double)MIN(leads[row->step], row->parts[PART_COMMUNICATION]);
-    }
-    return advisor_per_step(a, sum);
-}
-
 /* The op around a collective's kernel has the name that the user knows. */
 static uint32_t costliest_collective(const struct advisor *a)
 {
@@ -37,74 +19,86 @@ static uint32_t costliest_collective(const struct advisor *a)
     return best;
 }
 
-static void report(struct advisor *a, enum severity severity, double stake, const char *figures,
-                   const char *advice)
+static double judge_collective(const struct advisor *a, uint32_t site, const void *context)
 {
-    uint32_t site = costliest_collective(a);
-    const char *most = site ? advisor_text(a, " Most is %s.", advisor_type(a, site)) : "";
-    struct finding *finding = advisor_add(a, severity, stake, "%s%s %s", figures, most, advice);
-    advisor_point_at_type(a, finding, site);
+    (void)context;
+    class_set classes = a->site_classes[site];
+    return classes & CLASS(COLLECTIVE) &&
+           (!a->accelerators.n || classes & (CLASS(ON_DEVICE) | CLASS(HOST_COLLECTIVE)));
+}
+
+static void point_at_collective(struct advisor *a, struct finding *finding)
+{
+    advisor_point_at_type(a, finding, costliest_collective(a));
     advisor_point_at_longest(a, finding, CLASS(COLLECTIVE));
+}
+
+/* The other ranks spend a straggler's lead in collectives, where it is a symptom. */
+static void leave_to_straggler(struct advisor *a, struct cause *c)
+{
+    const struct finding *straggler = advisor_alarm(a, "straggler");
+    double others = a->slices[SIDE_MAIN].rank == RANK_ALL ? 1 - 1 / (double)a->profile->ranks.n : 1;
+    double waiting = straggler ? MIN(others * straggler->stake, c->time) : 0;
+    for (uint32_t site = 1; waiting > 0 && site < a->profile->sites.n; site++)
+        c->shares[site] *= (float)(1 - waiting / c->time);
+    c->time -= waiting;
+    a->limits[LIMIT_COMMUNICATION] -= waiting;
+    a->limits[LIMIT_RANK] += waiting;
 }
 
 void check_exposed_communication(struct advisor *a)
 {
-    double time = advisor_time(a, CLASS(COLLECTIVE)), exposed = advisor_stall(a, CLASS(COLLECTIVE));
-    double hidden = 1 - ratio(exposed, time), own = exposed - straggling(a);
-    double share = advisor_share(a, own);
-    const char *overlap = advisor_percent(a, hidden), *figures;
-    if (share > EXPOSED)
-        figures = advisor_text(
-            a, "Communication holds up %s%s. It takes %s, of which compute hides %s.",
-            advisor_graded(a, own, EXPOSED, HIGH), own < exposed ? ", besides the straggler" : "",
-            units_time(time).text, overlap);
-    else if (hidden < LEAST_OVERLAP && advisor_share(a, time) > MODERATE &&
-             !advisor_alarm(a, "straggler"))
-        figures = advisor_text(
-            a, "Compute hides only %s of communication (low under %g%%), which takes %s.", overlap,
-            100 * LEAST_OVERLAP, advisor_portion(a, time));
-    else
-        return;
-    /* A collective's kernel keeps its device busy, but a collective on the host does not. */
-    const char *idle = a->classes->any & CLASS(HOST_COLLECTIVE) ? idle_claim(a, exposed) : "";
-    report(a, advisor_grade(share, 0, HIGH), own, advisor_text(a, "%s%s", figures, idle),
-           "Overlap it with compute, or accumulate or compress gradients.");
+    static const struct rule rule = {.limit = 0.05, .high = 0.15};
+    struct cause c = cause_new(a, LIMIT_COMMUNICATION);
+    cause_take_sites(a, &c, judge_collective, NULL);
+    cause_take_during(a, &c, a->accelerators.n ? CLASS(HOST_COLLECTIVE) : CLASS(COLLECTIVE),
+                      CLASS(NO_OP));
+    leave_to_straggler(a, &c);
+    uint32_t site = costliest_collective(a);
+    bool through_host = a->accelerators.n && a->classes->sites[site] & CLASS(HOST_COLLECTIVE);
+    struct finding *finding = cause_report(
+        a, &c, &rule, "Communication that no compute hides takes",
+        site ? advisor_text(a, ", most in %s", advisor_type(a, site)) : "",
+        through_host ? "It goes through the host, so try the NCCL backend first."
+                     : "Overlap it with compute, or accumulate or compress gradients.");
+    if (finding)
+        point_at_collective(a, finding);
 }
 
 void check_communication(struct advisor *a)
 {
-    double time = advisor_time(a, CLASS(COLLECTIVE)), exposed = advisor_stall(a, CLASS(COLLECTIVE));
-    double share = advisor_share(a, time);
-    if (share <= MODERATE || advisor_alarm(a, "exposed_communication") ||
-        advisor_alarm(a, "straggler"))
+    const double limit = 0.03;
+    double time = advisor_time(a, CLASS(COLLECTIVE)), exposed = a->limits[LIMIT_COMMUNICATION];
+    if (advisor_share(a, time) <= limit || advisor_finding(a, "exposed_communication") ||
+        advisor_finding(a, "warm_up") || advisor_finding(a, "straggler"))
         return;
-    const char *figures = advisor_text(a, "Communication takes %s, but compute hides %s of it.",
-                                       advisor_graded(a, time, MODERATE, HIGH),
-                                       advisor_percent(a, 1 - exposed / time));
-    report(a, share > HIGH ? SEVERITY_MODERATE : SEVERITY_INFO, exposed, figures,
-           "It will show once compute gets faster: then accumulate or compress gradients.");
+    struct finding *finding = advisor_add(a, SEVERITY_INFO, 0,
+                                          "Communication takes %s (limit %g%%), but other work "
+                                          "hides %s of it. It will show once that gets faster.",
+                                          advisor_portion(a, time), 100 * limit,
+                                          advisor_percent(a, MAX(1 - exposed / time, 0)));
+    finding->time = exposed;
+    point_at_collective(a, finding);
 }
 
 /* Slow ways to train on several GPUs. */
 void check_data_parallel(struct advisor *a)
 {
-    bool wrapped = advisor_time(a, CLASS(DATA_PARALLEL)) > 0;
-    class_set class = wrapped ? CLASS(DATA_PARALLEL) : CLASS(HOST_COLLECTIVE);
-    double time = advisor_time(a, class);
-    if (time <= 0)
+    static const struct rule rule = {0.1, 0.25, 0.5, "a process for each GPU halves that", true};
+    const char *cure = "Use DistributedDataParallel with the NCCL backend.";
+    struct cause c = cause_new(a, LIMIT_HOST);
+    cause_take_during(a, &c, CLASS(DATA_PARALLEL), CLASSES_HOST);
+    bool wrapped = a->classes->any & CLASS(DATA_PARALLEL);
+    class_set classes = wrapped ? CLASS(DATA_PARALLEL) : CLASS(HOST_COLLECTIVE);
+    double time = advisor_time(a, classes);
+    if (cause_report(a, &c, &rule, "The host's work in DataParallel takes", "", cure) ||
+        time <= 0 || (!wrapped && advisor_finding(a, "exposed_communication")))
         return;
-    const char *advice = "Use DistributedDataParallel with the NCCL backend.";
-    struct finding *exposed = wrapped ? NULL : advisor_alarm(a, "exposed_communication");
-    if (exposed) {
-        advisor_extend(a, exposed, "It goes through the host, so try the NCCL backend first.");
-        return;
-    }
-    double stake = advisor_stall(a, class);
     struct finding *finding =
-        advisor_add(a, advisor_grade_pattern(a, stake), stake, "%s takes %s, %s. %s",
+        advisor_add(a, SEVERITY_INFO, 0, "%s takes %s, %s. %s",
                     wrapped ? "DataParallel.forward" : "Communication without NCCL",
-                    units_time(time).text, advisor_portion(a, time), advice);
-    advisor_point_at_longest(a, finding, class);
+                    units_time(time).text, advisor_portion(a, time), cure);
+    advisor_point_at_longest(a, finding, classes);
 }
 
 /* The latency and bandwidth of tensors sent between tasks. */
@@ -145,7 +139,9 @@ static void report_transfer(struct advisor *a, const struct tally *links)
     const char *details = "";
     vec_each(link, &links->entries)
         details = advisor_text(a, "%s%s", details, describe_link(a, link));
-    double stall = advisor_stall(a, CLASS(TRANSFER)), share = advisor_share(a, stall);
+    struct cause c = cause_new(a, LIMIT_COMMUNICATION);
+    cause_take_during(a, &c, CLASS(TRANSFER), CLASS(NO_OP) | CLASS(CONTAINER));
+    double stall = c.time, share = advisor_share(a, stall);
     struct finding *finding =
         advisor_add(a, advisor_grade(share, TRANSFER_MODERATE, TRANSFER_HIGH), stall,
                     "Transfers between tasks hold up %s.%s%s",

@@ -12,7 +12,8 @@ static bool counts_host(const struct advisor *a)
 
 static double cost(const struct advisor *a, uint32_t site)
 {
-    bool on_host = counts_host(a) && advisor_is_op(a, site);
+    bool on_host = counts_host(a) && a->site_classes[site] & CLASS(HOST_OP) &&
+                   !(a->site_classes[site] & (CLASS(BACKGROUND) | CLASS(INPUT) | CLASS(COMPILE)));
     return a->device_time[site] + (on_host ? a->host_time[site] : 0);
 }
 
@@ -58,8 +59,10 @@ void check_costliest_ops(struct advisor *a)
         if (cost(a, site) > 0)
             tally_add(types, a->profile->sites.v[site].type, site, cost(a, site));
     struct finding *finding = report(a, types, "op", advisor_type, 0, true);
-    if (finding)
+    if (finding) {
+        finding->time = MIN(types->entries.v->sum / a->accelerators_per_rank, a->wall);
         advisor_point_at_type(a, finding, types->entries.v->site);
+    }
 }
 
 static uint32_t line_of(struct advisor *a, uint32_t site)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "advise/checkers.h"
+#include "base/sort.h"
 #include "query/sums.h"
 
 /* Why the step is slower than the base's. */
@@ -36,63 +37,123 @@ void check_regression(struct advisor *a)
     advisor_point_at_type(a, finding, growth.site);
 }
 
-/* Steps that take much longer than the median, and the ops that grew in them. */
+/* Steps that take much longer than others of their kind. With gradient accumulation there are two
+ * kinds: those in which the optimizer runs, and the rest. */
 static const double WARM_UP_FACTOR = 2, HIGH = 0.2;
+enum { KINDS = 2 };
 
 struct pace {
-    picos *walls; /* for each step, on the rank under review; 0 if that did not take it */
-    picos *compiling;
-    struct slice median;
-    double usual; /* the median step's wall time */
+    double *walls, *left; /* for each step: its time, and what no cause has taken of it */
+    bool *optimizes;
+    uint32_t medians[KINDS]; /* steps, or 0 */
 };
+
+static int by_wall(const void *context, uint32_t a, uint32_t b)
+{
+    const double *walls = context;
+    return COMPARE(walls[a], walls[b]);
+}
 
 static struct pace measure_pace(struct advisor *a)
 {
-    const struct profile *p = a->profile;
-    const struct slice *slice = &a->slices[SIDE_MAIN];
-    struct pace pace = {.walls = advisor_array(a, p->steps.n, sizeof(picos)),
-                        .compiling = advisor_array(a, p->steps.n, sizeof(picos))};
-    const picos *compiling = coverage_times(a->coverage, CLASS(COMPILE));
-    vec_each(row, a->steps) {
-        if (!slice_has_rank(slice, row->rank))
-            continue;
-        pace.walls[row->step] = MAX(pace.walls[row->step], row->wall);
-        pace.compiling[row->step] = MAX(pace.compiling[row->step], compiling[row - a->steps->v]);
+    size_t count = a->profile->steps.n;
+    struct pace pace = {advisor_array(a, count, sizeof(double)),
+                        advisor_array(a, count, sizeof(double)),
+                        advisor_array(a, count, sizeof(bool)),
+                        {0}};
+    double ranks = (double)a->rows.n / (double)a->slices[SIDE_MAIN].steps;
+    vec_each(stint, &a->path) {
+        pace.walls[stint->step] += ratio((double)(stint->end - stint->start), ranks);
+        pace.left[stint->step] += ratio(stint_left(stint), ranks);
     }
-    struct error unused;
-    int64_t rank = slice->rank == RANK_ALL ? RANK_ALL : p->ranks.v[slice->rank].number;
-    if (slice_make(&pace.median, p, STEP_MEDIAN, rank, 0, &unused))
-        pace.usual = slice_wall(&pace.median);
+    const picos *optimizing = coverage_times(a->coverage, CLASS(OPTIMIZER));
+    vec_each(row, a->steps)
+        pace.optimizes[row->step] |= optimizing[row - a->steps->v] > 0;
+    for (int kind = 0; kind < KINDS; kind++) {
+        id_vec steps = {0};
+        for (uint32_t step = 1; step < count; step++)
+            if (pace.optimizes[step] == kind && pace.walls[step] > 0)
+                vec_push(&steps, step);
+        sort_ids(steps.v, steps.n, by_wall, pace.walls);
+        pace.medians[kind] = steps.n ? steps.v[(steps.n - 1) / 2] : 0;
+        vec_free(&steps);
+    }
     return pace;
 }
 
-/* Compiling has a finding of its own, and so has one step that is compared with a base. */
+static uint32_t median_for(const struct pace *pace, uint32_t step)
+{
+    return pace->medians[pace->optimizes[step]];
+}
+
+static double excess_of(const struct pace *pace, uint32_t step)
+{
+    return pace->left[step] - pace->left[median_for(pace, step)];
+}
+
+/* One step that is compared with a base has the regression's finding. */
 static bool is_slow(const struct advisor *a, const struct pace *pace, uint32_t step, double factor)
 {
     if (a->slices[SIDE_MAIN].steps == 1 && advisor_alarm(a, "regression"))
         return false;
-    picos compiling = advisor_alarm(a, "compilation") ? pace->compiling[step] : 0;
-    return pace->usual > 0 && slice_has_step(&a->slices[SIDE_MAIN], step) &&
-           (double)(pace->walls[step] - compiling) > factor * pace->usual;
+    return pace->walls[step] > 0 && slice_has_step(&a->slices[SIDE_MAIN], step) &&
+           excess_of(pace, step) > (factor - 1) * pace->walls[median_for(pace, step)];
 }
 
-static struct growth explain(struct advisor *a, const struct pace *pace, uint32_t step)
+/* Takes from the slow steps what each site has in them beyond its time in their medians. */
+static void take_excess(struct advisor *a, struct cause *c, const struct pace *pace,
+                        const id_vec *slow)
 {
-    struct slice one = {a->profile, step, step + 1, .rank = pace->median.rank, .steps = 1};
-    return growth_explain(a, &one, &pace->median, (double)pace->walls[step] - pace->usual);
+    size_t sites = a->profile->sites.n;
+    double *weights = advisor_array(a, a->profile->steps.n, sizeof *weights), wanted = 0, grown = 0;
+    double *in_slow = advisor_array(a, sites, sizeof *in_slow),
+           *growth = advisor_array(a, sites, sizeof *growth);
+    vec_each(step, slow) {
+        weights[*step] = 1;
+        weights[median_for(pace, *step)] -= 1;
+    }
+    vec_each(stint, &a->path) {
+        in_slow[stint->site] += weights[stint->step] > 0 ? stint_left(stint) : 0;
+        growth[stint->site] += weights[stint->step] * stint_left(stint);
+    }
+    for (size_t site = 0; site < sites; site++) {
+        wanted += growth[site];
+        grown += MAX(growth[site], 0);
+    }
+    vec_each(stint, &a->path)
+        if (weights[stint->step] > 0 && growth[stint->site] > 0)
+            cause_take_stint(a, c, stint,
+                             growth[stint->site] / in_slow[stint->site] * wanted / grown);
 }
 
-static void report(struct advisor *a, const struct pace *pace, uint32_t step, double factor,
-                   double excess, struct growth growth, const char *advice)
+static void report(struct advisor *a, const struct pace *pace, const id_vec *slow, double factor,
+                   const char *advice)
 {
-    double stake = excess / (double)a->slices[SIDE_MAIN].steps;
-    struct finding *finding =
-        advisor_add(a,
-                    factor < WARM_UP_FACTOR && advisor_share(a, stake) > HIGH ? SEVERITY_HIGH
-                                                                              : SEVERITY_MODERATE,
-                    stake, "Step %" PRId64 " takes %s, %.1f times the median (limit %g).%s %s",
-                    a->profile->steps.v[step].number, units_time((double)pace->walls[step]).text,
-                    (double)pace->walls[step] / pace->usual, factor, growth.text, advice);
+    uint32_t step = slow->v[0];
+    vec_each(other, slow)
+        step = excess_of(pace, *other) > excess_of(pace, step) ? *other : step;
+    struct cause c = cause_new(a, factor == WARM_UP_FACTOR ? LIMIT_EXCUSED : LIMIT_BY_SITE);
+    take_excess(a, &c, pace, slow);
+    uint32_t median = median_for(pace, step);
+    int32_t rank = a->slices[SIDE_MAIN].rank;
+    struct slice one = {a->profile, step, step + 1, .rank = rank, .steps = 1};
+    struct slice usual = {a->profile, median, median + 1, .rank = rank, .steps = 1};
+    struct growth growth = growth_explain(a, &one, &usual, pace->walls[step] - pace->walls[median]);
+    if (advice && growth.classes & CLASS(COLLECTIVE))
+        advice = "In the first step, a rank waits for those whose profilers start later: leave it "
+                 "out of averages.";
+    struct finding *finding = advisor_add(
+        a,
+        factor < WARM_UP_FACTOR && advisor_share(a, c.time) > HIGH ? SEVERITY_HIGH
+                                                                   : SEVERITY_MODERATE,
+        c.time, "Step %" PRId64 " takes %s, %.1f times the median (limit %g).%s %s%s",
+        a->profile->steps.v[step].number, units_time(pace->walls[step]).text,
+        pace->walls[step] / pace->walls[median], factor, growth.text,
+        slow->n > 1 ? advisor_text(a, "It is the worst of %zu slow steps. ", slow->n) : "",
+        advice
+            ? advice
+            : advisor_text(a, "Compare it with the median: --step=%" PRId64 " --base_step=median.",
+                           a->profile->steps.v[step].number));
     advisor_point_at_type(a, finding, growth.site);
     advisor_point_at_step(a, finding, step);
     finding->versus_median = true;
@@ -101,37 +162,20 @@ static void report(struct advisor *a, const struct pace *pace, uint32_t step, do
 void check_warm_up(struct advisor *a)
 {
     struct pace pace = measure_pace(a);
-    if (is_slow(a, &pace, 1, WARM_UP_FACTOR))
-        report(a, &pace, 1, WARM_UP_FACTOR, (double)pace.walls[1] - pace.usual,
-               explain(a, &pace, 1),
+    uint32_t first = 1;
+    if (is_slow(a, &pace, first, WARM_UP_FACTOR))
+        report(a, &pace, &(id_vec){&first, 1, 1}, WARM_UP_FACTOR,
                "As the first step it is likely warm-up: leave it out of averages.");
 }
 
 void check_slow_step(struct advisor *a)
 {
     struct pace pace = measure_pace(a);
-    uint32_t slowest = 0, count = 0;
-    double excess = 0;
-    for (uint32_t step = advisor_alarm(a, "warm_up") ? 2 : 1; step < a->profile->steps.n; step++) {
-        if (!is_slow(a, &pace, step, OUTLIER_FACTOR))
-            continue;
-        count++;
-        excess += (double)pace.walls[step] - pace.usual;
-        slowest = pace.walls[step] > pace.walls[slowest] ? step : slowest;
-    }
-    if (slowest) {
-        struct growth growth = explain(a, &pace, slowest);
-        const char *advice = advisor_text(
-            a, "%sCompare it with the median: --step=%" PRId64 " --base_step=median.",
-            count > 1 ? advisor_text(a, "It is the worst of %u slow steps. ", count) : "",
-            a->profile->steps.v[slowest].number);
-        struct finding *input =
-            growth.classes & CLASS(INPUT) ? advisor_alarm(a, "input_wait") : NULL;
-        if (input)
-            advisor_extend(a, input,
-                           advisor_text(a, "It is worst in step %" PRId64 ".",
-                                        a->profile->steps.v[slowest].number));
-        else
-            report(a, &pace, slowest, OUTLIER_FACTOR, excess, growth, advice);
-    }
+    id_vec slow = {0};
+    for (uint32_t step = 1; step < a->profile->steps.n; step++)
+        if (is_slow(a, &pace, step, OUTLIER_FACTOR))
+            vec_push(&slow, step);
+    if (slow.n)
+        report(a, &pace, &slow, OUTLIER_FACTOR, NULL);
+    vec_free(&slow);
 }

@@ -78,14 +78,10 @@ bool straggler_find(struct advisor *a, struct standing *worst)
 
 void check_barrier_wait(struct advisor *a)
 {
-    double time = advisor_time(a, CLASS(BARRIER)), share = advisor_share(a, time);
-    if (share < BARRIER)
-        return;
-    struct finding *finding =
-        advisor_add(a, advisor_grade(share, 0, HIGH), time,
-                    "Waiting at barriers takes %s. Balance work and input across hosts.",
-                    advisor_graded(a, time, BARRIER, HIGH));
-    advisor_point_at_longest(a, finding, CLASS(BARRIER));
+    const struct rule rule = {.limit = BARRIER, .high = HIGH};
+    struct cause c = cause_of_class(a, LIMIT_RANK, CLASS(BARRIER));
+    cause_report(a, &c, &rule, "Waiting at barriers takes", "",
+                 "Balance work and input across hosts.");
 }
 
 static const char *name_the_rest(struct advisor *a, const standing_vec *stragglers)

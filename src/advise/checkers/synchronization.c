@@ -1,8 +1,5 @@
-/* Traffic between the host and a device. */
+/* Traffic between the host and a device: calls that wait, and copies. */
 #include "advise/checkers.h"
-
-/* Calls that make the host wait for the device, and the places that make them. */
-static const double WORTH_LISTING = 0.01, MODERATE = 0.05, HIGH = 0.2;
 
 /* The profiler itself synchronizes once as it stops, outside any op. */
 static bool ends_recording(const struct advisor *a, const struct track *track,
@@ -16,40 +13,42 @@ static bool ends_recording(const struct advisor *a, const struct track *track,
     return true;
 }
 
+static class_set work_classes(const struct advisor *a, const struct event *call)
+{
+    const struct event *work = call->link ? profile_event(a->profile, call->link, NULL) : NULL;
+    return work ? op_class_of_text(a->classes, work->name) : 0;
+}
+
 /* A copy to the host waits for the stream too, unless it is asked not to. */
 static bool blocks(const struct advisor *a, const struct track *track, const struct event *call)
 {
-    if (call->kind != EVENT_CALL || !advisor_has_event(a, call))
+    if (call->kind != EVENT_CALL)
         return false;
     if (op_class_of_text(a->classes, call->name) & CLASS(SYNC))
         return !ends_recording(a, track, call);
-    if (!call->link)
-        return false;
-    const struct event *work = profile_event(a->profile, call->link, NULL);
-    return op_class_of_text(a->classes, work->name) & CLASS(TO_HOST) &&
-           event_end(work) <= event_end(call);
+    return work_classes(a, call) & CLASS(TO_HOST) &&
+           event_end(profile_event(a->profile, call->link, NULL)) <= event_end(call);
 }
 
-/* Blocked time by the op that the user called and by the line, or else the scope, that called it.
- */
-static struct tally *find_waits(struct advisor *a)
+/* The wait itself is for useful work. What it costs is the time until the device has work again,
+ * which the host would have spent while it waited. */
+static void take_refill(struct advisor *a, struct cause *c, uint32_t rank, const struct event *call)
 {
-    struct tally *waits = advisor_tally(a);
-    vec_each(track, &a->profile->tracks) {
-        if (!advisor_has_track(a, track, CLASS(SYNC) | CLASS(SCALAR_READ)))
-            continue;
-        vec_each(call, &track->events) {
-            if (!blocks(a, track, call))
-                continue;
-            uint32_t op = advisor_called_op(a, call->site);
-            const struct site *site = &a->profile->sites.v[op];
-            uint32_t line = advisor_user_place(a, site->place[VIEW_CODE]);
-            str_id name = site->flags & SITE_OP ? site->type : call->name;
-            uint64_t key = map_pair(name, line ? line : ~site->place[VIEW_SCOPE]);
-            tally_add(waits, key, op, advisor_per_step(a, (double)call->length));
-        }
+    struct stint *stint = advisor_stint_at(a, rank, call->start),
+                 *end = advisor_stint_at(a, rank, INT64_MAX);
+    double waited = 0;
+    for (; stint < end && stint->start < event_end(call); stint++)
+        if (a->site_classes[stint->site] & CLASS(ON_DEVICE))
+            waited += (double)(MIN(stint->end, event_end(call)) - MAX(stint->start, call->start));
+    if (waited > 0 || !(work_classes(a, call) & CLASS(TO_DEVICE)))
+        cause_take_between(a, c, rank, (struct interval){call->start, event_end(call)},
+                           CLASSES_HOST);
+    for (stint = advisor_stint_at(a, rank, event_end(call));
+         stint < end && waited > 0 && a->site_classes[stint->site] & CLASSES_HOST; stint++) {
+        double left = stint_left(stint);
+        cause_take_stint(a, c, stint, MIN(ratio(waited, left), 1));
+        waited -= left;
     }
-    return waits;
 }
 
 static const char *describe(struct advisor *a, const struct tally_entry *wait)
@@ -61,97 +60,114 @@ static const char *describe(struct advisor *a, const struct tally_entry *wait)
     return advisor_text(a, "%s%s", name, advisor_where(a, wait->site));
 }
 
-static bool is_worth_listing(const struct advisor *a, const struct tally_entry *wait)
+void check_synchronization(struct advisor *a)
 {
-    return a->inner_classes[wait->site] & CLASS(SCALAR_READ) ||
-           advisor_share(a, wait->sum) > WORTH_LISTING;
-}
-
-static void report(struct advisor *a, const struct tally *waits)
-{
+    static const struct rule rule = {.limit = 0.05, .high = 0.2, .is_pattern = true};
+    struct cause c = cause_new(a, LIMIT_HOST);
+    struct tally *waits =
+        advisor_tally(a); /* by the op that the user called, and its line or scope */
+    bool *is_wait = advisor_array(a, a->profile->sites.n, sizeof *is_wait);
+    double count = 0;
+    vec_each(track, &a->profile->tracks) {
+        if (!advisor_has_track(a, track, CLASS(SYNC) | CLASS(SCALAR_READ)))
+            continue;
+        vec_each(call, &track->events) {
+            double before = c.time;
+            if (!blocks(a, track, call))
+                continue;
+            is_wait[call->site] = true;
+            take_refill(a, &c, track->rank, call);
+            if (c.time == before)
+                continue;
+            uint32_t op = advisor_called_op(a, call->site);
+            const struct site *site = &a->profile->sites.v[op];
+            uint32_t line = advisor_user_place(a, site->place[VIEW_CODE]);
+            str_id name = site->flags & SITE_OP ? site->type : call->name;
+            tally_add(waits, map_pair(name, line ? line : ~site->place[VIEW_SCOPE]), op,
+                      c.time - before);
+            count++;
+        }
+    }
+    if (!cause_matters(a, &c, &rule))
+        return;
+    /* The cure removes the waits, and leaves the host's work to be hidden. */
+    for (uint32_t site = 1; site < a->profile->sites.n; site++)
+        c.shares[site] = is_wait[site] ? 1 : 0;
+    tally_rank(waits, LISTED);
     const struct tally_entry *top = waits->entries.v;
     const char *next = "";
-    for (size_t i = 1; i < waits->entries.n; i++)
-        next = advisor_join(
-            a, next, advisor_text(a, "%s (%s)", describe(a, &top[i]), units_time(top[i].sum).text));
-    /* The wait is mostly for useful work. What it costs is the idleness once the queue is dry. */
-    double stake = MIN(waits->sum, idle_unclaimed(a, a->accelerators.v));
-    enum severity severity = advisor_grade(advisor_share(a, stake), MODERATE, HIGH);
+    for (size_t i = 1; i < waits->entries.n && top[i].sum > top->sum / 10; i++)
+        next = advisor_join(a, next, describe(a, &top[i]));
     struct finding *finding =
-        advisor_add(a, severity, stake,
-                    "Synchronizing takes %s (limit %g%%): %s blocks the host for %s.%s Keep values "
-                    "on the device, and read them less often.",
-                    advisor_portion(a, waits->sum), 100 * MODERATE, describe(a, top),
-                    units_time(top->sum).text, advisor_sentence(a, "Next", next));
-    a->idle_claimed += finding->stake;
+        cause_report(a, &c, &rule, advisor_text(a, "Synchronizing in %s costs", describe(a, top)),
+                     advisor_text(a, ": the device runs dry at %s%s%s",
+                                  advisor_count(a, advisor_per_step(a, count), "wait", "waits"),
+                                  *next ? ", also in " : "", next),
+                     "Keep values on the device, and read them less often.");
     advisor_point_at_site(a, finding, top->site);
     advisor_point_at_line(a, finding, top->site,
                           advisor_user_place(a, a->profile->sites.v[top->site].place[VIEW_CODE]));
-    advisor_point_at_longest(a, finding, CLASS(SYNC));
 }
-
-void check_synchronization(struct advisor *a)
-{
-    struct tally *waits = find_waits(a);
-    bool matters = advisor_share(a, waits->sum) > MODERATE;
-    vec_keep(wait, &waits->entries, matters || is_worth_listing(a, wait));
-    tally_rank(waits, LISTED);
-    if (waits->entries.n)
-        report(a, waits);
-}
-
-/* Copies between the host's memory and the device's. */
-static const double COPY_MODERATE = 0.05, COPY_HIGH = 0.2, MANY = 10, MANY_MATTER = 0.01;
 
 struct copies {
     double to_device, to_host;
     bool pageable;
 };
 
-static struct copies count_copies(const struct advisor *a)
+/* A copy costs its own time, and that of its call, in which the host may stage it. */
+static void take_copies(struct advisor *a, struct cause *c, const struct track *track,
+                        struct copies *copies)
 {
-    struct copies copies = {0};
-    vec_each(track, &a->profile->tracks) {
-        if (!advisor_has_track(a, track, CLASSES_HOST_COPY))
+    vec_each(copy, &track->events) {
+        class_set classes =
+            copy->kind == EVENT_COPY ? op_class_of_event(a->classes, copy, track->rank) : 0;
+        if (!(classes & CLASSES_HOST_COPY) || !advisor_has_event(a, copy))
             continue;
-        vec_each(event, &track->events) {
-            if (event->kind != EVENT_COPY || !advisor_has_event(a, event))
-                continue;
-            class_set classes = op_class_of_event(a->classes, event, track->rank);
-            copies.to_device += (classes & CLASS(TO_DEVICE)) != 0;
-            copies.to_host += (classes & CLASS(TO_HOST)) != 0;
-            copies.pageable =
-                copies.pageable || strstr(profile_text(a->profile, event->name), "(Pageable");
-        }
+        *(classes & CLASS(TO_DEVICE) ? &copies->to_device : &copies->to_host) += 1;
+        copies->pageable =
+            copies->pageable || strstr(profile_text(a->profile, copy->name), "(Pageable");
+        const struct event *call = copy->link ? profile_event(a->profile, copy->link, NULL) : NULL;
+        if (call)
+            cause_take_between(a, c, track->rank, (struct interval){call->start, event_end(call)},
+                               CLASSES_HOST);
     }
-    return copies;
 }
 
-static const char *remedy(const struct advisor *a, const struct copies *copies)
+static const char *copy_cure(const struct advisor *a, const struct copies *copies)
 {
     if (copies->to_host > copies->to_device)
-        return a->profile->conventions.framework != FRAMEWORK_TORCH
-                   ? "Fetch fewer values from the device."
-                   : "Call .item() and .cpu() less often.";
+        return a->profile->conventions.framework == FRAMEWORK_TORCH
+                   ? "Call .item() and .cpu() less often."
+                   : "Fetch fewer values from the device.";
     return copies->pageable ? "Pin the host's memory, and copy with non_blocking=True."
                             : "Copy less, in fewer pieces, on a stream of its own.";
 }
 
 void check_host_copies(struct advisor *a)
 {
-    struct copies copies = count_copies(a);
+    const double many = 10;
+    struct cause c = cause_new(a, LIMIT_MEMORY);
+    struct copies copies = {0};
+    cause_take_class(a, &c, CLASSES_HOST_COPY);
+    vec_each(track, &a->profile->tracks)
+        if (advisor_has_track(a, track, CLASSES_HOST_COPY))
+            take_copies(a, &c, track, &copies);
     double count = advisor_per_step(a, copies.to_device + copies.to_host);
-    double time = advisor_time(a, CLASSES_HOST_COPY), share = advisor_share(a, time);
-    if (share <= COPY_MODERATE && count <= MANY)
-        return;
-    uint32_t site = advisor_costliest(a, CLASSES_HOST_COPY);
-    const char *where = advisor_where(a, site);
-    struct finding *finding = advisor_add(
-        a, advisor_grade(share, MANY_MATTER, COPY_HIGH), time,
-        "Host copies take %s (limit %g%%) in %s (limit %g): %s go to the device%s%s. %s",
-        advisor_portion(a, time), 100 * COPY_MODERATE, advisor_count(a, count, "copy", "copies"),
-        MANY, advisor_percent(a, ratio(copies.to_device, copies.to_device + copies.to_host)),
-        *where ? ", and most time is" : "", where, remedy(a, &copies));
-    advisor_point_at_site(a, finding, site);
-    advisor_point_at_longest(a, finding, CLASSES_HOST_COPY);
+    const struct rule rule = {.limit = 0.05, .high = 0.2, .is_pattern = count > many};
+    cause_report(
+        a, &c, &rule,
+        copies.to_host > copies.to_device ? "Copies to the host take" : "Copies to the device take",
+        advisor_text(a, "%s: %s", cause_where(a, &c), advisor_count(a, count, "copy", "copies")),
+        copy_cure(a, &copies));
+}
+
+void check_copy_wait(struct advisor *a)
+{
+    static const struct rule rule = {.limit = 0.1, .high = 0.25};
+    struct cause c = cause_new(a, LIMIT_MEMORY);
+    cause_take_class(a, &c, CLASS(COPY_WAIT));
+    cause_report(
+        a, &c, &rule, advisor_text(a, "Waiting for copies (%s) takes", cause_ops(a, &c)),
+        cause_where(a, &c),
+        "Offload less to the host's memory, or give the copies more compute to hide behind.");
 }

@@ -2,13 +2,15 @@
 #include "advise/checkers.h"
 #include "model/shapes.h"
 
-/* PyTorch ops that are wasteful because of the op that comes next. */
-/* The time that the pair wastes, or a negative number if it is no such pair. */
-typedef double (*pair_judge)(const struct advisor *a, const struct event *first,
-                             const struct event *second);
+static const struct rule HABIT = {.limit = 0.03, .high = 0.2, .is_pattern = true};
+
+/* Returns whether they are such a pair, and takes what they waste. */
+typedef bool pair_judge(struct advisor *a, struct cause *c, uint32_t rank,
+                        const struct event *first, const struct event *second);
 
 /* Batch norm counts its batches with an aten::add_ before it starts, which is passed over. */
-static struct tally *find_pairs(struct advisor *a, class_set classes, pair_judge judge)
+static struct tally *find_pairs(struct advisor *a, class_set classes, pair_judge *judge,
+                                struct cause *c)
 {
     struct tally *pairs = advisor_tally(a);
     vec_each(track, &a->profile->tracks) {
@@ -23,50 +25,55 @@ static struct tally *find_pairs(struct advisor *a, class_set classes, pair_judge
             if (i + 2 < ops.n && advisor_is_type(a, second->site, "aten::add_") &&
                 !shapes_any(a->profile, a->profile->sites.v[second->site].inputs))
                 second = &track->events.v[ops.v[i + 2]];
-            double waste = judge(a, first, second);
-            if (waste >= 0)
-                tally_add(pairs, 0, first->site, advisor_per_step(a, waste));
+            if (judge(a, c, track->rank, first, second))
+                tally_add(pairs, 0, first->site, advisor_per_step(a, (double)first->length));
         }
         vec_free(&ops);
     }
     return pairs;
 }
 
-static double judge_fill(const struct advisor *a, const struct event *fill,
-                         const struct event *move)
+static bool judge_fill(struct advisor *a, struct cause *c, uint32_t rank, const struct event *fill,
+                       const struct event *move)
 {
     bool on_host = !(a->inner_classes[fill->site] & CLASS(ON_DEVICE));
     bool moves = a->inner_classes[move->site] & CLASS(TO_DEVICE) &&
                  advisor_is_type(a, move->site, "aten::to");
     bool only_fills = a->classes->sites[fill->site] & CLASS(FILL);
-    return on_host && only_fills && moves ? (double)fill->length + (double)move->length : -1;
+    if (!on_host || !only_fills || !moves)
+        return false;
+    cause_take_between(a, c, rank, (struct interval){fill->start, event_end(move)},
+                       CLASSES_HOST | CLASS(TO_DEVICE));
+    return true;
 }
 
 void check_host_fill(struct advisor *a)
 {
-    struct tally *pairs = find_pairs(a, CLASS(FILL), judge_fill);
+    struct cause c = cause_new(a, LIMIT_HOST);
+    struct tally *pairs = find_pairs(a, CLASS(FILL), judge_fill, &c);
     vec_each(pair, &pairs->entries) {
-        struct finding *finding = advisor_add(
-            a, advisor_grade_pattern(a, pair->sum), pair->sum,
-            "Tensors filled on the host and then moved take %s: %s%s. Create them with device=.",
-            advisor_portion(a, pair->sum), advisor_type(a, pair->site),
-            advisor_where(a, pair->site));
-        advisor_point_at_site(a, finding, pair->site);
+        struct finding *finding = cause_report(
+            a, &c, &HABIT, "Tensors filled on the host and then moved take",
+            advisor_text(a, ": %s%s", advisor_type(a, pair->site), advisor_where(a, pair->site)),
+            "Create them with device=.");
+        if (finding)
+            advisor_point_at_site(a, finding, pair->site);
     }
 }
 
-static double judge_bias(const struct advisor *a, const struct event *conv,
-                         const struct event *norm)
+static bool judge_bias(struct advisor *a, struct cause *c, uint32_t rank, const struct event *conv,
+                       const struct event *norm)
 {
+    (void)c, (void)rank; /* a bias costs too little to tell from its convolution */
     const struct operand *bias = shapes_at(a->profile, a->profile->sites.v[conv->site].inputs, 2);
     bool is_pair = advisor_is_type(a, conv->site, "aten::conv2d") &&
                    advisor_is_type(a, norm->site, "aten::batch_norm");
-    return is_pair && bias && bias->rank ? (double)conv->length : -1;
+    return is_pair && bias && bias->rank;
 }
 
 void check_bias_before_norm(struct advisor *a)
 {
-    struct tally *pairs = find_pairs(a, CLASS(CONVOLUTION), judge_bias);
+    struct tally *pairs = find_pairs(a, CLASS(CONVOLUTION), judge_bias, NULL);
     vec_each(pair, &pairs->entries) {
         struct finding *finding = advisor_add(
             a, SEVERITY_INFO, 0,
@@ -79,51 +86,48 @@ void check_bias_before_norm(struct advisor *a)
     }
 }
 
-/* Slow habits of a PyTorch optimizer. */
-/* Without a GPU, the loop over tensors costs little until there are many. */
-static const double WORTH_LISTING_ON_HOST = 0.1;
+/* The host's overhead, as against the arithmetic that it may do. */
+static class_set overhead(const struct advisor *a)
+{
+    return a->accelerators.n ? CLASSES_HOST : CLASS(NO_OP) | CLASS(TINY);
+}
 
 void check_single_tensor_optimizer(struct advisor *a)
 {
-    double time = advisor_time(a, CLASS(SINGLE_TENSOR));
+    const struct rule rule = {a->accelerators.n ? 0.05 : 0.1, 0.2, 0.75,
+                              "one call for all saves three quarters", a->accelerators.n};
+    struct cause c = cause_new(a, LIMIT_HOST);
+    cause_take_during(a, &c, CLASS(SINGLE_TENSOR), overhead(a));
+    cause_report(a, &c, &rule, "The optimizer's loop over single tensors takes", "",
+                 a->accelerators.n ? "Pass it foreach=True or fused=True."
+                                   : "Pass it fused=True or foreach=True.");
     uint32_t track = 0;
     const struct event *frame = advisor_longest(a, CLASS(SINGLE_TENSOR), &track);
-    if (!frame || (!a->accelerators.n && advisor_share(a, time) <= WORTH_LISTING_ON_HOST))
-        return;
-    /* Only a part goes: the arithmetic stays, and on a GPU it may hide the loop. */
-    double stake =
-        a->accelerators.n ? advisor_exposed(a, CLASS(SINGLE_TENSOR), CLASS(ON_DEVICE)) : time / 2;
-    struct finding *finding = advisor_add(
-        a, advisor_grade_pattern(a, stake), stake,
-        "The optimizer updates one tensor at a time: %s, %s. Pass it %s.", units_time(time).text,
-        advisor_portion(a, time),
-        a->accelerators.n ? "foreach=True or fused=True" : "fused=True or foreach=True");
-    advisor_point_at_line(a, finding, frame->site,
-                          a->profile->sites.v[frame->site].place[VIEW_CODE]);
+    if (advisor_finding(a, a->checker))
+        advisor_point_at_owner(a, advisor_finding(a, a->checker), frame);
+}
+
+/* Old releases open every annotation with an aten::zeros. */
+static double judge_zeroing(const struct advisor *a, uint32_t site, const void *context)
+{
+    (void)context;
+    return a->classes->sites[site] & CLASS(ZERO_GRAD) &&
+           a->classes->sites[advisor_called_op(a, site)] & CLASS(FILL) &&
+           !advisor_is_type(a, advisor_called_op(a, site), "aten::zeros");
 }
 
 void check_gradients_zeroed(struct advisor *a)
 {
-    struct tally *fills = advisor_tally(a);
-    for (uint32_t site = 1; site < a->profile->sites.n; site++) {
-        uint32_t parent = a->profile->sites.v[site].parent;
-        class_set classes = a->classes->sites[site];
-        if (classes & CLASS(ZERO_GRAD) && classes & CLASS(FILL) &&
-            !(a->classes->sites[parent] & CLASS(FILL)) &&
-            !advisor_is_type(a, site, "aten::zeros") && a->total_time[site] > 0)
-            tally_add(fills, 0, site, a->total_time[site]);
-    }
-    if (fills->entries.n) {
-        struct finding *finding =
-            advisor_add(a, advisor_grade_pattern(a, fills->sum), fills->sum,
-                        "zero_grad fills gradients with zeros: %s, %s. Pass it set_to_none=True.",
-                        units_time(fills->sum).text, advisor_portion(a, fills->sum));
-        advisor_point_at_site(a, finding, fills->entries.v->site);
-    }
+    struct cause c = cause_new(a, LIMIT_BY_SITE);
+    cause_take_sites(a, &c, judge_zeroing, NULL);
+    cause_report(a, &c, &HABIT, "Filling gradients with zeros takes", "",
+                 "Pass zero_grad set_to_none=True.");
 }
 
 /* A Python loop that indexes a tensor: the same few ops, over and over. */
 enum { LEAST_TURNS = 10, LONGEST_BODY = 12 };
+/* In a loop that takes longer for each op, the indexing is not what is slow. */
+static const picos LONGEST_OP = 50 * PICOS_PER_MICRO;
 
 /* How many ops back the loop that holds the latest op began, or 0 if it is in none. repeats[n]
  * counts the ops running that had the same name as the op n before. */
@@ -135,7 +139,8 @@ static size_t loop_length(const size_t *repeats)
     return 0;
 }
 
-static void scan_track(struct advisor *a, const struct track *track, struct tally *loops)
+static void scan_track(struct advisor *a, const struct track *track, struct cause *c,
+                       struct tally *loops)
 {
     id_vec ops = {0};
     advisor_outer_ops(a, track, &ops);
@@ -155,8 +160,13 @@ static void scan_track(struct advisor *a, const struct track *track, struct tall
         if (!first || indexing < first || a->classes->sites[op->site] & CLASS(INPUT))
             continue;
         const struct site *site = &a->profile->sites.v[indexing->site];
+        double before = c->time;
+        if (sat_sub(event_end(op), first->start) < (picos)length * LONGEST_OP)
+            cause_take_between(a, c, track->rank,
+                               (struct interval){MAX(counted, first->start), event_end(op)},
+                               overhead(a));
         tally_add(loops, map_pair(site->place[VIEW_CODE], site->parent), indexing->site,
-                  advisor_per_step(a, (double)sat_sub(event_end(op), MAX(counted, first->start))));
+                  c->time - before);
         counted = event_end(op);
     }
     vec_free(&ops);
@@ -164,20 +174,19 @@ static void scan_track(struct advisor *a, const struct track *track, struct tall
 
 void check_indexing_loop(struct advisor *a)
 {
+    struct cause c = cause_new(a, LIMIT_HOST);
     struct tally *loops = advisor_tally(a);
     vec_each(track, &a->profile->tracks)
         if (advisor_has_track(a, track, CLASS(INDEX)))
-            scan_track(a, track, loops);
+            scan_track(a, track, &c, loops);
     tally_rank(loops, 1);
     vec_each(loop, &loops->entries) {
-        struct finding *finding = advisor_add(
-            a, advisor_grade_pattern(a, loops->sum), loops->sum,
-            "Indexing in a Python loop (%d or more turns) takes %s, most%s%s. Index the whole "
-            "tensor at once.",
-            LEAST_TURNS, advisor_portion(a, loops->sum), advisor_where(a, loop->site),
-            *advisor_where(a, loop->site)
-                ? ""
-                : advisor_text(a, " around %s", advisor_type(a, loop->site)));
-        advisor_point_at_site(a, finding, loop->site);
+        const char *where = advisor_where(a, loop->site);
+        struct finding *finding =
+            cause_report(a, &c, &HABIT, advisor_text(a, "Indexing in a Python loop%s takes", where),
+                         advisor_text(a, ", in tiny ops such as %s", cause_ops(a, &c)),
+                         "Vectorize it: index the whole tensor at once.");
+        if (finding)
+            advisor_point_at_site(a, finding, loop->site);
     }
 }

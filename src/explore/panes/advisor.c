@@ -31,11 +31,38 @@ static bool run_advice(struct job *job)
     return job->made;
 }
 
+static void count_items(struct pane *pane)
+{
+    const struct advisor_panel *panel = pane->state;
+    pane->list.count = (panel->advice ? panel->advice->findings.n : 0) +
+                       (panel->shows_reasons ? panel->lines.n : MIN(panel->lines.n, 1));
+    pane->list.cursor = MIN(pane->list.cursor, MAX(pane->list.count, 1) - 1);
+}
+
+static void describe_advice(struct advisor_panel *panel)
+{
+    const struct advice *advice = panel->advice;
+    free(panel->heading);
+    text_vec_free(&panel->lines);
+    panel->heading = advice ? advice_heading(advice) : NULL;
+    if (!advice || !advice->skipped.n)
+        return;
+    vec_push(&panel->lines, advice_skipped_line(advice));
+    vec_each(skipped, &advice->skipped) {
+        struct buf reason = {0};
+        advice_describe_skipped(advice, skipped, &reason);
+        if (reason.n)
+            vec_push(&panel->lines, buf_take(&reason));
+    }
+}
+
 static void finish_advice(struct explorer *x, struct job *job)
 {
     struct advisor_panel *panel = job->pane->state;
-    const struct advice *advice = panel->advice = job_take(job, panel->advice);
-    job->pane->list = (struct list){.count = advice ? advice->findings.n + advice->skipped.n : 0};
+    panel->advice = job_take(job, panel->advice);
+    describe_advice(panel);
+    job->pane->list = (struct list){0};
+    count_items(job->pane);
     if (!job->ok)
         explorer_warn(x, "the advisor failed: %s", job->error.text);
 }
@@ -97,8 +124,16 @@ static void go_to_finding(struct explorer *x, const struct finding *finding)
 
 static void move(struct explorer *x, struct pane *pane, enum motion motion)
 {
+    struct advisor_panel *panel = pane->state;
     if (motion == MOTION_ENTER && current_finding(pane))
         go_to_finding(x, current_finding(pane));
+    if (current_finding(pane))
+        return;
+    if (motion == MOTION_ENTER || motion == MOTION_TOGGLE)
+        panel->shows_reasons = !panel->shows_reasons;
+    else if (motion == MOTION_LEFT || motion == MOTION_RIGHT)
+        panel->shows_reasons = motion == MOTION_RIGHT;
+    count_items(pane);
 }
 
 static struct item item(struct explorer *x, struct pane *pane)
@@ -110,7 +145,10 @@ static struct item item(struct explorer *x, struct pane *pane)
 
 static void release(struct pane *pane)
 {
-    discard_advice(((struct advisor_panel *)pane->state)->advice);
+    struct advisor_panel *panel = pane->state;
+    discard_advice(panel->advice);
+    free(panel->heading);
+    text_vec_free(&panel->lines);
 }
 
 const struct pane_type advisor_pane_type = {.size = sizeof(struct advisor_panel),

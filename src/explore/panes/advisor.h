@@ -1,4 +1,5 @@
-/* The Advisor panel: a list of the findings, and then of the checkers that were skipped. */
+/* The Advisor panel: a list of the findings, and then one line for the checkers that were
+ * skipped, which opens into their reasons. */
 #pragma once
 
 #include "advise/advise.h"
@@ -6,4 +7,7 @@
 struct advisor_panel {
     struct advice *advice;
     struct slice slices[SIDE_COUNT]; /* what it is, or will be, about */
+    char *heading;
+    text_vec lines; /* the items after the findings */
+    bool shows_reasons;
 };
