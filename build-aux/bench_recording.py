@@ -1,9 +1,11 @@
 """What `opscope run` costs the program that it records.
 
-Run as a script under a Python that has PyTorch, this is that program.
+Run as a script under a Python that has PyTorch, this is that program. The three variants run side
+by side and take turns, so that each meets the machine in the same state.
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -12,11 +14,13 @@ import time
 from collections.abc import Iterator
 from importlib import import_module
 
-from bench_kit import Bench, Row
+from bench_kit import Bench, Row, measure
 
-SKIPPED, RECORDED, AFTER, RUNS = 120, 20, 100, 5
+SKIPPED, RECORDED, AFTER, TURN, RUNS = 120, 20, 100, 5, 2
 # The first 20 steps warm up, and the last skipped one is recorded for its dataflow.
 PHASES = slice(20, SKIPPED - 2), slice(SKIPPED, SKIPPED + RECORDED), slice(-AFTER + 5, None)
+# Writing a profile frees large blocks, after which glibc would keep more memory and run faster.
+STEADY_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 WORKLOADS = {
     "training": "Transformer, training",
     "inference": "Transformer, inference",
@@ -25,7 +29,7 @@ WORKLOADS = {
 
 
 def work(workload: str, with_stacks: bool) -> None:
-    """Prints how long each step took."""
+    """Prints the processor time of each step."""
     torch = import_module("torch")
     torch.set_num_threads(1)
     nn = torch.nn
@@ -38,26 +42,48 @@ def work(workload: str, with_stacks: bool) -> None:
     profiler = torch.profiler.profile(record_shapes=True, with_stack=True)
     times = []
     for step in range(SKIPPED + RECORDED + AFTER):
+        if step % TURN == 0:
+            print(flush=True)
+            input()
         if with_stacks and step in (SKIPPED, SKIPPED + RECORDED):
             (profiler.start if step == SKIPPED else profiler.stop)()
-        start = time.perf_counter()
+        start = time.process_time()
         with torch.set_grad_enabled(optimizer is not None):
             loss = model(batch).square().mean()
         if optimizer:
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     print(json.dumps(times))
 
 
-def phases(command: list[str]) -> list[float]:
-    times = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return [statistics.median(times[phase]) for phase in PHASES]
+def take_turns(commands: list[list[str]]) -> list[list[float]]:
+    """Each command's step times."""
+    pipe, environment = subprocess.PIPE, {**os.environ, **STEADY_MALLOC}
+    programs = [
+        subprocess.Popen(c, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
+        for c in commands
+    ]
+    ends = [(p.stdin, p.stdout) for p in programs if p.stdin and p.stdout]
+    said = [reading.readline() for _, reading in ends]
+    for _ in range((SKIPPED + RECORDED + AFTER) // TURN):
+        for index, (writing, reading) in enumerate(ends):
+            os.write(writing.fileno(), b"\n")
+            said[index] = reading.readline()
+    for program in programs:
+        program.communicate()
+    return [json.loads(times) for times in said]
+
+
+def slowdown(runs: list[list[list[float]]], variant: int, phase: slice) -> float:
+    """The median, over the steps, of a step's time against the same step unrecorded."""
+    pairs = (pair for run in runs for pair in zip(run[variant][phase], run[0][phase]))
+    return statistics.median(time / plain for time, plain in pairs) - 1
 
 
 def recording(bench: Bench) -> Iterator[Row]:
-    """A step under `opscope run`, beside the same step unrecorded (the best of five medians)"""
+    """The processor time of a step under `opscope run`, against the same step unrecorded"""
     yield ["Program", "Unrecorded", "Before", "After", "During", "torch.profiler with stacks"]
     python = bench.pythons["kineto"]
     for workload, title in WORKLOADS.items():
@@ -66,19 +92,18 @@ def recording(bench: Bench) -> Iterator[Row]:
         program = [python, __file__, workload]
         with tempfile.TemporaryDirectory() as logs:
             flags = [f"--logdir={logs}", f"--skip={SKIPPED}", f"--steps={RECORDED}"]
-            commands = program, [bench.opscope, "run", *flags, *program], [*program, "stacks"]
-            runs = [[phases(command) for command in commands] for _ in range(RUNS)]
-            info = subprocess.check_output([bench.opscope, "info", logs, "--output=json"])
+            commands = [program, [bench.opscope, "run", *flags, *program], [*program, "stacks"]]
+            runs = [take_turns(commands) for _ in range(RUNS)]
+            _, info = measure([bench.opscope, "info", logs, "--output=json"])
         if len(json.loads(info)["steps"]) != RECORDED:
             sys.exit(f"{title}: opscope run did not record {RECORDED} steps")
-        plain, ours, theirs = ([*map(min, zip(*kind))] for kind in zip(*runs))
-        before, during, after = (a / b - 1 for a, b in zip(ours, plain))
+        before, during, after = (slowdown(runs, 1, phase) for phase in PHASES)
         yield [
             title,
-            f"{plain[1] * 1e3:.2f} ms",
+            f"{statistics.median(runs[0][0]) * 1e3:.2f} ms",
             *(f"{x:+.1%} (2%{'' if x <= 0.02 else ', **missed**'})" for x in (before, after)),
             f"{during:+.0%}",
-            f"{theirs[1] / plain[1] - 1:+.0%}",
+            f"{slowdown(runs, 2, PHASES[1]):+.0%}",
         ]
 
 

@@ -242,17 +242,14 @@ def _flags(options: Options) -> list[str]:
 
 
 def _regex_list(regexes: Any) -> str:
-    """The program splits a list at commas, so those of a regex are spelled by their code. That of a
-    repeat cannot be, but a list that starts with ~ keeps it, and then needs anchors and its case.
-    """
-    token = r"(\{\d+,\d*\})|\\.|,"
-    spelled = [
-        re.sub(token, lambda found: found[1] or (r"\x2c" if "," in found[0] else found[0]), regex)
-        for regex in regexes
-    ]
-    if any("," in regex for regex in spelled):
-        return "~" + ",".join(f"(?-i)^(?:{regex})$" for regex in spelled)
-    return ",".join(spelled)
+    """The program splits a list at each comma but that of a repeat after a leading (?"""
+
+    def spell(regex: str) -> str:
+        token = r"(\{\d+,\d*\})|\\.|,"
+        regex = re.sub(token, lambda m: m[1] or (r"\x2c" if "," in m[0] else m[0]), regex)
+        return f"(?:{regex})" if "," in regex else regex
+
+    return ",".join(map(spell, regexes))
 
 
 def _table(*arguments: str, warn: bool = False) -> list[dict[str, Any]]:

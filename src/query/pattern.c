@@ -140,7 +140,8 @@ static bool add_regex(struct pattern *pattern, const char *source, bool anywhere
     return code;
 }
 
-/* tfprof's lists are split at every comma. One that is typed live may hold a repeat like {2,5}. */
+/* tfprof's lists are split at every comma. One that is typed live may hold a repeat like {2,5},
+ * and so may a regex that starts with "(?", which a split would break. */
 static size_t piece_length(const char *list, bool keeps_repeats)
 {
     size_t length = 0;
@@ -212,7 +213,7 @@ struct pattern *pattern_compile(const char *list, struct error *error)
     pcre2_set_callout(pattern->dfa_context, call_out, pattern);
     bool anywhere = *list == PATTERN_ANYWHERE, ok = true;
     for (list += anywhere; ok && *list; list += *list == ',') {
-        char *source = xstrndup(list, piece_length(list, anywhere));
+        char *source = xstrndup(list, piece_length(list, anywhere || !strncmp(list, "(?", 2)));
         ok = !*source || add_regex(pattern, source, anywhere, error);
         list += strlen(source);
         free(source);
