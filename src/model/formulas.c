@@ -6,7 +6,7 @@
 #define MOST_ELEMENTS (INT64_C(1) << 44)
 #define MOST_WORK (INT64_C(1) << 57)
 
-enum { UNKNOWN = -1, MOST_CONVOLVED_AXES = 3 };
+enum { UNKNOWN = -1, MOST_AXES = 64, MOST_CONVOLVED_AXES = 3 };
 
 struct call {
     const struct formula *formula;
@@ -44,7 +44,8 @@ static const struct operand *input(const struct call *c, int slot)
 
 static int64_t count(const struct operand *o)
 {
-    return operand_count(o) > MOST_ELEMENTS ? UNKNOWN : operand_count(o);
+    int64_t n = o && o->rank <= MOST_AXES ? operand_count(o) : UNKNOWN;
+    return n > MOST_ELEMENTS ? UNKNOWN : n;
 }
 
 /* A negative axis counts from the end. */

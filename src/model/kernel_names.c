@@ -110,7 +110,7 @@ static struct text_span mangled_name(const char *at, bool only_first)
     for (char *start; !(only_first && name.size); at = name.text + name.size) {
         at += strspn(at, "NL");
         size_t length = isdigit((unsigned char)*at) ? strtoul(at, &start, 10) : 0;
-        if (!length || length > strlen(start))
+        if (!length || length > strnlen(start, length))
             break;
         name = (struct text_span){start, length};
     }

@@ -89,10 +89,10 @@ static int first_metric_cells(const struct result *result, struct cell *cells)
         cells[count++] = make_cell(CELL_CHANGE, metric, figure, "change");
         cells[count++] = make_cell(CELL_CHANGE_SHARE, metric, figure, "%");
     } else {
-        cells[count++] =
-            make_cell(CELL_VALUE, metric, figure,
-                      metric == METRIC_MICROS ? figure_names[figure && !result->tree->key.invert]
-                                              : columns[metric].heading);
+        cells[count++] = make_cell(CELL_VALUE, metric, figure,
+                                   metric == METRIC_MICROS && !result->tree->key.grouping
+                                       ? figure_names[figure && !result->tree->key.invert]
+                                       : columns[metric].heading);
         if (!columns[metric].scale && !report_is_signed(result))
             cells[count++] = make_cell(CELL_SHARE, metric, figure, "%");
     }
