@@ -39,7 +39,7 @@ class CommandLine(Case):
     def test_the_summary(self):
         lines = self.opscope("a.json", "--select=micros").stdout.splitlines()
         self.assertEqual(lines[0], "a.json: kineto, 20 events, 2 steps")
-        self.assertIn("         2     100 us", lines)
+        self.assertIn("         2     130 us     100 us", lines)
         self.assertIn("a.json: op view, mean of 2 steps, 100 us wall", lines)
         self.assertIn("41.0 us   22.8  45.0 us    aten::addmm", lines)
 

@@ -45,7 +45,7 @@ class Folders(Case):
         self.write("logs/a.json", torch(30, rank=1))
         self.assertEqual([self.total("logs", f"--rank={r}") for r in ("all", 0, 1)], [40, 10, 30])
         info = self.json("info", "logs", "--rank=0")
-        self.assertEqual(info["steps"], [{"step": 0, "micros": 10}])
+        self.assertEqual([(s["step"], s["micros"]) for s in info["steps"]], [(0, 10)])
         self.assertEqual([device["name"] for device in info["devices"]], ["rank0/cpu"])
 
     def test_a_workers_recordings_are_one_rank_and_earlier_runs_are_passed_over(self):

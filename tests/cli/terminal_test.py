@@ -100,7 +100,7 @@ class Terminal(Case):
     def test_a_piped_profile_and_a_click(self):
         self.write("trace.json", kineto.trace(kineto.training()))
         self.start("-", before="cat trace.json | ")
-        self.wait_for("aten::addmm")
+        self.wait_for("AddmmBackward0")
         column = self.tmux("capture-pane", "-p").index("4 Op") + 1
         self.tmux("send-keys", "-l", f"\x1b[<0;{column};1M\x1b[<0;{column};1m")
         self.wait_for("[4 Op]")

@@ -63,7 +63,8 @@ static struct run *input_of(const struct graph *g, const struct run *run, uint32
     return input && by_end(g->runs.v, input - g->runs.v, run - g->runs.v) < 0 ? input : NULL;
 }
 
-/* Sets the run's cause, lag and length as they were recorded. With no input that ran, as when the
+/* Sets the run's cause, lag and length as they were recorded. One that started long after its
+ * inputs had waited for a thread, if another had just ended. With no input that ran, as when the
  * graph is not known, it came after whatever had ended last. */
 static void find_cause(struct graph *g, struct run *run)
 {
@@ -72,14 +73,15 @@ static void find_cause(struct graph *g, struct run *run)
         const struct run *input = input_of(g, run, *edge);
         cause = input && (!cause || input->end > cause->end) ? input : cause;
     }
-    if (!cause && run->start - g->start > JUST_AFTER) {
+    if (run->start - (cause ? cause->end : g->start) > JUST_AFTER) {
         if (!g->by_end.n)
             sort_runs(g);
         size_t after;
         BISECT(after, g->by_end.n,
                g->runs.v[g->by_end.v[after]].end <= run->start &&
                    by_end(g->runs.v, g->by_end.v[after], run - g->runs.v) < 0);
-        cause = after ? &g->runs.v[g->by_end.v[after - 1]] : NULL;
+        const struct run *last = after ? &g->runs.v[g->by_end.v[after - 1]] : NULL;
+        cause = !cause || (last && run->start - last->end <= JUST_AFTER) ? last : cause;
     }
     picos ready = cause ? cause->end : g->start;
     run->cause = cause ? cause - g->runs.v + 1 : 0;
