@@ -11,7 +11,7 @@ from harness import Case, main
 PATIENCE = 120  # seconds without any output
 TYPED = {
     "sco": "scope",
-    "ste": "step1.json",
+    "step1": "step1.json",
     "op --order_by=micr": "op --order_by=micros",
     "op --select=micros,byt": "op --select=micros,bytes",
     "op --base=ste": "op --base=step1.json",

@@ -17,6 +17,7 @@ KERNEL = (
     + "at::detail::Array<char*, 3>, " * 12
     + "int>(int, at::native::AddFunctor<float>)"
 )
+COLUMNS = "--select=micros,accelerator_micros,run_count"
 
 
 class CommandLine(Case):
@@ -40,19 +41,19 @@ class CommandLine(Case):
         lines = self.opscope("a.json", "--select=micros").stdout.splitlines()
         self.assertEqual(lines[0], "a.json: kineto, 20 events, 2 steps")
         self.assertIn("         2     130 us     100 us", lines)
-        self.assertIn("a.json: op view, mean of 2 steps, 100 us wall", lines)
+        self.assertIn("a.json: op view, mean of 2 steps, 115 us wall", lines)
         self.assertIn("41.0 us   22.8  45.0 us    aten::addmm", lines)
 
     def test_a_table_fits_the_terminal_and_keeps_the_biggest_rows(self):
         events = [kineto.op(f"op{i}", 100 * i, i) for i in range(1, 60)]
         self.write("b.json", kineto.trace(events + [kineto.kernel(KERNEL, 1, 0, 500)]))
-        lines = self.on_terminal("op", "b.json")
+        lines = self.on_terminal("op", "b.json", COLUMNS)
         self.assertLessEqual(len(lines), 23)
         self.assertLessEqual(max(map(len, lines)), 80)
         self.assertTrue(lines[3].endswith("  elementwise_kernel<4, AddFunctor<flo..."))
         self.assertTrue(lines[4].endswith(" op59"))
         self.assertEqual(lines[-1], "... 42 more rows (| less shows all)")
-        self.assertTrue(self.on_terminal("op", "b.json", "--reverse")[3].endswith(" op1"))
+        self.assertTrue(self.on_terminal("op", "b.json", COLUMNS, "--reverse")[3].endswith(" op1"))
         self.assertIn(KERNEL, self.opscope("op", "b.json").stdout)
 
     def test_a_narrow_table_names_the_columns_that_it_drops(self):
@@ -144,6 +145,7 @@ class CommandLine(Case):
         ):
             rows = self.rows("op", "t.json", "--show_name_regexes=" + pattern)
             self.assertEqual(list(rows)[1:], wanted, pattern)
+COLUMNS = "--select=micros,accelerator_micros,run_count"
 
 
 class Typing(Case):

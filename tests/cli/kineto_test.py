@@ -178,8 +178,8 @@ class Kineto(recordings.Case):
     def test_a_step_lasts_as_long_as_its_slowest_rank(self):
         for rank, length in enumerate((50, 90, 70)):
             self.write(f"job/{rank}.json", trace([step(1, 0, length), op("mm", 0, 9)], rank))
-        (step,) = self.json("info", "job")["steps"]
-        self.assertEqual((step["step"], step["micros"], step["critical_micros"]), (1, 90, 70))
+        (only,) = self.json("info", "job")["steps"]
+        self.assertEqual((only["step"], only["micros"], only["critical_micros"]), (1, 90, 70))
 
     def test_steps_that_ran_out_of_order_keep_their_events_and_memory(self):
         events = [step(8, 0, 50), op("early", 1, 9), memory(2, 700), memory(3, -700)]
