@@ -145,7 +145,6 @@ class CommandLine(Case):
         ):
             rows = self.rows("op", "t.json", "--show_name_regexes=" + pattern)
             self.assertEqual(list(rows)[1:], wanted, pattern)
-COLUMNS = "--select=micros,accelerator_micros,run_count"
 
 
 class Typing(Case):

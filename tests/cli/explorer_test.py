@@ -9,7 +9,9 @@ from driver import BACKSPACE, DOWN, ENTER, ESCAPE, TAB, ScreenCase, click, find
 from fixtures import grpc_stand_in, kineto, tf_checkpoint, tf_files
 from harness import ROOT, SOURCE, main
 
-MODEL, TRACE, DEMO = ["model"], ["trace.json"], ["--demo=tfprof"]
+# These tests are about keys, so they rank by plain time; critical_test.py has the usual columns.
+COLUMNS = "--select=micros,accelerator_micros,run_count,bytes,params,float_ops"
+MODEL, TRACE, DEMO = ["model", COLUMNS], ["trace.json"], ["--demo=tfprof", COLUMNS]
 FAULT = "block_2/mlp/gate/sort/TopKV2"
 
 
