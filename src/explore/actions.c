@@ -238,6 +238,7 @@ static const struct action actions[] = {
     TREE("metric", act_metric, "Put the next metric first"),
     ACTION("mark-steps", act_mark_steps, "Make steps of what repeats"),
     ACTION("next-rank", act_rank, "Next rank"),
+    TAKES("pin-rank", act_pin_rank, "Keep a rank in the timeline", "[RANK]"),
     TREE("swap", act_swap, "Swap the sides compared"),
     TREE("merge-repeats", act_merge_repeats, "Merge repeated layers"),
     TREE("invert", act_invert, "Bottom-up or top-down"),

@@ -1,5 +1,7 @@
 #include "explore/jobs.h"
 
+#include "load/excerpt.h"
+
 static const struct job_type *type_of(const struct explorer *x, int kind)
 {
     static const struct job_type *const shared[JOB_PANE] = {
@@ -37,6 +39,10 @@ struct job *job_next(struct explorer *x, enum queue queue, struct job *const run
     job->query = x->query;
     if (job->type->prepare)
         job->type->prepare(x, job);
+    if (job->item.excerpt) {
+        job->item.excerpt->references++;
+        job->profile = &job->item.excerpt->profile;
+    }
     return job;
 }
 
@@ -67,6 +73,7 @@ void job_finish(struct explorer *x, struct job *job)
         job->type->finish(x, job);
     }
     shown_release(job->shown);
+    excerpt_release(job->item.excerpt);
     free(job->text);
     free(job->open);
     page_free(&job->page);

@@ -66,8 +66,9 @@ struct item {
     struct shown *shown; /* the result of which `id` is a row */
     const char *name;
     uint32_t site, event;
-    uint32_t step, rank;    /* indexes into the profile's */
-    struct interval window; /* the stretch of that rank's time that is in sight */
+    struct excerpt *excerpt; /* if not NULL, the event and the window are of this */
+    uint32_t step, rank;     /* indexes into the profile's */
+    struct interval window;  /* the stretch of that rank's time that is in sight */
 };
 
 /* Something for a pane to put its cursor on. */

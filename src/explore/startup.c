@@ -32,7 +32,7 @@ static const char defaults[] =
     "bind I flip\n bind L library\n bind u op-detail\n"
     "bind R merge-repeats\n bind B invert\n bind D split\n bind K group-by\n"
     "bind [ previous-step\n bind ] next-step\n bind = mean-step\n bind r next-rank\n"
-    "bind c compare\n bind x swap\n"
+    "bind P pin-rank\n bind c compare\n bind x swap\n"
     "bind + closer\n bind - farther\n bind < pan-left\n bind , pan-left\n"
     "bind > pan-right\n bind . pan-right\n bind J jump\n bind V range\n"
     "bind p peak-or-end\n bind d device\n bind t memory-tree\n"

@@ -146,6 +146,18 @@ static void align(struct excerpt *x, const struct profile *p)
     }
 }
 
+/* Those of the first rank, whose clock has not moved. */
+static void borrow_pools(struct excerpt *x, const struct profile *p, uint32_t rank)
+{
+    x->profile.pools.n = 0;
+    vec_each(pool, &p->pools) {
+        if (p->devices.v[pool->device].rank != rank)
+            continue;
+        x->profile.pools.v = x->profile.pools.n ? x->profile.pools.v : pool;
+        x->profile.pools.n = pool - x->profile.pools.v + 1;
+    }
+}
+
 struct excerpt *excerpt_make(const struct profile *p, const id_vec *ranks,
                              const struct load_request *request, struct error *error)
 {
@@ -155,6 +167,8 @@ struct excerpt *excerpt_make(const struct profile *p, const id_vec *ranks,
     memset(&x->profile.ranks, 0, sizeof p->ranks);
     memset(&x->profile.windows, 0, sizeof p->windows);
     x->profile.lacks_events = false;
+    x->references = 1;
+    borrow_pools(x, p, ranks->v[0]);
     vec_each(rank, ranks)
         vec_push(&x->ranks, *rank);
     align(x, p);
@@ -167,13 +181,13 @@ struct excerpt *excerpt_make(const struct profile *p, const id_vec *ranks,
     }
     if (ok)
         return x;
-    excerpt_free(x);
+    excerpt_release(x);
     return NULL;
 }
 
-void excerpt_free(struct excerpt *x)
+void excerpt_release(struct excerpt *x)
 {
-    if (!x)
+    if (!x || --x->references)
         return;
     if (x->profile.analyses)
         x->profile.release_analyses(x->profile.analyses);

@@ -7,6 +7,7 @@
  * tracks, which are those of the chosen ranks alone, and the times of ranks and windows. */
 struct excerpt {
     struct profile profile;
+    int references;  /* for its users to count */
     id_vec ranks;    /* as they were asked for; the first's clock is the excerpt's */
     picos *offsets;  /* for each rank of the profile: what was added to its times */
     bool is_aligned; /* by collectives. Otherwise some ranks merely start together */
@@ -15,4 +16,5 @@ struct excerpt {
 /* Events that the profile lacks are read again from their files, as `request` would read them. */
 struct excerpt *excerpt_make(const struct profile *profile, const id_vec *ranks,
                              const struct load_request *request, struct error *error);
-void excerpt_free(struct excerpt *excerpt);
+/* Frees it with the last of its references, of which it has one at first. */
+void excerpt_release(struct excerpt *excerpt);

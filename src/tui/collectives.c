@@ -33,8 +33,8 @@ static double wait_of_each(const struct traffic_table *table, const struct traff
 
 static char *group_label(const struct profile *p, const struct exchange *x)
 {
-    return xasprintf("%s%s%s", profile_text(p, x->purpose), x->purpose && x->group ? " " : "",
-                     profile_text(p, x->group));
+    return xasprintf("%s%s%s", profile_text(p, x->group), x->purpose && x->group ? " " : "",
+                     profile_text(p, x->purpose));
 }
 
 static void draw_row(struct screen *s, struct pen *pen, size_t index, const void *layout)
@@ -45,7 +45,9 @@ static void draw_row(struct screen *s, struct pen *pen, size_t index, const void
     char *group = group_label(p, row->exchange);
     pen->x++;
     pen_left(pen, ROLE_TEXT, collective_names[row->exchange->kind], l->kind_width);
-    pen_left(pen, ROLE_TEXT, group, l->group_width);
+    struct pen cut = {pen->x, pen->y, MIN(pen->x + l->group_width, pen->right), pen->highlight};
+    pen_put(&cut, ROLE_TEXT, group);
+    pen->x = cut.right;
     free(group);
     double values[FIGURES] = {
         (double)row->exchange->bytes, row->count,       row->transfer, row->wait,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "explore/panes/timeline.h"
 #include "tui/screen.h"
 
 enum { MARGIN = 10, WIDEST_CELL = 6, LABEL_WIDTH = 6 };
@@ -109,13 +110,15 @@ static void draw_axis(const struct profile *p, const struct ranks_tab *tab,
     }
 }
 
-static void describe_cursor(const struct profile *p, const struct ranks_tab *tab, struct rect rect)
+static void describe_cursor(const struct explorer *x, const struct ranks_tab *tab, struct rect rect)
 {
+    const struct profile *p = x->profile;
     const struct standing *standing = &tab->standings.v[tab->column];
     const struct lag *lag = ranks_current_lag(tab);
     double lead = lag ? (double)lag->lead : standing->lead;
     struct pen pen = pen_at(rect, 0);
     pen_printf(&pen, ROLE_TITLE, " rank %" PRId64, p->ranks.v[standing->rank].number);
+    pen_put(&pen, ROLE_FAINT, timeline_is_pinned(x, standing->rank) ? " (pinned)" : "");
     if (tab->step)
         pen_printf(&pen, ROLE_TEXT, ", step %" PRId64, p->steps.v[tab->step].number);
     if (tab->step && !lag) {
@@ -133,13 +136,13 @@ static void describe_cursor(const struct profile *p, const struct ranks_tab *tab
 static void draw_legend(const struct ranks_tab *tab, struct rect rect)
 {
     struct pen pen = pen_at(rect, 0);
-    pen_put(&pen, ROLE_TEXT, "holds the step up by");
+    pen_put(&pen, ROLE_TEXT, " holds the step up by");
     for (const struct shade *shade = shades; shade < shades + COUNT_OF(shades); shade++) {
         pen_printf(&pen, shade->role, " %s", shade->glyph);
         pen_put(&pen, ROLE_FAINT, shade->label);
     }
     if (tab->ranks_per_cell > 1)
-        pen_printf(&pen, ROLE_FAINT, "  a cell: the worst of %zu ranks", tab->ranks_per_cell);
+        pen_printf(&pen, ROLE_FAINT, " · a cell: worst of %zu ranks", tab->ranks_per_cell);
 }
 
 void draw_ranks(struct screen *s, struct rect rect, struct pane *pane)
@@ -155,13 +158,14 @@ void draw_ranks(struct screen *s, struct rect rect, struct pane *pane)
         return;
     }
     struct rect caption = rect_take_bottom(&rect, rect.height > 3);
+    struct rect legend = rect_take_bottom(&rect, rect.height > 6);
     struct rect axis = rect_take_top(&rect, rect.height > 2);
     struct map_layout l = lay_out(tab, profile_step_count(p), rect);
     double *heat = find_heat(tab, &l);
-    draw_legend(tab, s->context);
+    draw_legend(tab, legend);
     draw_axis(p, tab, &l, axis);
     for (size_t line = 0; line < l.lines; line++)
         draw_line(s, pen_at(rect, (int)line), &l, line, heat + line * l.cells);
-    describe_cursor(p, tab, caption);
+    describe_cursor(s->x, tab, caption);
     free(heat);
 }

@@ -201,6 +201,9 @@ static void draw_lane_name(struct screen *s, struct pen *pen, size_t index, bool
     int from = pen->x;
     if (!strip.level || first_on_screen) {
         pen_put(pen, ROLE_FAINT, lane->levels.n == 1 ? "  " : t->folded[strip.lane] ? "▸ " : "▾ ");
+        if (t->excerpt && t->excerpt->ranks.n > 1)
+            pen_printf(pen, ROLE_TITLE, "%lld ",
+                       (long long)t->profile->ranks.v[lane->track->rank].number);
         if (lane->python && strip.lane && lane[-1].track == lane->track)
             pen_put(pen, ROLE_FAINT, "its Python calls");
         else
@@ -397,9 +400,11 @@ void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
                                "range,pan-left left,pan-right right,"
                                "next-view row,jump launch/kernel,toggle fold,search search");
     if (!t->strips.n) {
-        draw_notice(rect, !t->lanes ? "Laying out the events…"
-                                    : "This profile has no timed events. Open it with RunMetadata "
-                                      "files, or record a trace.");
+        draw_notice(rect, t->failure ? t->failure
+                          : !t->lanes
+                              ? "Laying out the events…"
+                              : "This profile has no timed events. Open it with RunMetadata "
+                                "files, or record a trace.");
         return;
     }
     describe_window(s, t);

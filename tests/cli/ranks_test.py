@@ -2,6 +2,7 @@
 
 import json
 
+from driver import ENTER, ScreenCase
 from fixtures import kineto as k
 from fixtures.job import KERNEL, Job
 from harness import ROOT, Case, main
@@ -162,6 +163,55 @@ class Loading(Ranks):
         self.assertEqual(sum(event.get("name") == "gemm" for event in events), 10 * 3 * 3)
         rows = self.rows("op", "job", "--what_if=aten::mm=0.5", "--select=critical_micros")
         self.assertEqual(rows["aten::mm"]["critical_micros"] // 100, 7)
+
+
+class Explorer(ScreenCase):
+    def test_the_heat_map_opens_on_the_straggler_and_enter_compares_it(self):
+        Job(slow=3).write(self)
+        heat, compared = self.screens(["job"], "0", ENTER)
+        self.assertRegex(heat, r"all steps (·+ ){3}▶█+ (·+ ){1}·+\n")
+        self.assertIn("rank 3 holds the others up by 900 us", heat)
+        self.assertRegex(compared, r"rank3 vs rank\d")
+        self.assertRegex(compared, r"aten::mm .* \+900 us")
+
+    def test_many_ranks_and_steps_share_cells(self):
+        Job(world=40, steps=12, slow=27).write(self)
+        heat, beside, zoomed = self.screens(["job"], "0", "jl", "+++h", size="40 12")
+        self.assertRegex(heat, "all steps ·{13}▶·{6}\n")
+        self.assertRegex(beside, r"rank 2[89], step \d")
+        self.assertIn("rank 27, step", zoomed)
+
+    def test_collectives_follow_the_rank(self):
+        Job(slow=3).write(self)
+        every, one = self.screens(["job"], "9", ":set rank 2" + ENTER)
+        self.assertRegex(every, r"all_reduce t2 tensor +2.00 MB +3 +300 us +900 us +20 .* 3 100%")
+        self.assertEqual((every.count("all_reduce"), one.count("all_reduce")), (5, 2))
+
+    def test_pinned_ranks_share_a_clock(self):
+        """The last collective of a step ends at one moment on ranks whose own clocks differ."""
+        for world, path in (6, "job"), (10, "job"), (10, "job.opscope"):
+            Job(world, steps=1, slow=3).write(self)
+            self.opscope("summarize", "job", "--output=job.opscope")
+            pins = [f":pin-rank {rank}{ENTER}" for rank in (3, 4)]
+            lines = self.screen([path], *pins, "6", size="160 40").splitlines()
+            self.assertIn("2 ranks, on one clock", lines[-1])
+            streams = [line.rstrip() for line in lines if " gpu:0 stream" in line]
+            self.assertEqual([line.split()[0] for line in streams], ["3", "4"])
+            self.assertEqual(len(streams[0]), len(streams[1]))
+
+    def test_the_timeline_reads_a_rank_s_events_when_asked(self):
+        Job(slow=3).write(self)
+        self.opscope("summarize", "job", "--output=job.opscope")
+        found = self.screen(["job.opscope"], "4/aten::mm" + ENTER, "vi", size="120 40")
+        self.assertRegex(found, r"rank3 \(r\)")
+        searched = self.screen(["job.opscope"], "6r/gemm" + ENTER)
+        self.assertRegex(searched, r"(?s)rank1 .*gemm +500 us")
+        (self.folder / "job/host0/rank0.json").unlink()
+        self.write("job/host0/rank1.json", Job(steps=2).trace(1))
+        gone, changed, there = self.screens(["job.opscope"], "6", "r", "r", size="200 24")
+        self.assertIn("rank0.json, which cannot be read", gone)
+        self.assertIn("rank1.json: has changed", changed)
+        self.assertIn("ProfilerStep#2", there)
 
 
 if __name__ == "__main__":

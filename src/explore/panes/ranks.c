@@ -139,6 +139,8 @@ static void move(struct explorer *x, struct pane *pane, enum motion motion)
         tab->ranks_per_cell /= 2;
     } else if (motion == MOTION_FARTHER || motion == MOTION_BACK) {
         tab->zoom = motion == MOTION_BACK ? 0 : MAX(tab->zoom - 1, 0);
+    } else if (motion == MOTION_TOGGLE) {
+        act_pin_rank(x, (char[]){""});
     } else if (motion == MOTION_ENTER) {
         compare_with_typical(x, tab);
     }

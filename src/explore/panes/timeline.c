@@ -50,7 +50,8 @@ static void list_strips(struct timeline *t, struct strip wanted)
     t->strips.n = 0;
     for (uint32_t id = 0; id < t->lanes->lanes.n; id++) {
         const struct lane *lane = &t->lanes->lanes.v[id];
-        size_t levels = lane->track->rank != t->rank ? 0 : t->folded[id] ? 1 : lane->levels.n;
+        bool is_shown = t->excerpt || lane->track->rank == t->rank;
+        size_t levels = !is_shown ? 0 : t->folded[id] ? 1 : lane->levels.n;
         for (uint32_t level = 0; level < levels; level++) {
             cursor = id == wanted.lane && level <= wanted.level ? t->strips.n : cursor;
             vec_push(&t->strips, (struct strip){id, level});
@@ -62,7 +63,12 @@ static void list_strips(struct timeline *t, struct strip wanted)
 static struct interval whole(const struct timeline *t)
 {
     const struct rank *rank = &t->profile->ranks.v[t->rank];
-    return (struct interval){rank->start, MAX(rank->end, sat_add(rank->start, NARROWEST_WINDOW))};
+    struct interval all = {rank->start, MAX(rank->end, sat_add(rank->start, NARROWEST_WINDOW))};
+    for (size_t i = 0; t->excerpt && i < t->excerpt->ranks.n; i++) {
+        rank = &t->profile->ranks.v[t->excerpt->ranks.v[i]];
+        all = (struct interval){MIN(all.start, rank->start), MAX(all.end, rank->end)};
+    }
+    return all;
 }
 
 static void set_window(struct timeline *t, picos start, picos width)
@@ -87,6 +93,7 @@ static void frame(struct timeline *t, struct interval stretch, double widths)
 
 static void choose_rank(struct timeline *t, uint32_t rank)
 {
+    rank = t->excerpt ? t->excerpt->ranks.v[0] : rank;
     if (rank == t->rank && t->strips.n)
         return;
     t->rank = rank;
@@ -186,6 +193,7 @@ static void timeline_show_moment(struct timeline *t, const struct track *track,
 }
 
 struct timeline_bookmark {
+    unsigned layout;
     uint32_t rank;
     struct strip strip;
     size_t index, zooms;
@@ -201,8 +209,8 @@ static void *bookmark(struct pane *pane)
         return NULL;
     struct timeline_bookmark *b =
         xmalloc(1, sizeof *b + t->zooms.n * sizeof *b->zoomed + t->lanes->lanes.n);
-    *b = (struct timeline_bookmark){t->rank,  t->strips.v[t->cursor], t->index, t->zooms.n, t->at,
-                                    t->window};
+    *b = (struct timeline_bookmark){
+        t->layouts, t->rank, t->strips.v[t->cursor], t->index, t->zooms.n, t->at, t->window};
     for (size_t i = 0; i < b->zooms; i++)
         b->zoomed[i] = t->zooms.v[i];
     memcpy(b->zoomed + b->zooms, t->folded, t->lanes->lanes.n);
@@ -213,6 +221,8 @@ static void recall(struct pane *pane, const void *mark)
 {
     struct timeline *t = pane->state;
     const struct timeline_bookmark *b = mark;
+    if (b->layout != t->layouts)
+        return;
     t->rank = b->rank;
     memcpy(t->folded, b->zoomed + b->zooms, t->lanes->lanes.n);
     t->at = b->at;
@@ -260,49 +270,36 @@ void timeline_zoom_in(struct timeline *t)
     keep_in_sight(t);
 }
 
-static void arrive_at_step(const struct explorer *x, struct timeline *t)
+/* Sets the rank to show for the query, and returns the step, or 0 for all of them. */
+static uint32_t find_step(const struct explorer *x, const struct timeline *t, uint32_t *shown)
 {
     const struct profile *p = x->profile;
     struct slice slice;
     struct error unused;
-    if (!slice_make(&slice, p, x->query.step, x->query.rank, 0, &unused))
-        return;
+    int64_t number = x->query.rank == RANK_ALL && t->pinned.n ? p->ranks.v[t->pinned.v[0]].number
+                                                              : x->query.rank;
+    *shown = t->rank;
+    if (!slice_make(&slice, p, x->query.step, number, 0, &unused))
+        return 0;
     uint32_t rank = MAX(slice.rank, 0);
     double extent = (double)sat_sub(p->ranks.v[rank].end, p->ranks.v[rank].start);
     if (slice.mean && (slice.steps > MOST_STEPS_AT_A_GLANCE ||
                        slice_wall(&slice) * (double)slice.steps < LEAST_FILLED * extent))
-        slice_make(&slice, p, STEP_MEDIAN, x->query.rank, 0, &unused);
+        slice_make(&slice, p, STEP_MEDIAN, number, 0, &unused);
     uint32_t step = slice.mean ? 0 : slice.first_step;
     for (size_t i = p->windows.n; i--;) /* of a rank's recordings, the one that holds the step */
         if (p->windows.v[i].step == step && slice_has_rank(&slice, p->windows.v[i].rank))
             rank = p->windows.v[i].rank;
-    timeline_show_step(t, rank, step);
-}
-
-static void aim(struct explorer *x, struct timeline *t, struct timeline_target target)
-{
-    t->target = target;
-    if (!t->lanes)
-        return;
-    if (target.kind == TO_STEP)
-        arrive_at_step(x, t);
-    else if (target.kind == TO_EVENT)
-        timeline_show_event(t, target.event);
-    else
-        timeline_show_moment(t, target.track, target.moment);
-}
-
-static void follow_step(struct explorer *x, struct pane *pane)
-{
-    aim(x, pane->state, (struct timeline_target){.kind = TO_STEP});
+    *shown = rank;
+    return step;
 }
 
 /* The longest event of a site, in the query's step if there is one there. 0 if it has none. */
-static uint32_t longest_event(const struct explorer *x, uint32_t site)
+static uint32_t longest_event(const struct explorer *x, const struct profile *p, uint32_t site)
 {
     uint32_t step = profile_find_step(x->profile, x->query.step), best_id = 0;
     const struct event *best = NULL;
-    vec_each(track, &x->profile->tracks) {
+    vec_each(track, &p->tracks) {
         if (x->query.rank >= 0 && x->profile->ranks.v[track->rank].number != x->query.rank)
             continue;
         vec_each(event, &track->events) {
@@ -318,21 +315,94 @@ static uint32_t longest_event(const struct explorer *x, uint32_t site)
     return best_id;
 }
 
+/* Of a profile with no events: the rank on which a site took longest. */
+static uint32_t busiest_rank(const struct explorer *x, uint32_t site, uint32_t otherwise)
+{
+    picos most = 0;
+    vec_each(set, &x->profile->sample_sets) {
+        if (x->query.rank >= 0 && x->profile->ranks.v[set->rank].number != x->query.rank)
+            continue;
+        for (int metric = METRIC_ACCELERATOR_MICROS; metric <= METRIC_CPU_MICROS; metric++) {
+            vec_each(sample, &set->samples[metric]) {
+                otherwise = sample->site == site && sample->value > most ? set->rank : otherwise;
+                most = sample->site == site ? MAX(most, sample->value) : most;
+            }
+        }
+    }
+    return otherwise;
+}
+
+static void aim(struct explorer *x, struct timeline *t, struct timeline_target target)
+{
+    t->target = target;
+    uint32_t rank, step = find_step(x, t, &rank);
+    if (target.kind == TO_MOMENT) {
+        t->pinned.n = 0;
+        rank = target.track->rank;
+    } else if (target.kind == TO_SITE && x->profile->lacks_events && !t->pinned.n) {
+        rank = busiest_rank(x, target.site, rank);
+    }
+    t->wanted_rank = rank;
+    if (!timeline_is_ready_for(x, t, rank)) {
+        x->panes[PANE_TIMELINE].asked = false;
+        return;
+    }
+    uint32_t event = target.kind == TO_SITE ? longest_event(x, t->profile, target.site) : 0;
+    if (event)
+        timeline_show_event(t, event);
+    else if (target.kind == TO_MOMENT)
+        timeline_show_moment(t, target.track, target.moment);
+    else
+        timeline_show_step(t, rank, step);
+}
+
+static void follow_step(struct explorer *x, struct pane *pane)
+{
+    aim(x, pane->state, (struct timeline_target){.kind = TO_STEP});
+}
+
 static bool go(struct explorer *x, struct pane *pane, const struct destination *to)
 {
-    uint32_t event = to->track ? 0 : longest_event(x, to->site);
-    if (!event && !to->track)
+    bool may_have = x->profile->lacks_events && x->profile->sites.v[to->site].flags & SITE_OP;
+    if (!to->track && !may_have && !longest_event(x, x->profile, to->site))
         return false;
     explorer_show_tab(x, pane->id);
     aim(x, pane->state,
-        (struct timeline_target){event ? TO_EVENT : TO_MOMENT, event, to->track, to->moment});
+        (struct timeline_target){to->track ? TO_MOMENT : TO_SITE, to->site, to->track, to->moment});
     return true;
+}
+
+static void show(struct explorer *x, struct pane *pane)
+{
+    struct timeline *t = pane->state;
+    if (x->profile && !t->lanes && !t->failure)
+        aim(x, t, t->target);
+}
+
+struct layout {
+    id_vec ranks;
+    struct excerpt *excerpt;
+    struct lanes *lanes;
+};
+
+static void prepare_lanes(struct explorer *x, struct job *job)
+{
+    const struct timeline *t = job->pane->state;
+    struct layout *layout = job->made = xcalloc(1, sizeof *layout);
+    layout->ranks = timeline_ranks_for(x, t, t->wanted_rank);
 }
 
 static bool run_lanes(struct job *job)
 {
-    op_classes_of(job->profile); /* which drawing must not wait for */
-    job->made = lanes_build(job->profile, &job->progress.cancel);
+    struct layout *layout = job->made;
+    struct load_request request = {.format = job->setup->request.format,
+                                   .progress = &job->progress};
+    if (layout->ranks.n && !(layout->excerpt = engine_excerpt(job->profile, &layout->ranks, request,
+                                                              &job->query, &job->error)))
+        return false;
+    const struct profile *p = layout->excerpt ? &layout->excerpt->profile : job->profile;
+    op_classes_of(p); /* which drawing must not wait for */
+    layout->lanes = lanes_build(p, &job->progress.cancel);
     return true;
 }
 
@@ -340,23 +410,48 @@ static void finish_lanes(struct explorer *x, struct job *job)
 {
     enum { TALLEST_UNFOLDED = 4 }; /* of Python lanes */
     struct timeline *t = job->pane->state;
-    t->profile = x->profile;
-    t->lanes = job_take(job, NULL);
-    t->folded = xmalloc(t->lanes->lanes.n, sizeof *t->folded);
+    struct layout *made = job->made, old = {made->ranks, t->excerpt, t->lanes};
+    t->excerpt = made->excerpt;
+    t->lanes = made->lanes;
+    *made = old;
+    t->profile = t->excerpt ? &t->excerpt->profile : x->profile;
+    t->layouts++;
+    t->strips.n = t->scroll = 0;
+    t->choosing = NOT_CHOOSING;
+    free(t->failure);
+    t->failure = job->ok ? NULL : xstrdup(job->error.text);
+    if (!job->ok) {
+        t->rank = t->wanted_rank;
+        return;
+    }
+    t->folded = xrealloc(t->folded, t->lanes->lanes.n, sizeof *t->folded);
     t->columns = 64;
+    if (old.ranks.n > 1)
+        explorer_say(x,
+                     t->excerpt->is_aligned
+                         ? "%zu ranks, on one clock by their collectives"
+                         : "%zu ranks, from their starts: no collective joins them all",
+                     old.ranks.n);
+    bool is_crowded = old.ranks.n > 2;
     vec_each(lane, &t->lanes->lanes)
-        t->folded[lane - t->lanes->lanes.v] = lane->python && lane->levels.n > TALLEST_UNFOLDED;
+        t->folded[lane - t->lanes->lanes.v] =
+            is_crowded || (lane->python && lane->levels.n > TALLEST_UNFOLDED);
     choose_rank(t, 0);
     aim(x, t, t->target);
 }
 
-static void discard_lanes(void *lanes)
+static void discard_lanes(void *made)
 {
-    lanes_free(lanes);
+    struct layout *layout = made;
+    lanes_free(layout->lanes);
+    excerpt_release(layout->excerpt);
+    vec_free(&layout->ranks);
+    free(layout);
 }
 
-static const struct job_type lanes_job = {QUEUE_OTHER, .run = run_lanes, .finish = finish_lanes,
-                                          .discard = discard_lanes};
+static const struct job_type lanes_job = {
+    QUEUE_OTHER,      .doing = "reading events…", .prepare = prepare_lanes,
+    .run = run_lanes, .finish = finish_lanes,     .discard = discard_lanes};
 
 struct interval timeline_range(const struct explorer *x, const struct timeline *t)
 {
@@ -456,13 +551,17 @@ static struct item item(struct explorer *x, struct pane *pane)
                          .name = profile_text(x->profile, event->name),
                          .site = event->site,
                          .event = id,
-                         .rank = t->rank,
+                         .excerpt = t->excerpt,
+                         .rank = lane_of(t, t->cursor)->track->rank,
                          .window = t->window};
 }
 
 static void select_id(struct pane *pane, uint32_t id)
 {
-    timeline_show_event(pane->state, id);
+    struct timeline *t = pane->state;
+    const struct track *last = t->strips.n ? &vec_last(&t->profile->tracks) : NULL;
+    if (last && id && id < last->first_id + last->events.n) /* it may be of an earlier excerpt */
+        timeline_show_event(t, id);
 }
 
 static bool write_file(struct job *job, FILE *out)
@@ -475,6 +574,9 @@ static void release(struct pane *pane)
 {
     struct timeline *t = pane->state;
     lanes_free(t->lanes);
+    excerpt_release(t->excerpt);
+    vec_free(&t->pinned);
+    free(t->failure);
     free(t->folded);
     vec_free(&t->strips);
     vec_free(&t->zooms);
@@ -483,6 +585,7 @@ static void release(struct pane *pane)
 const struct pane_type timeline_pane_type = {.size = sizeof(struct timeline),
                                              .release = release,
                                              .job = &lanes_job,
+                                             .show = show,
                                              .shows_one_rank = true,
                                              .exports_as = OUTPUT_TIMELINE,
                                              .formats = SHEET_FORMATS | BIT(OUTPUT_TIMELINE),
@@ -550,19 +653,20 @@ void act_follow_path(struct explorer *x, int direction)
 
 void act_jump_link(struct explorer *x)
 {
+    struct timeline *t = x->panes[PANE_TIMELINE].state;
     uint32_t id = explorer_item(x, PANE_MAIN).event;
     if (!id) {
         explorer_say(x, "select a launch or a kernel in the timeline first");
         return;
     }
     const struct track *track;
-    const struct event *event = profile_event(x->profile, id, &track);
+    const struct event *event = profile_event(t->profile, id, &track);
     /* An op's launch is among the events inside it. */
     const struct event *linked = event, *end = track->events.v + track->events.n;
     while (linked < end && !linked->link && linked->start <= event_end(event))
         linked++;
     if (linked < end && linked->link && (linked == event || event_holds(event, linked)))
-        timeline_show_event(x->panes[PANE_TIMELINE].state, linked->link);
+        timeline_show_event(t, linked->link);
     else
         explorer_say(x, event_on_device(event) ? "its launch was not recorded"
                                                : "it launched nothing");

@@ -1,8 +1,9 @@
-/* The Timeline tab. It shows one rank at a time, as ranks' clocks differ. */
+/* The Timeline tab. It shows one rank, and beside it any that are pinned. */
 #pragma once
 
 #include "explore/explorer.h"
 #include "explore/lanes.h"
+#include "load/excerpt.h"
 
 /* One line of the screen. */
 struct strip {
@@ -11,17 +12,22 @@ struct strip {
 
 /* Where to go as soon as the lanes are built. */
 struct timeline_target {
-    enum { TO_STEP, TO_EVENT, TO_MOMENT } kind;
-    uint32_t event;
+    enum { TO_STEP, TO_SITE, TO_MOMENT } kind;
+    uint32_t site;
     const struct track *track;
     struct interval moment;
 };
 
 struct timeline {
     struct timeline_target target;
-    const struct profile *profile;
-    struct lanes *lanes; /* NULL until they are built */
-    bool *folded;        /* for each lane: only its top level is shown */
+    const struct profile *profile; /* the explorer's, or the excerpt's */
+    struct excerpt *excerpt;       /* may be NULL */
+    id_vec pinned;
+    uint32_t wanted_rank; /* for the next job to lay out */
+    unsigned layouts;     /* how many jobs have done so */
+    char *failure;        /* why the last one could not, or NULL */
+    struct lanes *lanes;  /* NULL until they are built */
+    bool *folded;         /* for each lane: only its top level is shown */
     uint32_t rank;
     VEC(struct strip) strips;
     size_t cursor; /* a strip */
@@ -37,6 +43,16 @@ struct timeline {
     bool pressed_again;     /* the button went down on the selected event */
     struct interval moment; /* of a finding, marked on the axis */
 };
+
+/* timeline_ranks.c */
+
+/* The ranks of the excerpt that shows this one; none if it needs no excerpt. The caller frees them.
+ */
+id_vec timeline_ranks_for(const struct explorer *x, const struct timeline *t, uint32_t rank);
+bool timeline_is_ready_for(const struct explorer *x, const struct timeline *t, uint32_t rank);
+bool timeline_is_pinned(const struct explorer *x, uint32_t rank);
+
+/* timeline.c */
 
 /* The selected event and its id; NULL and 0 if the rank has none. */
 const struct event *timeline_event(const struct timeline *t);
