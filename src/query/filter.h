@@ -9,7 +9,8 @@ struct matcher {
     char *list;
     const struct tree *tree;
     struct pattern *pattern; /* NULL if every name gets `constant` */
-    bool constant;
+    bool constant, anywhere;
+    struct buf title;
     uint8_t *verdicts; /* for each row: 0 untried, 1 no, 2 yes */
     struct buf path;   /* the name of the row last tried, in the scope view */
     id_vec path_rows, path_ends;

@@ -1,20 +1,30 @@
 /* The matcher of filter.h. */
 #include "query/filter.h"
 
-/* Whether the text would mean something else as a list of regexes, and yet a name holds it. */
-static bool takes_literally(struct matcher *m, const char *text, const atomic_bool *cancel)
+/* What is typed as a filter may be a name as the screen shows it. */
+static bool title_matches(const struct tree *tree, uint32_t row, struct pattern *pattern,
+                          struct buf *scratch)
 {
-    if (!strpbrk(text, "\\^$.|?*+()[]{},") || !(m->pattern = pattern_literal(text)))
-        return false;
-    bool in_paths = strchr(text, '/');
-    for (uint32_t row = 1; row < m->tree->count && !*cancel; row++)
-        if (in_paths
-                ? matcher_try(m, row)
-                : pattern_matches(m->pattern, m->tree->label[row], strlen(m->tree->label[row])))
-            return true;
-    pattern_free(m->pattern);
-    memset(m->verdicts, 0, m->tree->count);
-    return false;
+    const char *title = tree->key.for_people ? tree_title(tree, row, scratch) : tree->label[row];
+    return title != tree->label[row] && pattern_matches(pattern, title, strlen(title));
+}
+
+/* NULL unless the text would mean something else as a list of regexes, and yet a name holds it. */
+static struct pattern *as_literal(const struct tree *tree, const char *text,
+                                  const atomic_bool *cancel)
+{
+    struct pattern *literal = strpbrk(text, "\\^$.|?*+()[]{},") ? pattern_literal(text) : NULL;
+    bool in_paths = strchr(text, '/'), found = false;
+    struct buf scratch = {0};
+    for (uint32_t row = 1; literal && row < tree->count && !found && !*cancel; row++) {
+        const char *name = in_paths ? tree_name(tree, row, &scratch) : tree->label[row];
+        found = pattern_matches(literal, name, strlen(name)) ||
+                title_matches(tree, row, literal, &scratch);
+    }
+    buf_free(&scratch);
+    if (!found)
+        pattern_free(literal);
+    return found ? literal : NULL;
 }
 
 bool matcher_prepare(struct matcher *m, const char *list, const struct tree *tree,
@@ -26,8 +36,9 @@ bool matcher_prepare(struct matcher *m, const char *list, const struct tree *tre
         m->constant = pattern_matches_all(list);
         if (!m->constant && !pattern_is_empty(list)) {
             m->verdicts = xcalloc(tree->count, sizeof *m->verdicts);
-            bool literal = *list == PATTERN_ANYWHERE && takes_literally(m, list + 1, cancel);
-            if (!literal && !(m->pattern = pattern_compile(list, error)))
+            m->anywhere = *list == PATTERN_ANYWHERE;
+            m->pattern = m->anywhere ? as_literal(tree, list + 1, cancel) : NULL;
+            if (!m->pattern && !(m->pattern = pattern_compile(list, error)))
                 return false;
         }
         m->list = *cancel ? NULL : xstrdup(list);
@@ -75,6 +86,7 @@ bool matcher_try(struct matcher *m, uint32_t row)
     } else {
         matches = pattern_matches(m->pattern, m->tree->label[row], strlen(m->tree->label[row]));
     }
+    matches = matches || (m->anywhere && title_matches(m->tree, row, m->pattern, &m->title));
     m->verdicts[row] = 1 + matches;
     return matches;
 }
@@ -84,6 +96,7 @@ void matcher_free(struct matcher *m)
     pattern_free(m->pattern);
     free(m->list);
     free(m->verdicts);
+    buf_free(&m->title);
     buf_free(&m->path);
     vec_free(&m->path_rows);
     vec_free(&m->path_ends);

@@ -98,8 +98,8 @@ void canvas_dump(FILE *out)
 
 static wchar_t in_ascii(wchar_t c)
 {
-    static const wchar_t glyphs[] = L"╎▔▚⇄»↓λ▸▾▼▲▶›‹·…─│┴┬╷┌┐└┘●○→↪×█▉▊▋▌▐▍▎▏▓▒░▇▆▅▄▃▂▁";
-    static const char plain[] = ":^%&>vP+-v^>><.~-|++|++++*o>>x######|||=+.##==-__";
+    static const wchar_t glyphs[] = L"━┄╎▔▚⇄»↓λ▸▾▼▲▶›‹·…─│┴┬╷┌┐└┘●○→↪×█▉▊▋▌▐▍▎▏▓▒░▇▆▅▄▃▂▁";
+    static const char plain[] = "=.:^%&>vP+-v^>><.~-|++|++++*o>>x######|||=+.##==-__";
     const wchar_t *found = wcschr(glyphs, c);
     return found ? plain[found - glyphs] : '?';
 }

@@ -131,6 +131,7 @@ static void draw_peak(const struct profile *p, const struct meters *m, struct pe
 static void draw_sparks(const struct meters *m, struct pen pen, int label_width)
 {
     static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
+    const int top = COUNT_OF(levels) - 1;
     char *range = xasprintf(" %s to %s", units_time((double)m->quickest).text,
                             units_time((double)m->slowest).text);
     pen_left(&pen, ROLE_TITLE, "steps", label_width);
@@ -141,12 +142,11 @@ static void draw_sparks(const struct meters *m, struct pen pen, int label_width)
             most = (struct spark){MAX(most.wall, m->sparks[i].wall),
                                   most.chosen || m->sparks[i].chosen,
                                   most.outlier || m->sparks[i].outlier};
-        pen_put(
-            &pen,
-            most.chosen    ? ROLE_KEY
-            : most.outlier ? ROLE_HOT
-                           : ROLE_COOL,
-            levels[lround(ratio((double)most.wall, (double)m->slowest) * (COUNT_OF(levels) - 1))]);
+        pen_put(&pen,
+                most.chosen    ? ROLE_KEY
+                : most.outlier ? ROLE_HOT
+                               : ROLE_COOL,
+                levels[lround(ratio((double)most.wall, (double)m->slowest) * top)]);
     }
     pen_put(&pen, ROLE_FAINT, range);
     free(range);

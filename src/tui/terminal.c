@@ -295,7 +295,8 @@ static void send_osc52(const char *text)
 
 const char *terminal_copy(const char *text)
 {
-    bool in_tmux = tty.real && getenv("TMUX") && *getenv("TMUX");
+    const char *server = getenv("TMUX");
+    bool in_tmux = tty.real && server && *server;
     if (in_tmux && copy_through_tmux(text))
         return NULL;
     send_osc52(text);

@@ -11,7 +11,7 @@
 
 enum { GAP = 2, TEXT_WIDTH = 22, LEAST_NAME = 20, NAME_AFTER_INDENT = 26 };
 /* On a wide screen the figures follow the names within these bounds, and the bar gets the rest. */
-enum { SNUG_NAME = 44, FARTHEST_FIGURE = 84, WIDEST_BAR = 33 };
+enum { SNUG_NAME = 44, FARTHEST_FIGURE = 84, WIDEST_BAR = 25 };
 enum { LONGEST_CRUMB = 28, MOST_CRUMBS = 32 };
 /* A text column goes through its row's sites on every frame. */
 enum { MOST_SITES_DESCRIBED = 2000 };

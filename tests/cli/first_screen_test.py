@@ -112,6 +112,7 @@ class Words(ScreenCase):
             self.assertNotRegex(text, "ProfilerStep|autograd|gradients|param_comms")
         recorded = {"ProfilerStep*", "(gradients)", engine + "/record_param_comms"}
         self.assertLessEqual(recorded, set(self.rows("scope", *TRACE)))
+        self.assertRegex(self.screen(TRACE, "f(backward pass)"), r"▸ \(backward pass\)")
         self.assertIn("ProfilerStep*", self.screen(TRACE, "/rest of", ENTER, "i"))
 
     def test_columns_are_explained(self):

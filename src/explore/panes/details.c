@@ -190,6 +190,18 @@ static void describe_time(const struct row_facts *f)
                  units_time(result->noise[f->row]).text);
 }
 
+static void describe_critical(const struct row_facts *f)
+{
+    double critical = f->totals[METRIC_CRITICAL_MICROS], wall = slice_wall(f->slice);
+    if (critical > 0 && wall > 0 && f->result->series[f->side][METRIC_CRITICAL_MICROS].total) {
+        critical = result_value(f->result, f->side, METRIC_CRITICAL_MICROS,
+                                f->row ? result_figure(f->result) : FIGURE_TOTAL, f->row);
+        page_add(f->page, ENTRY_FACT, "critical",
+                 "holds the run up for %s, %.1f%% of the wall time", page_exact_time(critical).text,
+                 100 * critical / wall);
+    }
+}
+
 static void describe_amounts(const struct row_facts *f)
 {
     static const enum metric amounts[] = {
@@ -416,6 +428,7 @@ static void details_of_row(struct job *job)
     sum_metrics(&f);
     page_add(f.page, ENTRY_TITLE, "", "%s", row ? name : profile_text(f.profile, f.profile->title));
     describe_blocks(&f);
+    describe_critical(&f);
     describe_time(&f);
     describe_tensor(&f, name);
     source_describe(job->setup, slice, line_metric(&result->query), place, f.page);
