@@ -26,6 +26,7 @@ SECTIONS = [
     "bench_loading.scaling",
     "bench_kernels.kernels",
     "bench_vendors.nsight",
+    "bench_memory.snapshots",
     "bench_ranks.cores",
     "bench_recording.recording",
 ]

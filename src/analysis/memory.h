@@ -64,3 +64,10 @@ bool memory_matters_more(const struct profile *profile, const struct pool *pool,
 char *memory_device_name(const struct profile *profile, const struct pool *pool);
 /* Says of a profile without pools that it has none, and what to record. */
 const char *memory_how_to_record(const struct profile *profile);
+
+/* Whether PyTorch's CUDA allocator could keep a stack for each of the pool's blocks. */
+static inline bool memory_can_have_history(const struct profile *profile, const struct pool *pool)
+{
+    return profile->conventions.framework == FRAMEWORK_TORCH &&
+           profile->devices.v[pool->device].kind == DEVICE_GPU;
+}

@@ -142,6 +142,7 @@ void job_number_ranks(struct builder *b)
     if (repeats)
         builder_warn(b, "several files hold the same steps and are not known to be different "
                         "ranks; they are added up (--rank=N picks one, and diff compares two)");
+    repeats |= p->conventions.only_memory; /* such files have no steps, and are never added up */
     for (size_t i = 0; (repeats || (unnamed && !numbered)) && i < p->ranks.n; i++) {
         name_by_file(b, &p->ranks.v[i], !repeats && unnamed == p->ranks.n ? 0 : (int64_t)i);
         p->ranks.v[i].world_size = p->ranks.v[i].cohort = 0;

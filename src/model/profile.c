@@ -136,8 +136,9 @@ char *profile_device_name(const struct profile *profile, uint32_t device)
 bool profile_is_library_file(const char *file)
 {
     static const char *const folders[] = {
-        "site-packages",       "dist-packages",  "/lib/python",           "/third_party/py/",
-        "/tensorflow/python/", "torchinductor_", "__autograph_generated_"};
+        "site-packages",          "dist-packages",       "/lib/python",
+        "/third_party/py/",       "/tensorflow/python/", "torchinductor_",
+        "__autograph_generated_", "/opscope_recorder/"};
     static const char *const starts[] = {"<",
                                          "torch/",
                                          "torchvision/",

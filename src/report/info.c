@@ -54,6 +54,24 @@ static void put_devices(const struct slice *slice, FILE *out)
     }
 }
 
+/* For a profile that has no times. */
+static void put_pools(const struct slice *slice, FILE *out)
+{
+    const struct profile *p = slice->profile;
+    fprintf(out, "\n%10s %10s %10s  device\n", "peak", "end", "reserved");
+    vec_each(pool, &p->pools) {
+        if (!slice_has_rank(slice, p->devices.v[pool->device].rank))
+            continue;
+        const struct gauge *gauge = gauge_of(p, pool);
+        char *name = profile_device_name(p, pool->device);
+        fprintf(out, "%10s %10s %10s  %s%s\n", units_bytes((double)gauge_highest(gauge)).text,
+                units_bytes((double)gauge_level(gauge, pool->allocations.n)).text,
+                gauge->most_reserved ? units_bytes((double)gauge->most_reserved).text : "-", name,
+                pool->refusals.n ? "  (ran out of memory)" : "");
+        free(name);
+    }
+}
+
 void write_info_table(const struct slice *slice, int width, FILE *out)
 {
     const struct profile *p = slice->profile;
@@ -70,7 +88,9 @@ void write_info_table(const struct slice *slice, int width, FILE *out)
     buf_free(&title);
     picos *walls = slice_walls_by_step(slice), *markers = slice_markers_by_step(slice);
     double *mfu = rates_mfu_by_step(slice);
-    if (put_steps(p, walls, markers, mfu, out) && rates_mfu_is_partial(slice, &title))
+    if (p->conventions.only_memory)
+        put_pools(slice, out);
+    else if (put_steps(p, walls, markers, mfu, out) && rates_mfu_is_partial(slice, &title))
         report_wrapped(out, buf_text(&title), width, 2);
     buf_free(&title);
     free(mfu);

@@ -2,12 +2,13 @@
 has the real frameworks."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 
-from fixtures import torch_stand_in
+from fixtures import memory, torch_stand_in
 from harness import OPSCOPE, SOURCE, Case, main
 
 TRAINING = """\
@@ -238,6 +239,35 @@ class Steps(Running):
         shown = subprocess.check_output(command, cwd=self.folder, env=self.env, text=True)
         self.assertIn("3 steps", shown)
         self.assertEqual(self.steps(shown.splitlines()[-1]), [0, 1, 2])
+
+
+class CudaMemory(Running):
+    def setUp(self):
+        super().setUp()
+        torch_stand_in.install_cuda(self)
+        self.write("snapshot.pickle", memory.snapshot(memory.training()))
+        self.script = TRAINING.replace("torch\n", "torch\nprint(0)\ntorch.cuda.init()\n", 1)
+
+    def check_saved(self):
+        (folder,) = self.folder.glob("opscope-logs/*/*/*/memory")
+        self.assertEqual(self.json("info", folder)["format"], "torch_snapshot")
+        return folder
+
+    def test_the_history_starts_with_cuda_and_is_saved_beside_the_trace(self):
+        done = self.run_script(self.script, "12", flags=["--memory"])
+        self.assertEqual(done.stdout, "0\nhistory\nend\n")
+        self.assertIn(f"is in {self.check_saved()}", done.stderr)
+        self.assertEqual(self.steps(), [6, 7, 8, 9, 10])
+
+    def test_running_out_saves_a_snapshot_before_or_after_the_recording(self):
+        for steps in "0", "30":
+            script, flags = self.script + "torch.cuda.run_out()", ["--memory"]
+            done = self.run_script(script, steps, flags=flags, status=1)
+            self.assertIn(f"ran out of memory; to see why, open {self.check_saved()}", done.stderr)
+            shutil.rmtree(self.folder / "opscope-logs")
+
+    def test_without_the_flag_there_is_no_history(self):
+        self.assertEqual(self.run_script(self.script, "1").stdout, "0\nend\n")
 
 
 if __name__ == "__main__":

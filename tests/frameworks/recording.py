@@ -150,6 +150,15 @@ class Recording(Case):
         self.assertCountEqual(devices, ["rank0/cpu", "rank1/cpu"])
         self.assertEqual(len([*self.folder.glob("logs/*/*/*/*")]), 4)
 
+    def test_memory_names_the_line_that_keeps_its_losses(self):
+        keeping = "    kept.append(model(torch.randn(128, 256)).mean())\n"
+        script = TORCH.replace("500000", "1") + "kept = []\n" + TRAINING.format(steps=12) + keeping
+        self.write("train.py", script)
+        self.opscope("run", "--memory", "--logdir=logs", python_of("torch"), "train.py")
+        first = self.json("advise", "logs")["findings"][0]
+        self.assertEqual(first["checker"], "memory_leak")
+        self.assertIn(f"train.py:{len(script.splitlines())}:", first["message"])
+
     def test_jax(self):
         self.assertEqual(self.record(JAX, framework="jax").stdout, "update module\n")
 

@@ -6,7 +6,8 @@ import struct
 import zlib
 from pathlib import Path
 
-from fixtures import exact_lines, kineto, producers, tf_checkpoint, tf_files, tpu, vendors, xspace
+from fixtures import exact_lines, kineto, memory, producers, tf_checkpoint, tf_files, tpu, vendors
+from fixtures import xspace
 from fixtures.wire import field
 from harness import SOURCE
 
@@ -138,6 +139,21 @@ def xla_inputs():
     return [host + gpu + programs, on_tpu + programs, *others, *responses()]
 
 
+def pickle_inputs():
+    failing = memory.training(3, kept=memory.MB)
+    failing.reserve(-memory.MB)
+    failing.entry("oom", size=2**40, device_free=1, frames=memory.frames("a.py:1:f", op="mm"))
+    del failing.history[:2]
+    more = [None, True, 1.5, b"x", -(2**40), (), (1,), (1, 2, 3, 4), {1: 2}]
+    small = memory.snapshot(memory.training(1), protocol=3, more=more)
+    return [memory.snapshot(failing, memory.Device(1)), small, files(small, small)]
+
+
+def jax_memory_inputs():
+    samples = [("buffer", on, 2, 64, ["a.py:1:f", "b.py:2:g"]) for on in ("cpu:0", "cuda:1")]
+    return [gzip.decompress(memory.jax(*samples, ("executable", "", 1, 1, [])))]
+
+
 def grpc_inputs():
     tool = field(6, field(1, "overview_page.json"), field(2, "[1]"))
     return [struct.pack(">BI", 0, len(one + tool)) + one + tool for one in responses()]
@@ -220,6 +236,8 @@ SEEDS = {
     "rocpd": rocpd_inputs,
     "perfetto": perfetto_inputs,
     "summary": summary_inputs,
+    "pickle": pickle_inputs,
+    "jax_memory": jax_memory_inputs,
     "checkpoint": checkpoint_inputs,
     "grpc": grpc_inputs,
     "config": config_inputs,

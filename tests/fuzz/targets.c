@@ -15,6 +15,8 @@ static const struct fuzz_target targets[] = {
     {"rocpd", fuzz_files, {"rocpd"}},
     {"perfetto", fuzz_files, {"perfetto"}},
     {"summary", fuzz_summary, {0}},
+    {"pickle", fuzz_files, {"torch_snapshot"}},
+    {"jax_memory", fuzz_files, {"jax_memory"}},
     {"checkpoint", fuzz_checkpoint, {0}},
     {"grpc", fuzz_grpc, {0}},
     {"config", fuzz_config, {0}},

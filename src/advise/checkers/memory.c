@@ -319,7 +319,7 @@ static const char *describe_older(struct advisor *a, const struct peak *peak, do
         return "";
     return advisor_text(a, " Of the peak, %s is in the row (before recording)%s.",
                         size_text(a, older),
-                        a->profile->conventions.framework == FRAMEWORK_TORCH
+                        memory_can_have_history(a->profile, peak->pool)
                             ? "; for its stacks, call torch.cuda.memory._record_memory_history() "
                               "before building the model"
                             : "");

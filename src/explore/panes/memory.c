@@ -348,7 +348,7 @@ void memory_describe_blocks(const struct slice *slice, const bool *inside, struc
     if (!count && inside[slice->pool->before_site])
         page_add(page, ENTRY_FACT, "live",
                  "allocated before the recording began, or with no stack.%s",
-                 slice->profile->conventions.framework == FRAMEWORK_TORCH
+                 memory_can_have_history(slice->profile, slice->pool)
                      ? " For its lines, call torch.cuda.memory._record_memory_history() before "
                        "building the model, and open a snapshot."
                      : "");
