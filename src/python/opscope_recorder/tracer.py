@@ -64,6 +64,7 @@ class MonitoringTracer(Tracer):
         self.tool: int | None = None
         self.heard: dict[int, tuple[CodeType, Watch | None]] = {}  # the code with events of its own
         self.muted: dict[int, CodeType] = {}
+        self.module_call: CodeType | None = None
 
     def renew(self, frame: FrameType | None) -> None:
         api, events = self.api, self.api.events
@@ -106,7 +107,8 @@ class MonitoringTracer(Tracer):
     def _subscribe(self, code: CodeType) -> Watch | None:
         events, watch = self.api.events, self.watch_of(code)
         wanted = events.PY_RETURN if watch and watch.leave else 0
-        if self.log and is_module_call(code):
+        self.module_call = code if is_module_call(code) else self.module_call
+        if self.log and code is self.module_call:
             wanted |= events.PY_RETURN
         elif self.log and self.log.follows(code):
             wanted |= events.LINE | events.PY_RETURN | events.PY_YIELD
@@ -122,6 +124,11 @@ class MonitoringTracer(Tracer):
             self._subscribe(code)
 
     def _start(self, code: CodeType, offset: int) -> object:
+        try:  # a module that its parent's forward calls is the usual case, and must cost little
+            if code is self.module_call and not self.log and sys._getframe(4).f_code is code:
+                return None
+        except ValueError:  # the stack is not so deep
+            pass
         try:
             known = self.heard.get(id(code))
             watch = known[1] if known else self._subscribe(code)
@@ -130,7 +137,7 @@ class MonitoringTracer(Tracer):
             frame, log = sys._getframe(1), self.log
             if watch.enter(frame) and not self.log:
                 return self.api.DISABLE
-            if log and log is self.log and get_ident() == self.thread and is_module_call(code):
+            if log and log is self.log and get_ident() == self.thread and code is self.module_call:
                 log.enter(frame)
         except Exception as error:
             self.on_error(error)
