@@ -227,6 +227,13 @@ static void put_function(struct text_span text, struct buf *out)
     buf_free(&word);
 }
 
+/* Such as "Memcpy HtoD (Pinned -> Device)" or "CUDA graph 1", rather than a signature. */
+static bool is_phrase(const char *name)
+{
+    return text_starts(name, "Memcpy") || text_starts(name, "Memset") ||
+           (strchr(name, ' ') && !strpbrk(name, "<(:[") && !text_starts(name, "void "));
+}
+
 void kernel_short_name(const char *name, struct buf *out)
 {
     static const char anonymous[] = "(anonymous namespace)::";
@@ -244,7 +251,7 @@ void kernel_short_name(const char *name, struct buf *out)
     if (text_starts(name, "_Z")) {
         struct text_span plain = demangled(buf_text(&text));
         buf_add(out, plain.text, plain.size);
-    } else if (!text_starts(name, "Memcpy") && !text_starts(name, "Memset")) {
+    } else if (!is_phrase(name)) {
         put_function(span_of(buf_text(&text)), out);
     }
     if (out->n == start)

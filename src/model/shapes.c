@@ -165,15 +165,25 @@ static const char *element_name(const struct profile *p, const struct operand *o
     return o->element == ELEMENT_OTHER ? profile_text(p, o->type) : elements[o->element].name;
 }
 
-void shapes_print_elements(const struct profile *p, uint32_t list, struct buf *out)
+static void print_elements(const struct profile *p, uint32_t list, struct buf *out)
 {
     struct map seen = {0};
     for (const struct operand *o = NULL; (o = shapes_next(p, list, o));) {
         uint64_t key = map_pair(o->element, o->element == ELEMENT_OTHER ? o->type : 0);
         if (o->rank && o->element && !(*map_at(&seen, key))++)
-            buf_printf(out, "%s%s", seen.entries.n > 1 ? "," : "", element_name(p, o));
+            buf_printf(out, "%s%s", seen.entries.n > 1 ? "," : " ", element_name(p, o));
     }
     map_free(&seen);
+}
+
+void shapes_print_op(const struct profile *p, const struct site *site, struct buf *out)
+{
+    buf_puts(out, profile_text(p, site->type));
+    if (!shapes_any(p, site->inputs))
+        return;
+    buf_putc(out, ' ');
+    shapes_print(p, site->inputs, true, out);
+    print_elements(p, site->inputs, out);
 }
 
 void shapes_print_types(const struct profile *p, uint32_t list, struct buf *out)

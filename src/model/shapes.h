@@ -74,7 +74,7 @@ struct shape_texts {
 str_id shapes_text(struct shape_texts *texts, const struct profile *p, uint32_t list);
 void shape_texts_free(struct shape_texts *texts);
 
-/* Appends the distinct element types of the tensors that shapes_print shows: "bf16,i64". */
-void shapes_print_elements(const struct profile *p, uint32_t list, struct buf *out);
+/* Appends an op's type, its shapes and their distinct elements: "aten::mm 0:8x4|1:4x2 bf16". */
+void shapes_print_op(const struct profile *p, const struct site *site, struct buf *out);
 /* Appends each slot's type, "float,,Scalar", unless none has one. */
 void shapes_print_types(const struct profile *p, uint32_t list, struct buf *out);

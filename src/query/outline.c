@@ -171,16 +171,6 @@ static void outline_ops(struct outline *o, const struct profile *p, enum op_deta
     free(node_of_type);
 }
 
-static void put_shape_label(const struct profile *p, const struct site *site, struct buf *out)
-{
-    buf_printf(out, "%s ", profile_text(p, site->type));
-    shapes_print(p, site->inputs, true, out);
-    buf_putc(out, ' ');
-    shapes_print_elements(p, site->inputs, out);
-    while (out->n > strlen(profile_text(p, site->type)) && vec_last(out) == ' ')
-        out->n--;
-}
-
 /* Kernels and categories are those of device work. Where there is none, ops have categories. */
 static void outline_groups(struct outline *o, const struct profile *p, enum grouping grouping,
                            struct strtab *labels)
@@ -201,7 +191,7 @@ static void outline_groups(struct outline *o, const struct profile *p, enum grou
         if (!*node) {
             text.n = 0;
             if (!kernels)
-                put_shape_label(p, site, &text);
+                shapes_print_op(p, site, &text);
             else
                 buf_puts(&text, grouping == GROUP_KERNEL
                                     ? strtab_text(&kernels->names, kernels->name[id])

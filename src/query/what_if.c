@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/kernels.h"
+#include "model/shapes.h"
 #include "query/pattern.h"
 
 enum { MOST_RULES = 64, LARGEST_SCALE = 1000000, LONGEST_SCOPE = 64 /* labels in a path */ };
@@ -77,6 +78,7 @@ struct matching {
     const struct profile *p;
     struct pattern *pattern;
     uint8_t *verdicts; /* for each string: 0 untried, 1 no, 2 yes */
+    struct map shape_verdicts;
 };
 
 static bool matches(struct matching *m, const char *text)
@@ -129,6 +131,19 @@ static bool kernel_matches(struct matching *m, const struct kernels *kernels, ui
     return verdicts[name] == 2;
 }
 
+/* Whether the site is in a matching row of group_by=shape. */
+static bool shape_matches(struct matching *m, const struct site *site)
+{
+    uint32_t *verdict = map_at(&m->shape_verdicts, map_pair(site->type, site->inputs));
+    if (!*verdict) {
+        struct buf label = {0};
+        shapes_print_op(m->p, site, &label);
+        *verdict = 1 + matches(m, buf_text(&label));
+        buf_free(&label);
+    }
+    return *verdict == 2;
+}
+
 static bool apply(struct matching *m, double scale, float *scales)
 {
     const struct profile *p = m->p;
@@ -146,6 +161,7 @@ static bool apply(struct matching *m, double scale, float *scales)
                      text_matches(m, site->kernel) || text_matches(m, site->name) ||
                      text_matches(m, p->nodes.v[site->place[VIEW_GRAPH]]) ||
                      kernel_matches(m, kernels, kernel_verdicts, id) ||
+                     (site->inputs && shape_matches(m, site)) ||
                      (kernels->name[id] && categories & BIT(kernels->category[id]));
         /* With no device work, ops have the categories, each for its own time alone. */
         bool scaled = inside[id] || (!kernels->any && categories & BIT(kernels->category[id]));
@@ -170,7 +186,7 @@ float *what_if_scales(const struct profile *p, const char *text, uint64_t *match
     bool ok = parse(text, &rules, error);
     for (size_t i = 0; ok && i < rules.n; i++) {
         struct matching m = {p, pattern_compile_one(rules.v[i].regex, error),
-                             xcalloc(strtab_count(&p->strings), 1)};
+                             .verdicts = xcalloc(strtab_count(&p->strings), 1)};
         if (m.pattern) {
             pattern_watch(m.pattern, NULL);
             *matched |= (uint64_t)apply(&m, rules.v[i].scale, scales) << i;
@@ -178,6 +194,7 @@ float *what_if_scales(const struct profile *p, const char *text, uint64_t *match
         ok = m.pattern && pattern_check(m.pattern, error);
         pattern_free(m.pattern);
         free(m.verdicts);
+        map_free(&m.shape_verdicts);
     }
     rules_free(&rules);
     if (ok)

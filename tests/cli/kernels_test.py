@@ -80,6 +80,7 @@ class Names(Kernels):
             ("triton_poi_fused_addmm_gemm_1", "triton_poi_fused_addmm_gemm_1", "elementwise"),
             ("triton_red_fused_softmax_2", "triton_red_fused_softmax_2", "normalization"),
             ("triton_per_fused_attention_3", "triton_per_fused_attention_3", "reduction"),
+            ("CUDA graph 1", "CUDA graph 1", "other"),
             ("redot", "redot", "other"),
             ("broken<(", "broken", "other"),
         ]
@@ -339,6 +340,12 @@ class Rates(Kernels):
         self.assertEqual(self.json("info", "t.xplane.pb")["steps"][0]["mfu"], 40)
         (given,) = self.json("info", "t.xplane.pb", "--peaks=bf16:200")["steps"]
         self.assertEqual(given["mfu"], 20)
+
+    def test_what_if_takes_a_row_of_shapes(self):
+        events = [op("aten::x", 0, 50, shapes([[4]])), op("aten::x", 50, 50, shapes([[8]]))]
+        args = self.write("t.json", trace(events)), "--select=critical_micros"
+        rows = self.rows("op", *args, "--what_if=aten::x 0:8 bf16=0.2")
+        self.assertEqual(rows[ROOT]["total_critical_micros"], 60)
 
     def test_what_if_takes_a_category(self):
         events = layer()[:-1] + [kernel(RELU, 3, 55, 200)]
