@@ -8,8 +8,15 @@ enum severity { SEVERITY_INFO, SEVERITY_MODERATE, SEVERITY_HIGH };
 /* Where Enter goes. */
 enum target { TARGET_NONE, TARGET_ROW, TARGET_STEP, TARGET_MOMENT };
 
-/* A finding that ends the job, or that makes the recording misleading, comes before any gain. */
-enum precedence { PRECEDENCE_NONE, PRECEDENCE_RECORDING, PRECEDENCE_LEAK, PRECEDENCE_FAILURE };
+/* A finding that ends the job, or that makes the recording misleading, comes before any gain. So
+ * does one rank's holding all the others up, which no tuning cures. */
+enum precedence {
+    PRECEDENCE_NONE,
+    PRECEDENCE_STRAGGLER,
+    PRECEDENCE_RECORDING,
+    PRECEDENCE_LEAK,
+    PRECEDENCE_FAILURE
+};
 
 struct site_scale {
     uint32_t site;

@@ -11,6 +11,7 @@ static const char *const kinds[] = {"finding", "skipped", "verdict", "idlest", N
 static const char *const severities[] = {
     [SEVERITY_INFO] = "info", [SEVERITY_MODERATE] = "moderate", [SEVERITY_HIGH] = "high", NULL};
 static const char *const precedences[] = {[PRECEDENCE_NONE] = "",
+                                          [PRECEDENCE_STRAGGLER] = "straggler",
                                           [PRECEDENCE_RECORDING] = "recording",
                                           [PRECEDENCE_LEAK] = "leak",
                                           [PRECEDENCE_FAILURE] = "failure",
@@ -46,6 +47,9 @@ static struct kept_advice keep_finding(struct builder *b, const struct finding *
                                 .scope = f->view == VIEW_SCOPE ? f->place : 0,
                                 .stack = f->view == VIEW_CODE ? f->place : 0,
                                 .step = f->step >= 0 ? profile_find_step(b->profile, f->step) : 0,
+                                .device = f->pool ? f->pool->device : 0,
+                                .moment = f->moment,
+                                .base_moment = f->base_moment,
                                 .track = f->track,
                                 .start = f->start,
                                 .end = f->end,
@@ -145,6 +149,12 @@ static struct finding *add_finding(struct advisor *a, const struct kept_advice *
     f->versus_median = kept->versus_median;
     f->start = kept->start;
     f->end = kept->end;
+    vec_each(pool, &p->pools)
+        if (kept->device && pool->device == kept->device && kept->moment <= pool->allocations.n &&
+            (kept->base_moment <= pool->allocations.n || kept->base_moment == MOMENT_NEVER))
+            f->pool = pool;
+    f->moment = kept->moment;
+    f->base_moment = kept->base_moment;
     if (f->target == TARGET_MOMENT)
         point_at_moment(a, f, kept);
     return f;
@@ -345,7 +355,7 @@ static void conclude(struct job *j)
         else
             add_finding(a, kept, (double)kept->stake, "");
     }
-    if (!straggler)
+    if (!straggler || !straggler->precedence)
         return;
     a->advice->limit = LIMIT_RANK;
     a->advice->verdict = advisor_text(

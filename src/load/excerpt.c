@@ -142,6 +142,7 @@ static void align(struct excerpt *x, const struct profile *p)
     vec_each(window, &p->windows) {
         vec_push(&x->profile.windows, *window);
         vec_last(&x->profile.windows).start = sat_add(window->start, x->offsets[window->rank]);
+        vec_last(&x->profile.windows).onset = sat_add(window->onset, x->offsets[window->rank]);
         vec_last(&x->profile.windows).end = sat_add(window->end, x->offsets[window->rank]);
     }
 }

@@ -32,10 +32,8 @@ static void slim(void *context, struct part *part)
 {
     const struct parts *parts = context;
     struct profile *p = part->profile;
-    if (parts->drops_events) {
-        profile_count_runs(p);
+    if (parts->drops_events)
         profile_drop_events(p);
-    }
     if (parts->request->skips_memory && !p->conventions.only_memory) {
         vec_each(pool, &p->pools)
             pool_free(pool);

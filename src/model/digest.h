@@ -21,11 +21,6 @@ struct kept_step {
     picos start, wall, parts[KEPT_PARTS];
 };
 
-/* How often a site's device work ran in one step on one rank. */
-struct kept_runs {
-    uint32_t site, step, rank, count;
-};
-
 /* A piece of the advice on one recording alone. advise/job.c gives the texts their meanings. */
 struct kept_advice {
     uint32_t rank; /* the recording's first */
@@ -35,4 +30,5 @@ struct kept_advice {
     uint32_t track; /* counting from the recording's first */
     picos start, end;
     bool versus_median;
+    uint32_t moment, base_moment; /* in the pool of a finding's device */
 };

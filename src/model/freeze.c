@@ -20,8 +20,6 @@ static void renumber_steps(struct builder *b, const uint32_t *new_id)
         window->step = new_id[window->step];
     vec_each(kept, &p->kept_steps)
         kept->step = new_id[kept->step];
-    vec_each(kept, &p->kept_runs)
-        kept->step = new_id[kept->step];
     vec_each(kept, &p->kept_advice)
         kept->step = new_id[kept->step];
     vec_each(origin, &p->origins)

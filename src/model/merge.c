@@ -251,9 +251,6 @@ static void merge_digest(struct merge *m, size_t step_count)
         kept->rank = m->ranks[kept->rank];
         vec_push(&to->kept_steps, *kept);
     }
-    vec_each(kept, &from->kept_runs)
-        vec_push(&to->kept_runs, (struct kept_runs){m->sites[kept->site], m->steps[kept->step],
-                                                    m->ranks[kept->rank], kept->count});
     vec_each(kept, &from->kept_advice) {
         str_id *texts[] = {&kept->kind,       &kept->checker, &kept->message, &kept->grade,
                            &kept->precedence, &kept->target,  &kept->view,    &kept->row};

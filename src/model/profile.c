@@ -32,7 +32,6 @@ void profile_free(struct profile *p)
     }
     vec_free(&p->origins);
     vec_free(&p->kept_steps);
-    vec_free(&p->kept_runs);
     vec_free(&p->kept_advice);
     vec_free(&p->members);
     vec_free(&p->exchanges);
@@ -52,28 +51,6 @@ void profile_free(struct profile *p)
     vec_free(&p->sources);
     strtab_free(&p->strings);
     free(p);
-}
-
-void profile_count_runs(struct profile *p)
-{
-    uint32_t *latest = xcalloc(p->sites.n, sizeof *latest);
-    vec_each(track, &p->tracks) {
-        if (p->devices.v[track->device].kind == DEVICE_CPU)
-            continue;
-        vec_each(event, &track->events) {
-            if (!event_on_device(event))
-                continue;
-            const struct kept_runs *runs =
-                latest[event->site] ? &p->kept_runs.v[latest[event->site] - 1] : NULL;
-            if (!runs || runs->step != event->step || runs->rank != track->rank) {
-                vec_push(&p->kept_runs,
-                         (struct kept_runs){event->site, event->step, track->rank, 0});
-                latest[event->site] = p->kept_runs.n;
-            }
-            p->kept_runs.v[latest[event->site] - 1].count++;
-        }
-    }
-    free(latest);
 }
 
 void profile_drop_events(struct profile *p)

@@ -302,7 +302,6 @@ struct profile {
     /* Of a profile that was merged, or came from a summary. */
     VEC(struct provenance) origins; /* by rank */
     VEC(struct kept_step) kept_steps;
-    VEC(struct kept_runs) kept_runs;
     VEC(struct kept_advice) kept_advice;
     bool lacks_events; /* there are no tracks, though the recordings had them */
 
@@ -320,8 +319,6 @@ extern const char *const view_names[VIEW_COUNT + 1];
 extern const char *const device_kind_names[];
 
 void profile_free(struct profile *profile);
-/* Fills in kept_runs. */
-void profile_count_runs(struct profile *profile);
 void profile_drop_events(struct profile *profile);
 
 static inline const char *profile_text(const struct profile *profile, str_id id)

@@ -120,6 +120,7 @@ static void report(struct advisor *a, const standing_vec *stragglers)
         cure(&growth, on_device[growth.site] > 0));
     advisor_point_at_step(a, finding, worst->worst_step);
     finding->site = growth.site;
+    finding->precedence = share > STRAGGLER_SHARE ? PRECEDENCE_STRAGGLER : PRECEDENCE_NONE;
     free(on_device);
 }
 

@@ -45,7 +45,7 @@ static bool describe(struct recording *r, struct meaning *m)
                              strstr(name, "allreduce") || strstr(name, "all_reduce") ||
                              strstr(name, "cross_device_reduce")
                        : starts_with_any(name, on_host);
-    if (!(m->site.flags & SITE_OP) ||
+    if (!(m->site.flags & (SITE_OP | SITE_HOST_SPAN)) ||
         !(is_work || m->collective || starts_with_any(name, around))) {
         m->collective = 0;
         return false;

@@ -14,7 +14,6 @@ static void encode(void *context, struct part *part)
         part->made = *part->block;
         *part->block = (struct summary_block){0};
     } else {
-        profile_count_runs(part->profile);
         part->made = summary_encode(part->profile, part->files);
     }
 }

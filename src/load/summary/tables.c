@@ -110,6 +110,7 @@ static void windows(struct columns *c, struct profile *p)
     FIELD("start", start, ANY);
     FIELD("end", end, ANY);
     FIELD("time", time, NOT_NEGATIVE);
+    FIELD("onset", onset, ANY);
     FIELD("is_stub", is_stub, 2);
 }
 
@@ -355,15 +356,6 @@ static void kept_steps(struct columns *c, struct profile *p)
         FIELD(parts[part], parts[part], (uint64_t)row->wall + 1);
 }
 
-static void kept_runs(struct columns *c, struct profile *p)
-{
-    ROWS("device_runs", &p->kept_runs);
-    FIELD("site", site, p->sites.n);
-    FIELD("step", step, p->steps.n);
-    FIELD("rank", rank, p->ranks.n);
-    FIELD("runs", count, ANY);
-}
-
 static void kept_advice(struct columns *c, struct profile *p)
 {
     ROWS("advice", &p->kept_advice);
@@ -385,6 +377,8 @@ static void kept_advice(struct columns *c, struct profile *p)
     FIELD("track", track, LIMIT_TRACKS);
     FIELD("start", start, ANY);
     FIELD("end", end, ANY);
+    FIELD("moment", moment, ANY);
+    FIELD("base_moment", base_moment, ANY);
     FIELD("versus_median", versus_median, 2);
 }
 
@@ -412,7 +406,6 @@ void summary_tables(struct columns *c, struct profile *p, struct builder *b)
     members(c, p);
     pools(c, p);
     kept_steps(c, p);
-    kept_runs(c, p);
     kept_advice(c, p);
 }
 
