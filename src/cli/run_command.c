@@ -73,12 +73,13 @@ static bool prepare(struct run *run, struct error *error)
     const char *temporary = getenv("TMPDIR"), *path = getenv("PYTHONPATH");
     bool usable = temporary && *temporary == '/' && !strchr(temporary, ':');
     char *mailbox = xasprintf("%s/opscope-XXXXXX", usable ? temporary : "/tmp");
-    if (!(run->mailbox = mkdtemp(mailbox)))
+    if (!(run->mailbox = mkdtemp(mailbox))) {
         error_system(error, mailbox);
-    if (!run->mailbox || !unpack_recorder(run, error)) {
-        free(run->mailbox ? NULL : mailbox);
+        free(mailbox);
         return false;
     }
+    if (!unpack_recorder(run, error))
+        return false;
     if (run->on_signal)
         run->request_fd = open(in_mailbox(run, "", "requests"),
                                O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -135,55 +136,65 @@ static void remove_tree(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-/* Counts a folder's files, and moves them unless `to` is NULL. What is hidden was left half done.
- */
-static size_t gather(const char *folder, const char *to)
+/* Counts a folder's files, and moves them unless `to` is NULL. What is hidden was left half done or
+ * is outranked, and with `tidy` is removed. */
+static size_t gather(const char *folder, const char *to, bool tidy)
 {
     size_t count = 0;
     DIR *listing = opendir(folder);
     for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        count += entry->d_name[0] != '.';
-        char *target = to && entry->d_name[0] != '.' ? xasprintf("%s/%s", to, entry->d_name) : NULL;
-        if (target)
-            renameat(dirfd(listing), entry->d_name, AT_FDCWD, target);
-        free(target);
+        const char *name = entry->d_name;
+        char *path = xasprintf("%s/%s", to ? to : folder, name);
+        count += *name != '.';
+        if (to && *name != '.')
+            renameat(dirfd(listing), name, AT_FDCWD, path);
+        else if (tidy && *name == '.' && name[strspn(name, ".")])
+            remove_tree(path);
+        free(path);
     }
     if (listing)
         closedir(listing);
     return count;
 }
 
-/* Says what became of the recording. Gives the folder of the last, or NULL if there is none. */
-static char *collect(const struct run *run, const char *program, int ending)
+/* Each SIGUSR1 after the first makes a folder with the next number. */
+static char *last_folder(const struct run *run)
+{
+    char *last = xstrdup(run->folder.path);
+    for (int number = 2; run->on_signal; number++) {
+        char *next = xasprintf("%s_%d", run->folder.path, number);
+        bool exists = !access(next, F_OK);
+        free(exists ? last : next);
+        if (!exists)
+            break;
+        last = next;
+    }
+    return last;
+}
+
+static const char *why_nothing(const struct run *run, int ending)
+{
+    if (access(in_mailbox(run, "", "started"), F_OK))
+        return "the command started no Python, or one that ignores or replaces PYTHONPATH";
+    if (run->on_signal)
+        return "no step followed a SIGUSR1";
+    return WIFSIGNALED(ending)
+               ? "the program was killed before its first steps were written"
+               : "the program took no step, and left by os._exit or ran no line of its own";
+}
+
+/* Says what became of the recording. Gives its folder, or NULL if there is none. */
+static char *collect(const struct run *run, int ending)
 {
     const char *folder = run->folder.absolute;
     char *stepless = xasprintf("%s/.stepless", folder);
     bool said = relay(run, "notes");
-    if (!gather(folder, NULL) && gather(stepless, folder))
+    if (!gather(folder, NULL, false) && gather(stepless, folder, false))
         relay(run, "stepless");
-    remove_tree(stepless);
     free(stepless);
-    if (gather(folder, NULL)) {
-        char *last = xstrdup(run->folder.path), *next;
-        for (int n = 2; run->on_signal; n++, free(last), last = next)
-            if (access(next = xasprintf("%s_%d", run->folder.path, n), F_OK)) {
-                free(next);
-                break;
-            }
-        return last;
-    }
-    remove_tree(folder);
-    if (access(in_mailbox(run, "", "started"), F_OK) && !said)
-        say("nothing was recorded: %s started no Python that reads PYTHONPATH (-E, -I and -S turn "
-            "that off)",
-            program);
-    else
-        say("nothing was recorded%s",
-            said             ? ""
-            : run->on_signal ? ": no step followed a SIGUSR1"
-            : WIFSIGNALED(ending)
-                ? ": the program was killed before its first steps were written"
-                : ": the program ran no Python line of its own, and took no step");
+    if (gather(folder, NULL, true))
+        return last_folder(run);
+    say("nothing was recorded%s%s", said ? "" : ": ", said ? "" : why_nothing(run, ending));
     return NULL;
 }
 
@@ -225,7 +236,7 @@ static bool run_program(struct args *args, struct error *error)
     signal(SIGPIPE, SIG_IGN); /* whatever becomes of the summary, the status is the program's */
     if (ran && !recording)
         say("nothing was recorded: %s", obstacle.text);
-    char *folder = ran && recording ? collect(&run, args->operands.v[0], ending) : NULL;
+    char *folder = ran && recording ? collect(&run, ending) : NULL;
     if (run.mailbox)
         remove_tree(run.mailbox);
     free(run.mailbox);

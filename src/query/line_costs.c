@@ -50,7 +50,7 @@ static void add_totals(const struct profile *p, const struct tally *places, line
             open[line]--;
             continue;
         }
-        if (!open[line]++ && line)
+        if (!open[line]++ && line && costs->v)
             costs->v[line - 1].total += places[id].total;
         vec_push(&pending, id | leaving);
         for (uint32_t i = !id; i < groups_size(&children, id); i++) /* the root is its own parent */

@@ -70,7 +70,7 @@ class Contract(Running):
 
     def test_a_program_that_is_no_python(self):
         said = self.refused("run", "sh", "-c", "exit 3", status=3)
-        self.assertIn("sh started no Python", said)
+        self.assertIn("started no Python", said)
         self.assertEqual(os.listdir(self.folder), [])
 
     def test_signals_start_as_they_were(self):
