@@ -182,6 +182,22 @@ static void keep_ancestors(struct filter *f)
 }
 
 /* For each row, whether it is shown. */
+/* Critical time gives what a step's marker held to the stand-in for overhead, so where it leads,
+ * people are spared the marker's empty row. */
+static void drop_empty_marker(struct filter *f)
+{
+    const struct result *result = f->result;
+    if (!result->query.for_people || query_metric(&result->query) != METRIC_CRITICAL_MICROS)
+        return;
+    for (uint32_t row = 1; row < f->tree->count; row = f->tree->end[row]) {
+        bool empty = !strcmp(f->tree->label[row], STEP_MARKER_NAME);
+        for (int side = 0; empty && side < result->sides; side++)
+            empty = !result_sum(result, side, METRIC_CRITICAL_MICROS, result_figure(result), row);
+        if (empty)
+            memset(f->hider + row, UNACCOUNTED, f->tree->end[row] - row);
+    }
+}
+
 static bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_COUNT],
                          const atomic_bool *cancel)
 {
@@ -194,6 +210,7 @@ static bool *filter_rows(struct result *result, struct matcher matchers[PATTERN_
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         add_threshold(&f, metric);
     (query->view == VIEW_OP ? filter_ops : filter_tree)(&f, cancel);
+    drop_empty_marker(&f);
     if (query->patterns[PATTERN_SHOW][0] == PATTERN_ANYWHERE)
         keep_ancestors(&f);
     bool *shown = xmalloc(count, sizeof *shown);

@@ -11,7 +11,7 @@ struct matcher {
     struct pattern *pattern; /* NULL if every name gets `constant` */
     bool constant, anywhere;
     struct buf title;
-    uint8_t *verdicts; /* for each row: 0 untried, 1 no, 2 yes */
+    uint8_t *verdicts; /* for each row: 0 untried, 1 no, 2 yes, 3 yes by a title */
     struct buf path;   /* the name of the row last tried, in the scope view */
     id_vec path_rows, path_ends;
 };
@@ -28,7 +28,7 @@ static inline bool matcher_matches(struct matcher *matcher, uint32_t row)
 {
     if (!matcher->pattern)
         return matcher->constant;
-    return matcher->verdicts[row] ? matcher->verdicts[row] == 2 : matcher_try(matcher, row);
+    return matcher->verdicts[row] ? matcher->verdicts[row] >= 2 : matcher_try(matcher, row);
 }
 
 /* Fills in the result's lines, `hidden` and `hiders`, which mean nothing once *cancel is set. */

@@ -86,9 +86,11 @@ bool matcher_try(struct matcher *m, uint32_t row)
     } else {
         matches = pattern_matches(m->pattern, m->tree->label[row], strlen(m->tree->label[row]));
     }
-    matches = matches || (m->anywhere && title_matches(m->tree, row, m->pattern, &m->title));
-    m->verdicts[row] = 1 + matches;
-    return matches;
+    /* A scope's title is part of the path of all that is below it. */
+    bool by_title = m->anywhere && (m->verdicts[m->tree->parent[row]] == 3 ||
+                                    title_matches(m->tree, row, m->pattern, &m->title));
+    m->verdicts[row] = by_title ? 3 : 1 + matches;
+    return matches || by_title;
 }
 
 void matcher_free(struct matcher *m)

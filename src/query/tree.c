@@ -290,7 +290,7 @@ const char *name_for_people(const char *name, struct buf *scratch)
 {
     static const char backward[] = "autograd::engine::evaluate_function: ",
                       inner[] = "torch::autograd::";
-    static const char *const plain[][2] = {{"ProfilerStep*", "(rest of the step)"},
+    static const char *const plain[][2] = {{STEP_MARKER_NAME, "(rest of the step)"},
                                            {"(gradients)", "(backward pass)"},
                                            {"record_param_comms", "(collective call)"}};
     for (size_t i = 0; i < COUNT_OF(plain); i++)

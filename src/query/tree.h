@@ -6,6 +6,7 @@
 #include "query/query.h"
 
 #define ROOT_NAME "_TFProfRoot"
+#define STEP_MARKER_NAME "ProfilerStep*"
 
 /* A comparison has two sides; any other query has the first alone. */
 enum side { SIDE_MAIN, SIDE_BASE, SIDE_COUNT };

@@ -107,13 +107,15 @@ class Words(ScreenCase):
         self.write("trace.json", kineto.trace(kineto.training() + more))
         plain = "(rest of the step)", "(backward pass)", "backward: AccumulateGrad"
         plain += ("(collective call)",)
-        for text in self.screen(TRACE, "gE"), self.opscope("scope", *TRACE).stdout:
+        self.assertNotIn(plain[0], self.screen(TRACE, "gE"))
+        timed = [*TRACE, "--select=micros"]
+        for text in self.screen(timed, "gE"), self.opscope("scope", *timed).stdout:
             self.assertEqual([name for name in plain if name not in text], [])
             self.assertNotRegex(text, "ProfilerStep|autograd|gradients|param_comms")
         recorded = {"ProfilerStep*", "(gradients)", engine + "/record_param_comms"}
         self.assertLessEqual(recorded, set(self.rows("scope", *TRACE)))
-        self.assertRegex(self.screen(TRACE, "f(backward pass)"), r"▸ \(backward pass\)")
-        self.assertIn("ProfilerStep*", self.screen(TRACE, "/rest of", ENTER, "i"))
+        self.assertRegex(self.screen(TRACE, "f(backward pass)"), r"[▸▾] \(backward pass\)")
+        self.assertIn("ProfilerStep*", self.screen(timed, "/rest of", ENTER, "i"))
 
     def test_columns_are_explained(self):
         self.assertRegex(self.screen(DEMO, "?", size="200 80"), r"(?s)Columns.*self +The row alone")
