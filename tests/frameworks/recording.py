@@ -55,7 +55,7 @@ w = {"first": jnp.ones((256, 256)) / 100, "wide": jnp.ones((256, 16384)) / 100}
 for step in range(12):
     checksum = sum(i * i for i in range(500000))  # slow python
     value, gradients = jax.block_until_ready(update(w, jnp.ones((256, 256))))
-print(update.__name__, update.lower(w, w["first"]).as_text()[:6])
+print(jax.export.export(update)(w, w["first"]).fun_name, update.lower(w, w["first"]).as_text()[:6])
 """
 KERAS = """\
 import keras, numpy, tensorflow as tf
