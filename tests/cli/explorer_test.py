@@ -350,7 +350,8 @@ class Compare(ExplorerCase):
     def test_diff_opens_on_the_growth(self):
         more = [kineto.annotation("gate", 5, 9, tid=3), kineto.op("aten::sort", 6, 7, tid=3)]
         self.write("new.json", kineto.trace(kineto.training() + more))
-        self.assertEqual(self.cursor(["diff", "trace.json", "new.json"]), "gate/aten::sort")
+        diff = ["diff", "trace.json", "new.json", "--select=micros"]
+        self.assertEqual(self.cursor(diff), "gate/aten::sort")
 
     def test_a_base_that_does_not_load_changes_nothing(self):
         refused, later = self.screens(MODEL, [":compare absent", ENTER], "4")

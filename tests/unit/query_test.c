@@ -189,7 +189,8 @@ static void opening_reports_a_missing_base(void **state)
 {
     (void)state;
     static const char trace[] = "[{\"ph\":\"X\",\"name\":\"a\",\"ts\":1,\"dur\":2}]";
-    struct load_request request = {.memory = &(struct embedded){"trace", trace, sizeof trace - 1}};
+    struct load_request request = {
+        .memory = (struct embedded[]){{"trace", trace, sizeof trace - 1}, {0}}};
     struct query query;
     struct error error;
     query_init(&query, DIALECT_NATIVE);
