@@ -18,34 +18,41 @@ static const struct checker {
 /* What to record, with any framework and then where it differs. */
 static const struct remedy {
     enum need need;
-    const char *any, *torch, *tf1;
+    const char *any, *torch, *tf1, *system;
 } remedies[] = {
     {NEED_TIMES, "No times: record a step.",
      .tf1 = "No times: run a step with RunOptions(trace_level=FULL_TRACE), and open its "
             "RunMetadata with the graph."},
     {NEED_ACCELERATOR, "No accelerator work: if the job has a GPU or TPU, turn device tracing on.",
-     .torch = "No GPU work: if the job has a GPU, record with ProfilerActivity.CUDA."},
+     .torch = "No GPU work: if the job has a GPU, record with ProfilerActivity.CUDA.",
+     .system = "No GPU work: record with nsys --trace=cuda,nvtx or rocprofv3 --runtime-trace."},
     {NEED_STEPS,
      "Under 3 steps: record more, each inside a StepTraceAnnotation or a Trace with "
      "step_num.",
      .torch = "Under 3 steps: give the profiler a schedule with active=3 or more, and call its "
               "step().",
-     .tf1 = "Under 3 steps: save the RunMetadata of more steps, and open them together."},
+     .tf1 = "Under 3 steps: save the RunMetadata of more steps, and open them together.",
+     .system = "Under 3 steps: record more, each in a range named 'step N'."},
     {NEED_STACKS, "No Python stacks: record with python_tracer_level=1.",
      .torch = "No Python stacks: record with with_stack=True.",
-     .tf1 = "No Python stacks: write an op log, and open it with the graph."},
-    {NEED_SHAPES, .any = "No shapes or types: record with record_shapes=True."},
+     .tf1 = "No Python stacks: write an op log, and open it with the graph.",
+     .system = "No Python stacks: record with opscope run."},
+    {NEED_SHAPES, .any = "No shapes or types: record with record_shapes=True.",
+     .system = "No shapes or types: record with opscope run, or emit_nvtx(record_shapes=True)."},
     {NEED_MEMORY,
      "No allocations: TensorFlow records them at host_tracer_level=2, and JAX does not.",
      .torch = "No allocations: record with profile_memory=True.",
-     .tf1 = "No allocations: record RunMetadata with RunOptions(trace_level=FULL_TRACE)."},
+     .tf1 = "No allocations: record RunMetadata with RunOptions(trace_level=FULL_TRACE).",
+     .system = "No allocations: record with opscope run --memory."},
     {NEED_GRAPH,
      "No dataflow graph: open a GraphDef with its RunMetadata, or the xplane.pb of an "
      "XLA program.",
-     .torch = "No dataflow graph: a PyTorch trace cannot hold one."},
+     .torch = "No dataflow graph: a PyTorch trace cannot hold one.",
+     .system = "No dataflow graph: this format cannot hold one."},
     {NEED_PEAKS, "No FLOPs or peaks: a TPU's xplane.pb holds both.",
      .torch = "No FLOPs or peaks: record with record_shapes=True, and name an unknown GPU with "
-              "--peaks."},
+              "--peaks.",
+     .system = "No FLOPs or peaks: they need shapes and types, so record with opscope run."},
 };
 
 const char *advise_checker_name(size_t index)
@@ -80,9 +87,10 @@ static void skip(struct advisor *a, unsigned missing)
     while (!(missing & remedy->need))
         remedy++;
     enum framework framework = a->profile->conventions.framework;
-    const char *own = framework == FRAMEWORK_TORCH ? remedy->torch
-                      : framework == FRAMEWORK_TF1 ? remedy->tf1
-                                                   : NULL;
+    const char *own = a->profile->conventions.is_system_trace ? remedy->system
+                      : framework == FRAMEWORK_TORCH          ? remedy->torch
+                      : framework == FRAMEWORK_TF1            ? remedy->tf1
+                                                              : NULL;
     advisor_lack(a, own ? own : remedy->any);
 }
 
