@@ -303,6 +303,19 @@ bool formula_has_settings(const struct formula *formula)
     return formula->setting || formula->category == CATEGORY_CONVOLUTION;
 }
 
+/* No name of an op with settings has a * or a ?. */
+void formula_sieve(uint64_t sieve[SIEVE_LETTERS])
+{
+    for (const struct formula *f = formulas; f < formulas + COUNT_OF(formulas); f++) {
+        for (const char *at = f->names; *at && formula_has_settings(f); at += *at == ' ') {
+            size_t length = strcspn(at, " ");
+            size_t whole = length + (memchr(at, ':', length) ? 0 : strlen("aten::"));
+            at += length;
+            sieve[(uint8_t)at[-1] % SIEVE_LETTERS] |= UINT64_C(1) << whole % 64;
+        }
+    }
+}
+
 struct work formula_work(const struct formula *formula, const struct profile *p, uint32_t inputs,
                          uint32_t settings)
 {

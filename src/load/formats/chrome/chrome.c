@@ -19,6 +19,7 @@ struct chrome {
     uint32_t thread;        /* and their number in `thread_ids` */
     struct memo thread_ids; /* 1 + the index of each pid and tid's thread */
     struct chrome_trace trace;
+    uint64_t sieve[SIEVE_LETTERS];
     struct memo op_names;
     VEC(bool) reads_settings;       /* for each of those */
     uint64_t damaged, first_damage; /* how many events were skipped, and the first one's offset */
@@ -131,6 +132,10 @@ static void take_metadata(struct chrome *c)
 /* Whether an op's formula needs its concrete inputs. */
 static bool reads_settings(struct chrome *c, struct text_span name)
 {
+    if (!c->reads_settings.n)
+        formula_sieve(c->sieve);
+    else if (!formula_sieve_passes(c->sieve, name))
+        return false;
     uint32_t number = memo_add(&c->op_names, name.text, name.size);
     if (number > c->reads_settings.n) {
         const struct formula *formula = formula_find(memo_item(&c->op_names, number).text);
