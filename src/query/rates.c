@@ -147,21 +147,21 @@ double rates_mfu(const struct slice *slice)
 }
 
 /* The compute time of each rank in each step. */
-struct ledger {
+struct compute_table {
     struct map rows; /* 1 + an index in `times` */
     VEC(double) times;
 };
 
-static void ledger_add(struct ledger *l, uint32_t rank, uint32_t step, double time)
+static void table_add(struct compute_table *t, uint32_t rank, uint32_t step, double time)
 {
-    uint32_t *row = map_at(&l->rows, map_pair(rank, step));
-    *row = *row ? *row : l->rows.entries.n;
-    vec_extend(&l->times, *row);
-    l->times.v[*row - 1] += time;
+    uint32_t *row = map_at(&t->rows, map_pair(rank, step));
+    *row = *row ? *row : t->rows.entries.n;
+    vec_extend(&t->times, *row);
+    t->times.v[*row - 1] += time;
 }
 
 /* A stated profile's samples are gone through once, rather than its sites for each step. */
-static void ledger_add_stated(struct ledger *l, const struct slice *slice)
+static void table_add_stated(struct compute_table *t, const struct slice *slice)
 {
     const struct profile *p = slice->profile;
     const struct peaks *peaks = peaks_of(p);
@@ -176,47 +176,48 @@ static void ledger_add_stated(struct ledger *l, const struct slice *slice)
             sum += p->devices.v[device].kind == DEVICE_CPU ? 0 : ratio((double)sample->value, rate);
         }
         if (set->step != STEP_FIXED && slice_has_rank(slice, set->rank))
-            ledger_add(l, set->rank, set->step, sum);
+            table_add(t, set->rank, set->step, sum);
     }
 }
 
 /* Of every step of the slice's ranks. */
-static struct ledger ledger_make(const struct slice *slice)
+static struct compute_table table_make(const struct slice *slice)
 {
     const struct profile *p = slice->profile;
     struct slice all = {p, 0, p->steps.n, .rank = slice->rank, .steps = 1, .peaks = slice->peaks};
-    struct ledger l = {0};
+    struct compute_table t = {0};
+    vec_reserve(&t.times, 1);
     if (p->metrics & BIT(METRIC_MFU) && p->conventions.states_work) {
-        ledger_add_stated(&l, &all);
+        table_add_stated(&t, &all);
     } else if (p->metrics & BIT(METRIC_MFU)) {
         struct walk w = walk_start(&all, VIEW_OP);
         for (const struct rated *r; (r = walk_next(&w));)
             if (r->multiplies)
-                ledger_add(&l, p->devices.v[r->device].rank, r->step,
-                           (double)figure_of(&w, r, METRIC_MFU));
+                table_add(&t, p->devices.v[r->device].rank, r->step,
+                          (double)figure_of(&w, r, METRIC_MFU));
     }
-    return l;
+    return t;
 }
 
-static void ledger_free(struct ledger *l)
+static void table_free(struct compute_table *t)
 {
-    map_free(&l->rows);
-    vec_free(&l->times);
+    map_free(&t->rows);
+    vec_free(&t->times);
 }
 
 double *rates_mfu_by_step(const struct slice *slice)
 {
     const struct profile *p = slice->profile;
-    struct ledger l = ledger_make(slice);
+    struct compute_table t = table_make(slice);
     picos *walls = slice_walls_by_step(slice);
     double *mfu = xcalloc(p->steps.n, sizeof *mfu), accelerators = count_accelerators(slice);
-    vec_each(row, &l.rows.entries) {
+    vec_each(row, &t.rows.entries) {
         uint32_t step = (uint32_t)row->key;
         mfu[step] +=
-            100 * ratio(l.times.v[row->value - 1], (double)MAX(walls[step], 0) * accelerators);
+            100 * ratio(t.times.v[row->value - 1], (double)MAX(walls[step], 0) * accelerators);
     }
     free(walls);
-    ledger_free(&l);
+    table_free(&t);
     return mfu;
 }
 
@@ -224,18 +225,18 @@ double *rates_mfu_by_breakdown(const struct slice *slice)
 {
     const struct profile *p = slice->profile;
     const breakdown_vec *rows = breakdown_of(p);
-    struct ledger l = ledger_make(slice);
+    struct compute_table t = table_make(slice);
     double *mfu = xcalloc(rows->n, sizeof *mfu), *accelerators = xcalloc(p->ranks.n, sizeof *mfu);
     vec_each(device, &p->devices)
         accelerators[device->rank] += device->used && device->kind != DEVICE_CPU;
     vec_each(row, rows) {
-        uint32_t found = map_get(&l.rows, map_pair(row->rank, row->step));
+        uint32_t found = map_get(&t.rows, map_pair(row->rank, row->step));
         if (found)
             mfu[row - rows->v] =
-                100 * ratio(l.times.v[found - 1], (double)row->wall * accelerators[row->rank]);
+                100 * ratio(t.times.v[found - 1], (double)row->wall * accelerators[row->rank]);
     }
     free(accelerators);
-    ledger_free(&l);
+    table_free(&t);
     return mfu;
 }
 

@@ -5,6 +5,7 @@ import json
 from driver import ENTER, ScreenCase
 from fixtures import xspace
 from fixtures.kineto import annotation, call, event, kernel, op, step, trace
+from fixtures.wire import field
 from harness import ROOT, main
 
 BF16, HALF = "c10::BFloat16", "c10::Half"
@@ -125,6 +126,15 @@ class Names(Kernels):
         rows = self.grouped(trace(events), "shape")
         times = {name: row["micros"] for name, row in rows.items()}
         self.assertEqual(times, {"aten::x 0:4x8|2:2|3:3 fp32,i64": 7, "aten::y": 1})
+
+    def test_narrow_types_of_xla(self):
+        run = xspace.event("dot.1", 0, 8, hlo_op="dot.1", hlo_module="jit_f", program_id=5)
+        for number, name in (21, "s4"), (25, "fp8"), (27, "u2"), (32, "f4e2m1fn"), (33, "fp8"):
+            source = xspace.instruction("x", 1).replace(field(2, 11), field(2, number))
+            programs = {"jit_f(5)": xspace.program([source, xspace.instruction("dot.1", 2, [1])])}
+            content = xspace.host([run]) + xspace.plane("/host:metadata", [], programs=programs)
+            rows = self.rows("op", self.write("t.xplane.pb", content), "--group_by=shape")
+            self.assertIn(f"dot 0:4x8 {name}", rows)
 
     def test_only_equal_shapes_are_compared(self):
         self.write("old.json", trace([op("aten::x", 0, 5, shapes([[64]]))]))
