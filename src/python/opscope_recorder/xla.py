@@ -192,8 +192,10 @@ class Jitted:
     def __init__(self, jitted: Any, on_call: Callable[[], None]) -> None:
         self._jitted, self._on_call = jitted, on_call
         functools.update_wrapper(self, jitted)
-        # jax.stages.Wrapped looks for these without asking __getattr__.
-        vars(self).update({n: getattr(jitted, n) for n in ("lower", "trace") if hasattr(jitted, n)})
+
+    # jax.stages.Wrapped looks for these without asking __getattr__.
+    lower = property(lambda self: self._jitted.lower)
+    trace = property(lambda self: self._jitted.trace)
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
