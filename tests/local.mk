@@ -56,6 +56,7 @@ script_tests += tests/cli/random_walk_test.py
 script_tests += tests/cli/rocpd_test.py
 script_tests += tests/cli/screens_test.py
 script_tests += tests/cli/snapshot_test.py
+script_tests += tests/cli/split_test.py
 script_tests += tests/cli/terminal_test.py
 script_tests += tests/cli/tf_readers_test.py
 script_tests += tests/cli/tfprof_exports_test.py

@@ -319,6 +319,12 @@ bool input_duplicate(struct input *copy, const struct input *in)
     return true;
 }
 
+uint64_t input_file_size(const struct input *in)
+{
+    struct stat info;
+    return can_seek(in) && !fstat(in->source->stored.fd, &info) ? info.st_size : 0;
+}
+
 char *input_real_path(const struct input *in)
 {
     const struct stored *stored = &in->source->stored;

@@ -53,6 +53,8 @@ void input_seek(struct input *in, uint64_t offset);
 /* Opens a seekable file again, for another thread. False if it is in memory, or cannot be. */
 bool input_duplicate(struct input *copy, const struct input *in);
 
+/* 0 unless the content is that of a plain file as it is stored. */
+uint64_t input_file_size(const struct input *in);
 /* For a library that opens files itself: the absolute path, which the caller frees, or NULL unless
  * the content is that of a plain file as it is stored. */
 char *input_real_path(const struct input *in);

@@ -65,6 +65,7 @@ static bool read_side_by_side(struct parts *parts, struct error *error)
 static bool read_as_one(struct parts *parts, struct load *whole, struct error *error)
 {
     bool ok = true;
+    whole->has_all_cores = true;
     vec_each(part, &parts->all)
         ok = ok && parts_read_file(parts->request, whole, part->file, error);
     tf_finish(whole);

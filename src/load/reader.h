@@ -16,6 +16,7 @@ struct recordings {
 /* One unit of loading: a recording, or all of tfprof's inputs. */
 struct load {
     struct builder builder;
+    bool has_all_cores;            /* no other file is read beside it */
     struct recordings several;     /* if a reader sets this, it adds only warnings and lacks */
     struct input *execution_trace; /* that goes with the recording being read, or NULL */
     struct tf_graph *tf;           /* shared by tfprof's inputs, which describe the same nodes */

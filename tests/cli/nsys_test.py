@@ -106,7 +106,7 @@ class Events(Export):
         self.assertEqual(times[0]["aten::mm"], times[1]["aten::mm"])
 
     def test_the_advisor_asks_for_what_this_profiler_can_record(self):
-        said = self.opscope("advise", self.save(nsys_training(2))).stdout
+        said = self.opscope("advise", self.save(nsys_training(2)), "--not_checked").stdout
         self.assertIn("range named 'step N'", said)
         self.assertNotRegex(said, "with_stack|profile_memory|TensorFlow")
 

@@ -1,31 +1,10 @@
 /* Chrome trace JSON: the events, and the document around them. */
+#include "load/formats/chrome/chrome.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "load/attribute/dataflow.h"
-#include "load/formats/chrome/profilers.h"
-#include "model/formulas.h"
-#include "syntax/json.h"
-
-struct chrome {
-    struct recording r;
-    struct input *in;
-    struct json json;
-    struct json_keys event_keys, arg_keys;
-    struct args args; /* of the event being read */
-    uint64_t escaped; /* those of its values that hold escapes */
-    struct buf unescaped;
-    struct buf thread_key;  /* the last event's pid and tid */
-    uint32_t thread;        /* and their number in `thread_ids` */
-    struct memo thread_ids; /* 1 + the index of each pid and tid's thread */
-    struct chrome_trace trace;
-    uint64_t sieve[SIEVE_LETTERS];
-    struct memo op_names;
-    VEC(bool) reads_settings;       /* for each of those */
-    uint64_t damaged, first_damage; /* how many events were skipped, and the first one's offset */
-    struct memo span_keys; /* the categories, ids and names by which asynchronous edges pair */
-    bool is_lines;
-};
 
 enum { LOOKAHEAD = 256, LARGEST_WORLD = 1 << 20 };
 
@@ -92,21 +71,35 @@ static void unescape_values(struct chrome *c)
     }
 }
 
-static struct thread *find_thread(struct chrome *c)
+bool chrome_parse_event(struct chrome *c)
+{
+    if (!json_hold(&c->json, c->in, parse_event, c))
+        return false;
+    if (c->escaped)
+        unescape_values(c);
+    return true;
+}
+
+uint32_t chrome_thread_number(struct chrome *c)
 {
     struct text_span pid = args_get(&c->args, ARG_PID), tid = args_get(&c->args, ARG_TID);
     struct buf *key = &c->thread_key;
     if (key->n == pid.size + 1 + tid.size && !key->v[pid.size] &&
         !memcmp(key->v, pid.text, pid.size) && !memcmp(key->v + pid.size + 1, tid.text, tid.size))
-        return &c->r.threads.v[c->thread - 1];
+        return c->thread;
     key->n = 0;
     buf_add(key, pid.text, pid.size);
     buf_putc(key, '\0');
     buf_add(key, tid.text, tid.size);
-    uint32_t id = c->thread = memo_add(&c->thread_ids, key->v, key->n);
+    return c->thread = memo_add(&c->thread_ids, key->v, key->n);
+}
+
+struct thread *chrome_find_thread(struct chrome *c)
+{
+    uint32_t id = chrome_thread_number(c);
     if (id > c->r.threads.n)
-        vec_push(&c->r.threads, (struct thread){.pid = recording_text(&c->r, pid),
-                                                .tid = recording_text(&c->r, tid)});
+        vec_push(&c->r.threads, (struct thread){.pid = args_text(&c->r, &c->args, ARG_PID),
+                                                .tid = args_text(&c->r, &c->args, ARG_TID)});
     return &c->r.threads.v[id - 1];
 }
 
@@ -126,7 +119,7 @@ static void take_metadata(struct chrome *c)
     if (span_is(what, "process_name"))
         *map_at(&c->trace.process_names, args_text(r, &c->args, ARG_PID)) = label;
     else if (span_is(what, "thread_name"))
-        find_thread(c)->name = label;
+        chrome_find_thread(c)->name = label;
 }
 
 /* Whether an op's formula needs its concrete inputs. */
@@ -144,10 +137,9 @@ static bool reads_settings(struct chrome *c, struct text_span name)
     return c->reads_settings.v[number - 1];
 }
 
-static void take_duration(struct chrome *c, char phase, struct moment start)
+static void add_duration(struct chrome *c, char phase, struct moment start, raw_vec *list)
 {
     struct args *args = &c->args;
-    struct thread *thread = find_thread(c);
     struct text_span name = args_get(args, ARG_NAME);
     size_t known = details_count(&c->trace.details);
     /* Other ops' concrete inputs vary from call to call, and nothing reads them. */
@@ -157,15 +149,24 @@ static void take_duration(struct chrome *c, char phase, struct moment start)
         struct moment length;
         if (!read_time(args, ARG_DUR, &length))
             length = (struct moment){0};
-        details_add_event(&c->trace.details, &thread->events, start,
+        details_add_event(&c->trace.details, list, start,
                           sat_add(sat_mul(length.micros, PICOS_PER_MICRO), length.offset), args);
     } else {
-        details_add_event(&c->trace.details, &thread->edges, start, 0, args);
-        vec_last(&thread->edges).is_end = phase == 'E';
+        details_add_event(&c->trace.details, list, start, 0, args);
+        vec_last(list).is_end = phase == 'E';
     }
     if (details_count(&c->trace.details) > known && !(c->escaped & args_bit(ARG_NAME)) &&
         !text_is_clean(name.text, name.size))
         c->json.repairs |= JSON_RAW_BYTES;
+}
+
+bool chrome_add_complete(struct chrome *c, raw_vec *list)
+{
+    struct moment start;
+    if (!read_time(&c->args, ARG_TS, &start))
+        return false;
+    add_duration(c, 'X', start, list);
+    return true;
 }
 
 static void take_async_edge(struct chrome *c, char phase, struct moment start)
@@ -183,32 +184,53 @@ static void take_async_edge(struct chrome *c, char phase, struct moment start)
 }
 
 /* Other flows only repeat what correlations say. */
+static bool is_telling_flow(const struct args *args)
+{
+    return span_is(args_get(args, ARG_CATEGORY), "fwdbwd") ||
+           span_is(args_get(args, ARG_NAME), "torch_to_npu");
+}
+
 static void take_flow(struct chrome *c, char phase)
 {
     const struct args *args = &c->args;
     bool is_backward = span_is(args_get(args, ARG_CATEGORY), "fwdbwd");
     struct moment time;
-    if ((!is_backward && !span_is(args_get(args, ARG_NAME), "torch_to_npu")) ||
-        !read_time(args, ARG_TS, &time))
+    if (!is_telling_flow(args) || !read_time(args, ARG_TS, &time))
         return;
     struct text_span text = args_get(args, ARG_PAIR);
     uint64_t id = args_number(args, ARG_PAIR, INT64_MAX);
     for (size_t i = 0, count = id == INT64_MAX ? text.size : 0; i < count; i++)
         id = hash_mix(id, text.text[i]);
-    struct raw_event *flow = recording_add(&find_thread(c)->flows, time, 0);
+    struct raw_event *flow = recording_add(&chrome_find_thread(c)->flows, time, 0);
     flow->flow = is_backward ? FLOW_BACKWARD : FLOW_LAUNCH;
     flow->correlation = (uint32_t)id;
     flow->group = id >> 32;
     flow->is_end = phase == 'f';
 }
 
-static void take_event(struct chrome *c)
+static char phase_of(const struct args *args)
+{
+    struct text_span letters = args_get(args, ARG_PHASE);
+    return (char)(letters.size == 1 ? *letters.text : 0);
+}
+
+enum chrome_use chrome_use_of(const struct args *args)
+{
+    char phase = phase_of(args);
+    if (phase == 's' || phase == 'f')
+        return is_telling_flow(args) ? CHROME_OTHER : CHROME_NOTHING;
+    /* A NUL in a pid would make its thread's key ambiguous. */
+    struct text_span pid = args_get(args, ARG_PID);
+    if (phase == 'X' && !args_is_memory(args_get(args, ARG_NAME)) && !memchr(pid.text, 0, pid.size))
+        return CHROME_COMPLETE;
+    struct moment time;
+    return phase == 'M' || read_time(args, ARG_TS, &time) ? CHROME_OTHER : CHROME_UNTIMED;
+}
+
+void chrome_take_event(struct chrome *c)
 {
     const struct args *args = &c->args;
-    struct text_span letters = args_get(args, ARG_PHASE);
-    char phase = (char)(letters.size == 1 ? *letters.text : 0);
-    if (c->escaped)
-        unescape_values(c);
+    char phase = phase_of(args);
     bool is_instant = phase == 'i' || phase == 'I';
     bool is_memory = (is_instant || phase == 'X') && args_is_memory(args_get(args, ARG_NAME));
     bool is_async = phase == 'b' || phase == 'e';
@@ -225,15 +247,15 @@ static void take_event(struct chrome *c)
     else if (!read_time(args, ARG_TS, &start))
         note_damage(c);
     else if (is_memory)
-        args_add_memory(&c->r, find_thread(c), start, args);
+        args_add_memory(&c->r, chrome_find_thread(c), start, args);
     else if (is_async)
         take_async_edge(c, phase, start);
     else
-        take_duration(c, phase, start);
+        add_duration(c, phase, start,
+                     phase == 'X' ? &chrome_find_thread(c)->events : &chrome_find_thread(c)->edges);
 }
 
-/* Whether the brace at the input's position opens an object whose first key is an event's. */
-static bool at_event(struct input *in)
+bool chrome_at_event(struct input *in)
 {
     input_fill(in, LOOKAHEAD);
     struct json j = {.at = (const char *)in->at + 1, .end = (const char *)in->end};
@@ -247,7 +269,7 @@ static bool find_next_event(struct input *in)
     int previous = 0;
     in->at++;
     for (int next; (next = json_peek(in)) >= 0; previous = next, in->at++)
-        if (next == '{' && previous != ':' && at_event(in))
+        if (next == '{' && previous != ':' && chrome_at_event(in))
             return true;
     return false;
 }
@@ -274,31 +296,37 @@ static bool skip_damage(struct chrome *c)
     return false;
 }
 
-/* Reads an array of events, from after its opening bracket. False, with c->json.fault, if the input
- * ends first or is past a limit. */
-static bool read_events(struct chrome *c)
+enum chrome_stop chrome_read_until(struct chrome *c, uint64_t limit)
 {
     struct input *in = c->in;
-    bool wants_comma = false, after_comma = false;
-    for (int next; (next = json_peek(in)) >= 0; after_comma = next == ',') {
+    for (int next; (next = json_peek(in)) >= 0; c->after_comma = next == ',') {
         struct json_value other;
         c->json.fault = JSON_FINE;
+        if (next == '{' && limit < UINT64_MAX && input_offset(in) >= limit)
+            return CHROME_AT_LIMIT;
         if (next == ',' || (next == ']' && at_end_of_events(in))) {
-            c->json.repairs |= (next == ',' ? !wants_comma : after_comma) ? JSON_COMMAS : 0;
+            c->json.repairs |= (next == ',' ? !c->wants_comma : c->after_comma) ? JSON_COMMAS : 0;
             in->at++;
             if (next == ']')
-                return true;
-        } else if (next == '{' && json_hold(&c->json, in, parse_event, c)) {
-            take_event(c);
+                return CHROME_CLOSED;
+        } else if (next == '{' && chrome_parse_event(c)) {
+            chrome_take_event(c);
         } else if ((next == '[' || next == '"') && json_hold_value(&c->json, in, &other)) {
             note_damage(c);
         } else if (c->json.fault > JSON_BROKEN || !skip_damage(c)) {
-            return false;
+            return CHROME_FAILED;
         }
-        wants_comma = next != ',';
+        c->wants_comma = next != ',';
     }
     c->json.fault = c->is_lines ? JSON_FINE : JSON_CUT;
-    return false;
+    return CHROME_FAILED;
+}
+
+/* Reads an array of events, from after its opening bracket. */
+static bool read_events(struct chrome *c)
+{
+    c->wants_comma = c->after_comma = false;
+    return chrome_read_split(c) == CHROME_CLOSED;
 }
 
 static int score(const struct head *head)
@@ -501,25 +529,15 @@ static int key_beside_dataflow(struct text_span name)
     return span_is(name, "Record function id") ? ARG_GROUP_ID : args_key(name);
 }
 
-static bool read_trace(struct load *load, struct input *in, struct error *error)
+void chrome_init(struct chrome *c, int (*find_arg)(struct text_span name))
 {
-    struct chrome *c = xcalloc(1, sizeof *c);
-    recording_init(&c->r, &load->builder, in->path);
-    c->in = in;
     c->event_keys.find = args_event_key;
-    c->arg_keys.find = load->execution_trace ? key_beside_dataflow : args_key;
-    struct dataflow flow = {0};
-    if (load->execution_trace)
-        execution_trace_read(c->r.dataflow = &flow, c->r.b, load->execution_trace);
+    c->arg_keys.find = find_arg;
     c->event_keys.plain_keys = c->arg_keys.plain_keys = ARG_FIRST_NUMBERED;
-    input_read_ahead(in);
-    read_documents(c);
-    bool ok = finish(c, error);
-    if (ok && c->r.dataflow && !dataflow_connect(&c->r))
-        builder_warn(c->r.b, "%s: has none of the ops of %s, so it is of another run",
-                     load->execution_trace->path, in->path);
-    dataflow_free(&flow);
-    recording_free(&c->r);
+}
+
+void chrome_free(struct chrome *c)
+{
     buf_free(&c->args.inputs);
     memo_free(&c->op_names);
     vec_free(&c->reads_settings);
@@ -532,6 +550,27 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
     details_free(&c->trace.details);
     map_free(&c->trace.tensor_sizes.nodes);
     vec_free(&c->trace.tensor_sizes.bytes);
+}
+
+static bool read_trace(struct load *load, struct input *in, struct error *error)
+{
+    struct chrome *c = xcalloc(1, sizeof *c);
+    recording_init(&c->r, &load->builder, in->path);
+    c->in = in;
+    chrome_init(c, load->execution_trace ? key_beside_dataflow : args_key);
+    struct dataflow flow = {0};
+    if (load->execution_trace)
+        execution_trace_read(c->r.dataflow = &flow, c->r.b, load->execution_trace);
+    if (!(c->file_size = load->has_all_cores ? input_file_size(in) : 0))
+        input_read_ahead(in);
+    read_documents(c);
+    bool ok = finish(c, error);
+    if (ok && c->r.dataflow && !dataflow_connect(&c->r))
+        builder_warn(c->r.b, "%s: has none of the ops of %s, so it is of another run",
+                     load->execution_trace->path, in->path);
+    dataflow_free(&flow);
+    recording_free(&c->r);
+    chrome_free(c);
     free(c);
     return ok;
 }

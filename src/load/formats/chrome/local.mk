@@ -1,6 +1,8 @@
 libopscope_a_SOURCES += \
 	src/load/formats/chrome/ascend.c \
 	src/load/formats/chrome/chrome.c \
+	src/load/formats/chrome/chrome.h \
+	src/load/formats/chrome/chrome_split.c \
 	src/load/formats/chrome/execution_trace.c \
 	src/load/formats/chrome/kineto.c \
 	src/load/formats/chrome/kineto_shapes.c \
