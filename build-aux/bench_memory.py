@@ -59,7 +59,7 @@ def integer(number: int) -> bytes:
 
 
 def put_stacks(p: Pickler, chance: random.Random) -> list[bytes]:
-    """Stacks of 20 to 34 shared frames, each as the opcodes that make its list."""
+    """Stacks of 37 to 48 shared frames, each as the opcodes that make its list."""
     frames = [("??", 0, f"c10::step{n}()") for n in range(40)]
     frames += [("??", 0, f"at::_ops::op{n}::call()") for n in range(60)]
     frames += [(f"/src/model{n % 9}.py", n, f"f{n % 50}") for n in range(400)]
@@ -76,7 +76,7 @@ def put_stacks(p: Pickler, chance: random.Random) -> list[bytes]:
     p.put(b"e")
     stacks = []
     for _ in range(STACKS):
-        inner = references[: chance.randrange(12, 25)] + [references[chance.randrange(40, 100)]]
+        inner = references[: chance.randrange(29, 41)] + [references[chance.randrange(40, 100)]]
         outer = [references[100 + 50 * depth + chance.randrange(4)] for depth in range(7)]
         stacks.append(b"]\x94(" + b"".join(inner + outer) + b"e")
     return stacks

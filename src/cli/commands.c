@@ -155,8 +155,9 @@ bool command_open(struct args *args, struct error *error)
     if (!tfprof && !args_sets(args, "select") &&
         (for_people || !(engine_profile(engine)->metrics & BIT(METRIC_MICROS))))
         query_select_useful(&query, engine_profile(engine));
-    query.view = args->command->view;
-    if (query.group_by && !args_sets(args, "select") &&
+    bool only_memory = engine_profile(engine)->conventions.only_memory;
+    query.view = only_memory && args->command->explores ? VIEW_CODE : args->command->view;
+    if (query.group_by && !args_sets(args, "select") && !only_memory &&
         (query.view == VIEW_OP || args->command == &no_command))
         select_for_groups(&query, engine_profile(engine));
     bool ok = args->command->print(engine, &query, error);

@@ -7,6 +7,7 @@
 #include "base/outfile.h"
 #include "cli/meter.h"
 #include "query/line_costs.h"
+#include "report/cells.h"
 #include "report/report.h"
 #include "report/tfprof/dialect.h"
 
@@ -247,6 +248,22 @@ bool print_steps(struct engine *engine, const struct query *query, struct error 
     return print_to(query->output.file, put_steps, engine, query, error);
 }
 
+/* What ends a job is not left for the user to ask about. */
+static void put_memory_alarms(struct engine *engine, const struct query *query)
+{
+    struct error unused;
+    struct advice *advice = advise(engine, query, NULL, &unused);
+    if (!advice)
+        return;
+    vec_each(finding, &advice->findings) {
+        if (finding->precedence >= PRECEDENCE_LEAK) {
+            report_wrapped(stdout, finding->message, print_width(&query->output), 0);
+            putchar('\n');
+        }
+    }
+    advice_free(advice);
+}
+
 bool print_summary(struct engine *engine, const struct query *query, struct error *error)
 {
     struct query top = *query;
@@ -258,6 +275,9 @@ bool print_summary(struct engine *engine, const struct query *query, struct erro
         if (!put_info(engine, query, stdout, error))
             return false;
         putchar('\n');
+        const struct profile *p = engine_profile(engine);
+        if (p->pools.n && (p->has_exact_lines || p->conventions.only_memory))
+            put_memory_alarms(engine, query);
         struct slice slices[SIDE_COUNT];
         if (engine_profile(engine)->has_exact_lines && engine_slices(engine, query, slices, error))
             write_costliest_lines(slices, line_metric(query), print_width(&query->output), stdout);

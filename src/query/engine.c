@@ -314,6 +314,8 @@ static bool narrow(struct result *result, struct error *error)
         if ((side == (result->sides > 1 && query->swap) || query->base_step == STEP_SAME) &&
             !slice_narrow(&result->slices[side], query->time_range, query->step, error))
             return false;
+    for (int side = 0; side < result->sides; side++)
+        slice_seek_in_range(&result->slices[side]);
     return true;
 }
 

@@ -107,6 +107,16 @@ bool slice_choose_memory(struct slice *slice, const char *device, int64_t at, st
     return true;
 }
 
+void slice_seek_in_range(struct slice *slice)
+{
+    if (!slice->pool || slice->at >= 0 || !slice_has_range(slice))
+        return;
+    const struct gauge *gauge = gauge_of(slice->profile, slice->pool);
+    struct interval range = slice_range_on(slice, device_of(slice, slice->pool)->rank);
+    uint32_t first = gauge_moment_at(gauge, range.start), last = gauge_moment_at(gauge, range.end);
+    slice->moment = slice->at == AT_END ? last : gauge_peak_between(gauge, first, MAX(first, last));
+}
+
 void slice_describe_moment(const struct slice *slice, struct buf *out)
 {
     const struct profile *p = slice->profile;
@@ -116,7 +126,9 @@ void slice_describe_moment(const struct slice *slice, struct buf *out)
         buf_puts(out, "when saved");
     } else if (slice->at < 0) {
         buf_printf(out, "at the %s", slice->at == AT_END ? "end" : "peak");
-        if (step)
+        if (slice_has_range(slice))
+            buf_puts(out, " of the range");
+        else if (step)
             buf_printf(out, " of step %" PRId64, p->steps.v[step].number);
     } else {
         buf_printf(out, "at event %" PRIu32, slice->moment);

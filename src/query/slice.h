@@ -99,6 +99,8 @@ void slice_describe(const struct slice *slice, struct buf *out);
 /* Chooses a pool, by a device's name or else the fullest, and a moment of it. `at` is a moment, or
  * AT_PEAK or AT_END of the slice's one step, or else of the whole recording. */
 bool slice_choose_memory(struct slice *slice, const char *device, int64_t at, struct error *error);
+/* If the slice has a range of time, moves its peak or end into that. */
+void slice_seek_in_range(struct slice *slice);
 /* Of the slice's ranks, and of the device unless its name is empty. NULL if there is none. */
 const struct pool *slice_fullest_pool(const struct slice *slice, const char *device);
 /* Appends to an empty list the names of the devices that have a pool. */

@@ -163,6 +163,21 @@ bool write_csv(const struct report *report, FILE *out, struct error *error)
     return true;
 }
 
+static void put_moment(struct json_writer *w, const char *key, const struct slice *slice)
+{
+    if (!slice->pool)
+        return;
+    const struct profile *p = slice->profile;
+    char *name = memory_device_name(p, slice->pool);
+    json_open(w, key, '{');
+    json_put_text(w, "device", name);
+    json_put_integer(w, "rank", p->ranks.v[p->devices.v[slice->pool->device].rank].number);
+    json_put_integer(w, "event", slice->moment);
+    json_put_integer(w, "level", gauge_level(gauge_of(p, slice->pool), slice->moment));
+    json_close(w, "}");
+    free(name);
+}
+
 bool write_json(const struct report *report, FILE *out, struct error *error)
 {
     (void)error;
@@ -172,6 +187,8 @@ bool write_json(const struct report *report, FILE *out, struct error *error)
     struct json_writer w = {out, .spaced = true};
     json_open(&w, NULL, '{');
     json_put_text(&w, "view", view_names[report->result->query.view]);
+    put_moment(&w, "memory", &report->result->slices[SIDE_MAIN]);
+    put_moment(&w, "base_memory", &report->result->slices[SIDE_BASE]);
     json_key(&w, "root");
     for (uint32_t line = report->top, next; line != NO_LINE; line = next) {
         json_open_line(&w, "\n");

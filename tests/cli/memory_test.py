@@ -35,6 +35,10 @@ class Traces(MemoryCase):
         self.assertEqual(self.live("op", "t.json", "--at=event:0"), {BEFORE: 1000})
         self.assertEqual(self.live("op", "t.json", "--at=event:1")["aten::mm"], 500)
 
+    def test_a_range_of_time_has_its_own_peak(self):
+        want = {BEFORE: 800, "aten::mm": 660, "aten::sum": 40}
+        self.assertEqual(self.live("op", "t.json", "--time_range=80us..120us"), want)
+
     def test_each_side_has_its_own_moment(self):
         for sides, growth in (
             (["--at=end", "--step=2", "--base_step=1"], {"aten::sum": 40, BEFORE: -200}),
@@ -56,6 +60,13 @@ class Traces(MemoryCase):
         folded = self.opscope("scope", "t.json", "--select=live_bytes", "--output=folded").stdout
         self.assertIn("aten::linear;aten::mm 500\n", folded)
         self.assertIn(f"{BEFORE} 1000\n", folded)
+        moment = self.json("op", "t.json", "--select=live_bytes")["memory"]
+        self.assertEqual(moment, {"device": "gpu:0", "rank": 0, "event": 2, "level": 1540})
+
+    def test_a_summary_file_keeps_the_blocks(self):
+        self.opscope("summarize", "t.json", "--output=s.opscope")
+        for at in "--at=peak", "--at=end":
+            self.assertEqual(self.live("op", "s.opscope", at), self.live("op", "t.json", at))
 
     def test_its_rows_are_absent_beside_other_metrics(self):
         self.assertNotIn(BEFORE, self.rows("op", "t.json", "--select=micros,occurrence"))

@@ -38,6 +38,13 @@ class Snapshots(MemoryCase):
         self.assertEqual((info["format"], info["events"]), ("torch_snapshot", 19))
         self.assertRegex(self.opscope("info", "s").stdout, "45.0 MB +10.0 MB +100 MB  gpu:0")
 
+    def test_the_summary_and_a_diff_name_the_line_that_leaks(self):
+        self.write("old", memory.snapshot(memory.training()))
+        self.write("new", memory.snapshot(memory.training(kept=MB)))
+        self.assertIn("allocated at log.py:5:note", self.opscope("new").stdout)
+        grown = self.rows("diff", "old", "new")["log.py:5:note"]
+        self.assertEqual(grown["delta_live_bytes"], 4 * MB)
+
     def test_a_history_that_is_cut(self):
         device = memory.Device()
         gone = device.alloc(1, frames("a.py:1:f"))

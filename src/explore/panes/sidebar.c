@@ -140,11 +140,15 @@ static void list_choices(const struct explorer *x, const struct option *option, 
         vec_push(choices, xasprintf("%lld", (long long)p->steps.v[i].number));
     for (size_t i = 0; option->type == OPTION_RANK && i < p->ranks.n; i++)
         vec_push(choices, xasprintf("%lld", (long long)p->ranks.v[i].number));
+    if (option->type == OPTION_DEVICE)
+        slice_memory_devices(&(struct slice){p, .rank = RANK_ALL}, choices);
 }
 
 static bool has_choices(const struct option *option)
 {
-    return option->type == OPTION_STEP || option->type == OPTION_RANK || !sidebar_is_text(option);
+    return option->type == OPTION_STEP || option->type == OPTION_RANK ||
+           option->type == OPTION_MOMENT || option->type == OPTION_DEVICE ||
+           !sidebar_is_text(option);
 }
 
 static void cycle(struct explorer *x, const struct option *option, int direction)
