@@ -134,7 +134,11 @@ static int by_stake(const void *left, const void *right)
 static bool choose_slices(const struct engine *engine, const struct query *query,
                           struct slice slices[SIDE_COUNT], struct error *error)
 {
-    if (!engine_slices(engine, query, slices, error))
+    struct query *recorded = memcpy(xmalloc(1, sizeof *query), query, sizeof *query);
+    recorded->what_if[0] = '\0';
+    bool ok = engine_slices(engine, recorded, slices, error);
+    free(recorded);
+    if (!ok)
         return false;
     for (int side = 0; side < SIDE_COUNT; side++) {
         if (slices[side].profile && !slices[side].first_step) {
@@ -161,6 +165,7 @@ struct advice *advise(struct engine *engine, const struct query *query, const at
     bool is_job = job_has_advice(&a);
     if (!is_job)
         advisor_read_path(&a);
+    advice->step_time = a.wall;
     unsigned evidence = find_evidence(&a);
     for (size_t i = 0; i < COUNT_OF(checkers) && !advisor_cancelled(&a); i++) {
         if (is_job && !(checkers[i].needs & FOR_COMPARISON))

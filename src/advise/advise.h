@@ -68,6 +68,7 @@ enum limit {
 struct advice {
     const char *verdict; /* one sentence, or NULL for a profile with no times */
     enum limit limit;
+    double step_time;
     VEC(struct finding) findings; /* most at stake first */
     VEC(struct skipped) skipped;
     uint32_t idlest; /* the accelerator that is least busy in these steps, or 0 */
@@ -76,7 +77,8 @@ struct advice {
 };
 
 /* Advises on the query's steps and rank. If the query compares, explains the regression too. Other
- * options are ignored. Returns NULL on an error, or once *cancel is set; `cancel` may be NULL. */
+ * options, what_if among them, are ignored. Returns NULL on an error, or once *cancel is set;
+ * `cancel` may be NULL. */
 struct advice *advise(struct engine *engine, const struct query *query, const atomic_bool *cancel,
                       struct error *error);
 void advice_free(struct advice *advice);

@@ -201,6 +201,9 @@ void advisor_lack(struct advisor *a, const char *message);
 struct finding *advisor_finding(const struct advisor *a, const char *checker);
 struct finding *advisor_alarm(const struct advisor *a, const char *checker);
 
+/* Whether an alarm has been raised that lesser facts would only crowd. tfprof always gives them. */
+bool advisor_has_news(const struct advisor *a);
+
 /* Each gives a finding its target, unless the site, place or event is absent. */
 void advisor_point_at_type(struct advisor *a, struct finding *finding, uint32_t site);
 /* The site's own row, in the scope view if it has one there, else in the code view. */

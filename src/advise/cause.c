@@ -230,16 +230,13 @@ void cause_point_at(struct advisor *a, const struct cause *c, struct finding *fi
         finding->step = a->profile->steps.v[cause_step(a, c)].number;
 }
 
-void cause_stake(struct advisor *a, const struct cause *c, double saving, struct finding *finding)
+void cause_cure(struct advisor *a, const struct cause *c, double saving, struct finding *finding)
 {
     finding->time = c->time;
     for (uint32_t site = 1; site < a->profile->sites.n; site++)
         if (c->shares[site] > 0)
             vec_push(&finding->cure,
                      (struct site_scale){site, (float)MAX(1 - saving * c->shares[site], 0)});
-    /* With no accelerator nothing runs beside the path, so all that is removed is gained. */
-    double most = saving * c->time;
-    finding->stake = a->accelerators.n ? CLAMP(advisor_replay(a, finding), 0, most) : most;
 }
 
 bool cause_matters(const struct advisor *a, const struct cause *c, const struct rule *rule)
@@ -258,7 +255,11 @@ static const char *weigh(struct advisor *a, const struct cause *c, const struct 
                          struct finding *finding)
 {
     double saving = rule->saving ? rule->saving : 1;
-    cause_stake(a, c, saving, finding);
+    cause_cure(a, c, saving, finding);
+    /* With no accelerator nothing runs beside the path, so all that is removed is gained. */
+    double most = saving * c->time,
+           replayed = a->accelerators.n ? advisor_replay(a, finding) : most;
+    finding->stake = CLAMP(replayed, 0, most);
     /* However much the host sheds, the step gains no more than the device's idle time. */
     bool is_host = a->accelerators.n && c->limit <= LIMIT_INPUT,
          overlaps = is_host && a->idle_gained && finding->stake > idle_left(a);

@@ -53,8 +53,8 @@ bool cause_matters(const struct advisor *a, const struct cause *cause, const str
  * cause's place. Returns NULL if it is too small to matter. */
 struct finding *cause_report(struct advisor *a, const struct cause *cause, const struct rule *rule,
                              const char *subject, const char *detail, const char *cure);
-/* Gives a finding the gain of removing a share of the cause, as the replay predicts it. */
-void cause_stake(struct advisor *a, const struct cause *cause, double saving,
-                 struct finding *finding);
+/* Gives a finding the scales that remove a share of the cause. */
+void cause_cure(struct advisor *a, const struct cause *cause, double saving,
+                struct finding *finding);
 /* Points at that place, or else at the cause's largest site or its longest moment. */
 void cause_point_at(struct advisor *a, const struct cause *cause, struct finding *finding);

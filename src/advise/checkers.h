@@ -62,6 +62,7 @@ enum need {
     X(mixed_precision, NEED_TIMES | NEED_ACCELERATOR)                                              \
     X(unaligned_matmul, FOR_TORCH | NEED_ACCELERATOR | NEED_SHAPES)                                \
     X(unfused_elementwise, NEED_TIMES | NEED_ACCELERATOR)                                          \
+    X(tensor_copies, FOR_TORCH)                                                                    \
     X(slow_kernels, NEED_TIMES | NEED_ACCELERATOR | NEED_PEAKS)                                    \
     X(costliest_ops, NEED_TIMES)                                                                   \
     X(costliest_lines, NEED_TIMES | NEED_STACKS)                                                   \

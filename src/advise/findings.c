@@ -49,6 +49,14 @@ struct finding *advisor_alarm(const struct advisor *a, const char *checker)
     return NULL;
 }
 
+bool advisor_has_news(const struct advisor *a)
+{
+    vec_each(finding, &a->advice->findings)
+        if (finding->severity != SEVERITY_INFO)
+            return !a->profile->conventions.declared_nodes;
+    return false;
+}
+
 static void point_at_row(struct finding *finding, enum view view, uint32_t site, const char *row)
 {
     finding->target = TARGET_ROW;
@@ -79,6 +87,7 @@ void advisor_point_at_line(struct advisor *a, struct finding *finding, uint32_t 
     const struct profile *p = a->profile;
     if (!place)
         return;
+    place = p->frames.v[place].gradient ? p->stacks.nodes.v[place].parent : place;
     point_at_row(finding, VIEW_CODE, site, profile_text(p, p->stacks.nodes.v[place].label));
     finding->place = place;
 }

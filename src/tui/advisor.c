@@ -90,7 +90,7 @@ static int draw_item(struct screen *s, struct rect rect, int y, size_t item)
 
 void draw_advisor(struct screen *s, struct rect rect, struct pane *pane)
 {
-    screen_hints(s, pane, "enter go there,escape tree,advise close,help help");
+    screen_hints(s, pane, "enter go there,what-if predict,escape tree,advise close,help help");
     const struct advisor_panel *panel = panel_of(s->x);
     size_t count = pane->list.count, cursor = pane->list.cursor, *scroll = &pane->list.scroll;
     if (!count) {

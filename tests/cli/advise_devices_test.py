@@ -50,7 +50,7 @@ class Idleness(advice.Case):
         self.assertEqual(self.advice(profile)["limit"], "compute")
 
     def test_low_utilization(self):
-        self.fires("low_utilization", paced(10, 400, 100), says=["gpu:0 waits for the host"])
+        self.fires("low_utilization", paced(10, 400, 100), says=["between gpu:0's ops"])
         self.quiet("low_utilization", steps(device_bound(("aten::mm", None))))
 
     def test_a_gpu_with_less_to_do(self):

@@ -113,6 +113,13 @@ class Ops(advice.Case):
         self.assertEqual(self.alarms(looping(1000)), ["tiny_ops"])
         self.assertEqual(self.alarms(looping(500)), [])
 
+    def test_copies_are_no_arithmetic_unless_a_product_makes_them(self):
+        def copying(op):
+            return steps([k.op(op, 0, 4000), k.op("aten::copy_", 0, 3999), mm(4000, STEP)])
+
+        self.fires("tensor_copies", copying("aten::clone"), says=["in aten::clone"], stake=3999)
+        self.quiet("tensor_copies", copying("aten::addmm"))
+
     def test_attention_on_the_math_path_counts_its_gradients(self):
         def attending(kernel):
             forward = [k.op("aten::scaled_dot_product_attention", 0, 3000), k.op(kernel, 0, 3000)]

@@ -52,9 +52,13 @@ class Costliest(advice.Case):
         self.quiet("costliest_lines", self.profile(999))
 
     def test_node(self):
-        finding = self.fires("costliest_nodes", self.profile(100))
+        def run(length):
+            rest = [k.op("aten::relu", start, 90) for start in range(length, STEP - 90, 90)]
+            return steps([k.annotation("encoder", 0, length), mm(0, length), *rest])
+
+        self.quiet("costliest_nodes", self.profile(100))  # it has an alarm
+        finding = self.fires("costliest_nodes", run(6000))
         self.assertEqual((finding["view"], finding["row"]), ("scope", "encoder/aten::mm"))
-        self.quiet("costliest_nodes", self.profile(99))
 
 
 class Input(advice.Case):
@@ -103,14 +107,14 @@ class Input(advice.Case):
 
 class Pace(advice.Case):
     def run_of(self, *walls):
-        bodies = [[mm(0, 5000), k.op("aten::copy_", 5000, wall - 5000)] for wall in walls]
+        bodies = [[mm(0, 5000), k.op("aten::mul", 5000, wall - 5000)] for wall in walls]
         return steps(*bodies, walls=walls)
 
     def test_slow_step(self):
         profile = self.run_of(STEP, STEP, 19_000, STEP)
-        says = ["Step 3", "1.9 times the median", "aten::copy_ grew most (+9.00 ms)"]
+        says = ["Step 3", "1.9 times the median", "aten::mul grew most (+9.00 ms)"]
         finding = self.fires("slow_step", profile, says=says, stake=9000 / 4)
-        self.assertEqual((finding["step"], finding["row"]), (3, "aten::copy_"))
+        self.assertEqual((finding["step"], finding["row"]), (3, "aten::mul"))
         self.fires("slow_step", profile, args=["--step=3"], stake=9000)
         self.quiet("slow_step", profile, args=["--step=2"])
         compared = ["--step=3", "--base_step=median"]

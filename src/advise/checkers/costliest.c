@@ -96,6 +96,8 @@ static const char *node_name(struct advisor *a, uint32_t site)
 
 void check_costliest_nodes(struct advisor *a)
 {
+    if (advisor_has_news(a))
+        return;
     const struct profile *p = a->profile;
     double *scopes = advisor_array(a, trie_count(&p->scopes), sizeof *scopes);
     for (uint32_t site = 1; site < p->sites.n; site++)

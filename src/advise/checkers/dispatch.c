@@ -146,20 +146,22 @@ void check_launch_overhead(struct advisor *a)
                  launch_cure(a));
 }
 
-static void report_idle(struct advisor *a, const char *subject, const char *cure)
+static void report_idle(struct advisor *a, const char *cure)
 {
     struct cause c = cause_new(a, LIMIT_HOST);
     cause_take_class(a, &c, CLASSES_HOST | CLASS(DEVICE_GAP));
+    bool is_gap = a->site_classes[cause_site(&c)] & CLASS(DEVICE_GAP);
+    const char *device = advisor_device(a, a->accelerators.v->device);
     cause_report(a, &c, &IDLE,
-                 advisor_text(a, "%s %s", advisor_device(a, a->accelerators.v->device), subject),
+                 is_gap ? advisor_text(a, "%s idles between ops for", device)
+                        : advisor_text(a, "The host's work between %s's ops takes", device),
                  cause_where(a, &c), cure);
 }
 
 void check_idle_between_ops(struct advisor *a)
 {
     if (a->profile->devices.v[a->accelerators.v->device].kind == DEVICE_TPU)
-        report_idle(a, "idles between ops for",
-                    "Run fewer, larger programs, and keep the next one queued.");
+        report_idle(a, "Run fewer, larger programs, and keep the next one queued.");
 }
 
 /* The idleness that no cause explains, and a device that has less to do than its fellows. */
@@ -167,8 +169,7 @@ void check_low_utilization(struct advisor *a)
 {
     const double low = 0.5;
     const struct accelerator *least = a->accelerators.v, *most = &vec_last(&a->accelerators);
-    report_idle(a, "waits for the host, or for work that was not recorded, for",
-                "See what the host does in the gaps, or use a larger batch.");
+    report_idle(a, "See what the host does in the gaps, or use a larger batch.");
     if (advisor_finding(a, "low_utilization") || least->busy >= low * least->wall ||
         least->busy >= low * most->busy)
         return;

@@ -76,17 +76,20 @@ static void report(struct advisor *a, const struct link *links, uint32_t last)
                                   advisor_text(a, "%s (%s)", advisor_type(a, type->site),
                                                units_time(type->sum).text));
     double length = MIN(links[last].length, a->wall);
-    struct finding *finding = advisor_add(
-        a, SEVERITY_INFO, 0,
-        "The critical path takes %s, %s, through %s op%s. More parallelism cannot beat that; to "
-        "shorten it, start with %s.",
-        units_time(length).text, advisor_portion(a, length), units_grouped((int64_t)count).text,
-        count == 1 ? "" : "s", list);
+    struct finding *finding =
+        advisor_add(a, SEVERITY_INFO, 0,
+                    "The longest chain of dependent ops takes %s, %s, through %s op%s. More "
+                    "parallelism cannot beat that; to "
+                    "shorten it, start with %s.",
+                    units_time(length).text, advisor_portion(a, length),
+                    units_grouped((int64_t)count).text, count == 1 ? "" : "s", list);
     advisor_point_at_node(a, finding, types->entries.v->site);
 }
 
 void check_critical_path(struct advisor *a)
 {
+    if (advisor_has_news(a))
+        return;
     struct link *links = weigh_nodes(a);
     id_vec open = {0};
     uint32_t last = 0;

@@ -179,6 +179,25 @@ void check_unfused_elementwise(struct advisor *a)
                           : "They are bound by memory traffic: fuse them with jit_compile=True.");
 }
 
+/* A product or a convolution may copy its operands, which is then its own affair. */
+static double judge_copy(const struct advisor *a, uint32_t site, const void *context)
+{
+    (void)context;
+    return advisor_is_work(a, site) &&
+           (advisor_is_type(a, site, "aten::copy_") || advisor_is_type(a, site, "aten::cat")) &&
+           !(a->inner_classes[advisor_called_op(a, site)] & (CLASS(MATMUL) | CLASS(CONVOLUTION)));
+}
+
+void check_tensor_copies(struct advisor *a)
+{
+    static const struct rule rule = {.limit = 0.2, .high = 0.35};
+    struct cause c = cause_new(a, LIMIT_BY_SITE);
+    cause_take_sites(a, &c, judge_copy, NULL);
+    cause_report(a, &c, &rule, advisor_text(a, "Copying tensors%s takes", cause_where(a, &c)),
+                 advisor_text(a, ", in %s", cause_ops(a, &c)),
+                 "That is no arithmetic: clone, convert or concatenate less, or less often.");
+}
+
 struct rates {
     double *ideal, *rated; /* for each site */
 };

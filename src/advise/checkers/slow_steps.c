@@ -154,6 +154,7 @@ static void report(struct advisor *a, const struct pace *pace, const id_vec *slo
             ? advice
             : advisor_text(a, "Compare it with the median: --step=%" PRId64 " --base_step=median.",
                            a->profile->steps.v[step].number));
+    cause_cure(a, &c, 1, finding);
     advisor_point_at_type(a, finding, growth.site);
     advisor_point_at_step(a, finding, step);
     finding->versus_median = true;

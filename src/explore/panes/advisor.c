@@ -1,5 +1,6 @@
 #include "explore/panes/advisor.h"
 
+#include "analysis/critical.h"
 #include "explore/actions.h"
 #include "explore/jobs.h"
 #include "explore/navigate.h"
@@ -11,6 +12,8 @@ static void update(struct explorer *x, struct pane *pane)
     struct advisor_panel *panel = pane->state;
     if (!explorer_tree(x) || explorer_awaits(x, JOB_QUERY))
         return;
+    if (x->query.what_if[0] && panel->advice)
+        return; /* the advice stays that of the recording */
     const struct slice *slices = tree_pane_result(explorer_tree(x))->slices;
     if (slice_equal(&slices[SIDE_MAIN], &panel->slices[SIDE_MAIN]) &&
         slice_equal(&slices[SIDE_BASE], &panel->slices[SIDE_BASE]))
@@ -21,14 +24,42 @@ static void update(struct explorer *x, struct pane *pane)
         vec_each(warning, &base->warnings)
             explorer_warn(x, "%s", profile_text(base, *warning));
     memcpy(panel->slices, slices, sizeof panel->slices);
+    panel->curing = NULL;
     explorer_want(x, JOB_PANE + pane->id);
+}
+
+/* A job makes advice or, if it is given scales, the prediction that its text names. */
+struct advice_work {
+    struct advice *advice;
+    float *scales;
+};
+
+/* The engine keeps a prediction by its label, and a finding differs from step to step. */
+static char *label_cure(const struct finding *finding)
+{
+    return xasprintf("curing %s (%s)", finding->checker, units_time(finding->stake).text);
+}
+
+static void prepare_advice(struct explorer *x, struct job *job)
+{
+    const struct advisor_panel *panel = job->pane->state;
+    struct advice_work *work = job->made = xcalloc(1, sizeof *work);
+    if (!panel->curing)
+        return;
+    job->text = label_cure(panel->curing);
+    work->scales = finding_scales(panel->curing, x->profile);
 }
 
 static bool run_advice(struct job *job)
 {
+    struct advice_work *work = job->made;
+    if (work->scales) {
+        engine_predict(job->engine, job->text, work->scales);
+        return true;
+    }
     job->query.swap = false; /* findings must point into the profile that was opened */
-    job->made = advise(job->engine, &job->query, &job->progress.cancel, &job->error);
-    return job->made;
+    work->advice = advise(job->engine, &job->query, &job->progress.cancel, &job->error);
+    return work->advice;
 }
 
 static void count_items(struct pane *pane)
@@ -59,7 +90,18 @@ static void describe_advice(struct advisor_panel *panel)
 static void finish_advice(struct explorer *x, struct job *job)
 {
     struct advisor_panel *panel = job->pane->state;
-    panel->advice = job_take(job, panel->advice);
+    struct advice_work *work = job->made;
+    panel->curing = NULL;
+    if (work->scales) {
+        snprintf(x->query.what_if, sizeof x->query.what_if, "%s", job->text);
+        x->query.order_by = ORDER_AUTO;
+        x->query.swap = false;
+        explorer_show_tab(x, x->query.view);
+        return;
+    }
+    advice_free(panel->advice);
+    panel->advice = work->advice;
+    work->advice = NULL;
     describe_advice(panel);
     job->pane->list = (struct list){0};
     count_items(job->pane);
@@ -67,14 +109,19 @@ static void finish_advice(struct explorer *x, struct job *job)
         explorer_warn(x, "the advisor failed: %s", job->error.text);
 }
 
-static void discard_advice(void *advice)
+static void discard_advice(void *made)
 {
-    if (advice)
-        advice_free(advice);
+    struct advice_work *work = made;
+    if (!work)
+        return;
+    advice_free(work->advice);
+    free(work->scales);
+    free(work);
 }
 
-static const struct job_type advice_job = {QUEUE_ENGINE, .interruptible = true, .run = run_advice,
-                                           .finish = finish_advice, .discard = discard_advice};
+static const struct job_type advice_job = {
+    QUEUE_ENGINE,      .interruptible = true,   .prepare = prepare_advice,
+    .run = run_advice, .finish = finish_advice, .discard = discard_advice};
 
 static const struct finding *current_finding(const struct pane *pane)
 {
@@ -136,6 +183,31 @@ static void move(struct explorer *x, struct pane *pane, enum motion motion)
     count_items(pane);
 }
 
+/* Shows the step as it would be with the finding cured, or the recording again. */
+static void what_if(struct explorer *x, struct pane *pane)
+{
+    struct advisor_panel *panel = pane->state;
+    const struct finding *finding = current_finding(pane);
+    char *label = finding && finding->cure.n ? label_cure(finding) : NULL;
+    bool replays = true;
+    for (uint32_t rank = 0; rank < x->profile->ranks.n; rank++)
+        replays = replays && critical_can_replay(x->profile, rank);
+    if (x->query.what_if[0] && (!label || !strcmp(label, x->query.what_if))) {
+        x->query.what_if[0] = '\0';
+        explorer_want(x, JOB_QUERY);
+    } else if (!finding || finding->stake <= 0) {
+        explorer_say(x, "only a finding with time at stake has a predicted step");
+    } else if (!label || !replays) {
+        explorer_say(x, "with that cured, the step would take %s instead of %s",
+                     units_time(MAX(panel->advice->step_time - finding->stake, 0)).text,
+                     units_time(panel->advice->step_time).text);
+    } else if (!explorer_awaits(x, JOB_PANE + pane->id)) {
+        panel->curing = finding;
+        explorer_want(x, JOB_PANE + pane->id);
+    }
+    free(label);
+}
+
 static struct item item(struct explorer *x, struct pane *pane)
 {
     (void)x;
@@ -146,7 +218,7 @@ static struct item item(struct explorer *x, struct pane *pane)
 static void release(struct pane *pane)
 {
     struct advisor_panel *panel = pane->state;
-    discard_advice(panel->advice);
+    advice_free(panel->advice);
     free(panel->heading);
     text_vec_free(&panel->lines);
 }
@@ -156,4 +228,5 @@ const struct pane_type advisor_pane_type = {.size = sizeof(struct advisor_panel)
                                             .job = &advice_job,
                                             .update = update,
                                             .move = move,
+                                            .what_if = what_if,
                                             .item = item};

@@ -10,4 +10,5 @@ struct advisor_panel {
     char *heading;
     text_vec lines; /* the items after the findings */
     bool shows_reasons;
+    const struct finding *curing; /* whose cure the next job is to predict, in place of advising */
 };
