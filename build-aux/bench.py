@@ -24,6 +24,7 @@ SECTIONS = [
     "bench_explorer.frames",
     "bench_answers.typing",
     "bench_loading.scaling",
+    "bench_advice.advice",
     "bench_kernels.kernels",
     "bench_vendors.nsight",
     "bench_memory.snapshots",

@@ -184,6 +184,13 @@ class Panes(ExplorerCase):
         self.assertNotIn("slow_kernels", folded)
         self.assertIn("slow_kernels", opened)
 
+    def test_w_on_a_finding_shows_the_predicted_step_and_then_the_recording(self):
+        predicted, recorded = self.screens(["--demo"], ["aw"], ["w"])
+        self.assertIn("curing data_shuffling", predicted)
+        self.assertRegex(predicted, r"<module> +64\.9 ms +34\.4 ms")
+        self.assertIn("Data shuffling", predicted)
+        self.assertNotIn("curing", recorded)
+
     def test_details_show_source_with_times(self):
         self.write("elsewhere/src/net.py", "\ufeffone\r\ntwo\r\nthree\r\n\ty = x @ w\r\n")
         self.assertIn("not found here", self.screen(MODEL, "i"))
