@@ -29,6 +29,8 @@ SECTIONS = [
     "bench_vendors.nsight",
     "bench_memory.snapshots",
     "bench_ranks.cores",
+    "bench_ranks.large_ranks",
+    "bench_ranks.many_ranks",
     "bench_recording.recording",
 ]
 
@@ -53,10 +55,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("opscope")
     parser.add_argument("--tools", default="", help="the folder of make-big and time-peer")
-    parser.add_argument("--work", required=True, help="where the inputs are kept (4 GB)")
+    parser.add_argument("--work", required=True, help="where the inputs are kept (10 GB)")
     parser.add_argument("--only", default="", help=f"sections ({sections}) or inputs (tf100k...)")
     parser.add_argument("--tf-python", default="", help="a Python that has TensorFlow")
     parser.add_argument("--orjson-python", default="", help="a Python that has orjson")
+    parser.add_argument("--baseline", default="", help="an earlier build, to compare with")
     args = parser.parse_args()
     if not (Path(args.tools) / "make-big").exists():
         parser.error("name the folder that holds make-big and time-peer: make bench TOOLS=DIR")

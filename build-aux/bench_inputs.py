@@ -22,6 +22,7 @@ MADE_BIG = {
     "x1m.xplane.pb": "xspace --events 1000000",
     "x10m.xplane.pb": "xspace --events 10000000",
     "k100.json": "kineto --megabytes 100",
+    "k200.json": "kineto --megabytes 200",
     "k1000.json": "kineto --megabytes 1000",
 }
 

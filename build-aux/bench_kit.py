@@ -68,6 +68,7 @@ def wanted_root(name: str, totals: dict[str, int]) -> dict[str, Decimal]:
 class Bench:
     def __init__(self, args: argparse.Namespace) -> None:
         self.opscope: str = args.opscope
+        self.baseline: str = args.baseline
         self.tools = Path(args.tools)
         self.inputs = Inputs(Path(args.work), self.tools)
         self.only = set(args.only.replace(",", " ").split())

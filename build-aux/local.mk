@@ -70,12 +70,13 @@ deb: configure-deb
 	$(srcdir)/build-aux/deb $(VERSION) _build/deb/stage
 
 # make bench TOOLS=DIR [ONLY=NAME,...] [BENCH_DIR=DIR] [TF_PYTHON=...] [ORJSON_PYTHON=...]
+#            [BASELINE=AN_EARLIER_OPSCOPE]
 # build-aux/bench.py --help says what each is. A peer whose Python is not given is left out.
 BENCH_DIR = bench-inputs
 bench: opscope$(EXEEXT)
 	@$(PYTHON) -B $(srcdir)/build-aux/bench.py ./opscope$(EXEEXT) --tools='$(TOOLS)' \
 		--work='$(BENCH_DIR)' --only='$(ONLY)' --tf-python='$(TF_PYTHON)' \
-		--orjson-python='$(ORJSON_PYTHON)'
+		--orjson-python='$(ORJSON_PYTHON)' --baseline='$(BASELINE)'
 
 screenshot: opscope$(EXEEXT)
 	$(PYTHON) $(srcdir)/build-aux/screenshot.py --size=110x34 --keys='2 i Escape' \

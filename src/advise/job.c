@@ -151,7 +151,7 @@ static struct finding *add_finding(struct advisor *a, const struct kept_advice *
     f->end = kept->end;
     vec_each(pool, &p->pools)
         if (kept->device && pool->device == kept->device && kept->moment <= pool->allocations.n &&
-            (kept->base_moment <= pool->allocations.n || kept->base_moment == MOMENT_NEVER))
+            kept->base_moment <= pool->allocations.n)
             f->pool = pool;
     f->moment = kept->moment;
     f->base_moment = kept->base_moment;

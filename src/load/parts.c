@@ -69,14 +69,22 @@ static int64_t rank_of(const struct part *part)
     return part->block ? part->block->rank : part->file->claim.rank;
 }
 
-/* So that summaries load alike however they were grouped and named. */
-static int by_rank_and_path(const void *context, uint32_t left, uint32_t right)
+/* A trace goes where its block would. */
+static struct summary_block heading_of(const struct part *part)
 {
-    const struct part *parts = context, *a = &parts[left], *b = &parts[right];
-    int order = COMPARE((uint64_t)rank_of(a), (uint64_t)rank_of(b));
-    order = order ? order : strverscmp(a->files[0], b->files[0]);
-    return order || !a->block || !b->block ? order
-                                           : COMPARE(a->block->identity, b->block->identity);
+    const struct claim *claim = &part->file->claim;
+    return part->block
+               ? *part->block
+               : (struct summary_block){.rank = claim->rank,
+                                        .start_micros = claim->rank < 0 ? 0 : claim_time(claim),
+                                        .files = {part->files[0]}};
+}
+
+static int in_order(const void *context, uint32_t left, uint32_t right)
+{
+    const struct part *parts = context;
+    struct summary_block a = heading_of(&parts[left]), b = heading_of(&parts[right]);
+    return summary_block_order(&a, &b);
 }
 
 static bool list_plan(struct parts *parts, struct error *error)
@@ -102,7 +110,7 @@ static bool list_plan(struct parts *parts, struct error *error)
     vec_free(&owners);
     parts->has_summaries |= parts->blocks.n > 0;
     if (parts->has_summaries || parts->request->is_for_summary)
-        vec_sort_stable(&parts->all, by_rank_and_path);
+        vec_sort_stable(&parts->all, in_order);
     return ok;
 }
 
@@ -327,7 +335,7 @@ static void read_part(void *context, size_t index)
 static bool is_repeat(struct reading *r, const struct part *part)
 {
     bool counts_once = r->parts->has_summaries || r->parts->request->is_for_summary;
-    if (!counts_once || part->is_idle || !(*map_at(&r->seen, part->identity))++)
+    if (!counts_once || !(*map_at(&r->seen, part->identity))++)
         return false;
     if (!r->repeats++)
         r->repeated = *part->files[0] ? part->files[0] : part->file->path;
@@ -340,7 +348,10 @@ static void take(struct reading *r, struct part *part)
         *r->error = *part->error;
     r->failed |= !part->profile;
     r->any_read |= !part->is_idle;
-    if (r->failed || is_repeat(r, part))
+    for (size_t i = 0; !r->failed && part->is_idle && i < part->profile->warnings.n; i++)
+        builder_warn(r->parts->whole, "%s",
+                     profile_text(part->profile, part->profile->warnings.v[i]));
+    if (r->failed || part->is_idle || is_repeat(r, part))
         profile_free(part->profile);
     else
         r->handler->take(r->handler->context, part);

@@ -42,7 +42,7 @@ bool parts_prepare(const struct load_request *request, struct builder *b, struct
 struct part_handler {
     /* On the recording's thread, if it was read. May be NULL. */
     void (*finish)(void *context, struct part *part);
-    /* In order, for each that is not a repeat. It takes the profile over. */
+    /* In order, for each that is neither idle nor a repeat. It takes the profile over. */
     void (*take)(void *context, struct part *part);
     void *context;
 };

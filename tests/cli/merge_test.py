@@ -54,6 +54,12 @@ class Merge(Case):
             self.assertLess(warnings.index("r3.json"), warnings.index("r5.json"))
         self.assertIn(ROOT, self.with_threads("job", "--output=csv")[0])
 
+    def test_a_file_that_is_passed_over_is_no_rank(self):
+        self.write_ranks(2)
+        wanted = self.opscope("op", "job").stdout
+        self.write("job/r2.json", kineto.trace([], 2))
+        self.assertEqual(self.opscope("op", "job").stdout, wanted)
+
     def test_the_first_bad_file_is_the_one_named(self):
         self.write_ranks(6)
         for rank in 2, 4:

@@ -134,6 +134,14 @@ class Merging(Summaries):
         self.assertIn("given twice", done.stderr)
         self.assertEqual((self.folder / "x").read_bytes(), self.whole)
 
+    def test_a_process_s_recordings_stay_in_order_of_time(self):
+        for name, start, length in ("b", 0, 100), ("a", 1000, 300):
+            events = [k.step(1, start, length), k.op("aten::mm", start, length)]
+            self.write(f"twice/{name}.json", k.trace(events, 0))
+        self.summarize("twice")
+        steps = self.json("info", "made/job.opscope")["steps"]
+        self.assertEqual([(step["step"], step["micros"]) for step in steps], [(1, 100), (2, 300)])
+
     def test_beside_its_traces_it_is_passed_over(self):
         for _ in range(2):
             self.assertEqual(self.summarize("job", to="job/all.opscope"), self.whole)

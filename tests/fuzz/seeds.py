@@ -197,7 +197,7 @@ def summary_inputs():
         return bytes(next(body) for _ in range(number()))
 
     for _ in range(2):
-        number(), number(), text(), text(), number()
+        number(), number(), number(), text(), text(), number()
         blocks.append(zlib.decompress(text()))
     return [whole, blocks[0], files(*blocks)]
 

@@ -10,7 +10,8 @@ static void write_blocks(struct bytes input, const char *path)
     enum { MOST_BLOCKS = 4 };
     block_vec blocks = {0};
     for (struct bytes part; blocks.n < MOST_BLOCKS && fuzz_next_part(&input, &part);) {
-        struct summary_block block = {blocks.n, -1, {xstrdup(""), xstrdup("")}, .size = part.size};
+        struct summary_block block = {
+            blocks.n, -1, 0, {xstrdup(""), xstrdup("")}, .size = part.size};
         uLongf size = compressBound(part.size);
         vec_reserve(&block.deflated, size);
         compress2((Bytef *)block.deflated.v, &size, part.data, part.size, Z_NO_COMPRESSION);

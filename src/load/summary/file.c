@@ -10,6 +10,11 @@
 static const char MAGIC[8] = "\x89OPSCOPE";
 enum { VERSION = 1, HEADER_SIZE = 20, CHECKSUM_SIZE = 4, DEFLATE_RATIO = 1032 };
 
+static uint64_t mix_in(uint64_t hash, int64_t fact)
+{
+    return hash_mix(hash_mix(hash, fact), 0);
+}
+
 uint64_t summary_identity(const struct profile *p)
 {
     uint64_t hash = p->event_count;
@@ -18,10 +23,14 @@ uint64_t summary_identity(const struct profile *p)
         const int64_t facts[] = {hash_bytes(name, strlen(name)), rank->origin_micros, rank->start,
                                  rank->end, (int64_t)rank->process};
         for (size_t i = 0; i < COUNT_OF(facts); i++)
-            hash = hash_mix(hash_mix(hash, facts[i]), 0);
+            hash = mix_in(hash, facts[i]);
     }
-    vec_each(device, &p->devices)
-        hash = hash_mix(hash_mix(hash, device->busy), 0);
+    /* Totals and snapshots of memory have no times to go by. */
+    for (size_t id = 1; !p->tracks.n && id < p->devices.n; id++)
+        hash = mix_in(hash, p->devices.v[id].busy);
+    vec_each(pool, &p->pools)
+        vec_each(block, &pool->blocks)
+            hash = mix_in(hash, block->bytes);
     return hash;
 }
 
@@ -32,10 +41,12 @@ struct summary_block summary_encode(struct profile *p, char *const files[2])
     summary_tables(&c, p, NULL);
     columns_free(&c);
     bool is_rank = p->ranks.n == 1 && p->ranks.v->is_numbered;
-    struct summary_block block = {summary_identity(p),
-                                  is_rank ? p->ranks.v->number : -1,
-                                  {xstrdup(files[0]), xstrdup(files[1])},
-                                  .size = plain.n};
+    struct summary_block block = {
+        summary_identity(p),
+        is_rank ? p->ranks.v->number : -1,
+        is_rank ? sat_add(p->ranks.v->origin_micros, p->ranks.v->start / PICOS_PER_MICRO) : 0,
+        {xstrdup(files[0]), xstrdup(files[1])},
+        .size = plain.n};
     uLongf size = compressBound(plain.n);
     vec_reserve(&block.deflated, size);
     if (compress((Bytef *)block.deflated.v, &size, (const Bytef *)plain.v, plain.n) != Z_OK)
@@ -57,6 +68,14 @@ bool summary_decode(const struct summary_block *block, const char *path, struct 
     free(plain);
     return ok ||
            error_set(error, "%s: the summary is corrupt: its tables do not fit together", path);
+}
+
+int summary_block_order(const struct summary_block *a, const struct summary_block *b)
+{
+    int order = a->rank != b->rank ? COMPARE((uint64_t)a->rank, (uint64_t)b->rank)
+                                   : COMPARE(a->start_micros, b->start_micros);
+    order = order ? order : strverscmp(a->files[0], b->files[0]);
+    return order ? order : COMPARE(a->identity, b->identity);
 }
 
 void summary_block_free(struct summary_block *block)
@@ -93,15 +112,16 @@ static char *copy_path(struct wire path)
 
 static bool read_block(struct wire *body, block_vec *blocks)
 {
-    uint64_t identity, rank, size;
+    uint64_t identity, rank, start, size;
     struct wire files[2], deflated;
-    if (!get_number(body, &identity) || !get_number(body, &rank) ||
+    if (!get_number(body, &identity) || !get_number(body, &rank) || !get_number(body, &start) ||
         !columns_get_bytes(body, &files[0]) || !columns_get_bytes(body, &files[1]) ||
         !get_number(body, &size) || !columns_get_bytes(body, &deflated) ||
         deflated.at == deflated.end)
         return false;
     vec_push(blocks, (struct summary_block){identity,
                                             (int64_t)(rank - 1),
+                                            (int64_t)start,
                                             {copy_path(files[0]), copy_path(files[1])},
                                             .size = size});
     buf_add(&vec_last(blocks).deflated, deflated.at, deflated.end - deflated.at);
@@ -159,6 +179,7 @@ void summary_write(const block_vec *blocks, struct buf *out)
     vec_each(block, blocks) {
         columns_put_varint(&body, block->identity);
         columns_put_varint(&body, (uint64_t)block->rank + 1);
+        columns_put_varint(&body, block->start_micros);
         for (int i = 0; i < 2; i++)
             columns_put_bytes(&body, block->files[i], strlen(block->files[i]));
         columns_put_varint(&body, block->size);

@@ -23,19 +23,15 @@ static void take(void *context, struct part *part)
     struct summarizing *s = context;
     vec_each(warning, &part->profile->warnings)
         builder_warn(s->whole, "%s", profile_text(part->profile, *warning));
-    if (!part->is_idle)
-        vec_push(&s->blocks, part->made);
+    vec_push(&s->blocks, part->made);
     part->made = (struct summary_block){0};
     profile_free(part->profile);
 }
 
-/* A trace may tell its rank only once it is read. */
-static int by_rank_and_path(const void *left, const void *right)
+/* A trace may tell its rank and time only once it is read. */
+static int in_order(const void *a, const void *b)
 {
-    const struct summary_block *a = left, *b = right;
-    int order = COMPARE((uint64_t)a->rank, (uint64_t)b->rank);
-    order = order ? order : strverscmp(a->files[0], b->files[0]);
-    return order ? order : COMPARE(a->identity, b->identity);
+    return summary_block_order(a, b);
 }
 
 bool load_summarize(const struct load_request *given, struct buf *out, text_vec *warnings,
@@ -54,7 +50,7 @@ bool load_summarize(const struct load_request *given, struct buf *out, text_vec 
                      parts.plan.v->path)) &&
         parts_list(&parts, error) &&
         parts_read(&parts, &(struct part_handler){encode, take, &s}, error);
-    vec_sort(&s.blocks, by_rank_and_path);
+    vec_sort(&s.blocks, in_order);
     if (ok)
         summary_write(&s.blocks, out);
     vec_each(warning, &b.profile->warnings)

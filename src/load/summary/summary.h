@@ -9,9 +9,10 @@
 
 struct summary_block {
     uint64_t identity;
-    int64_t rank;   /* -1 unless it is one rank, whose file gives its number */
-    char *files[2]; /* as in struct provenance; empty where there is none */
-    uint64_t size;  /* of its columns, once inflated */
+    int64_t rank;         /* -1 unless it is one rank, whose file gives its number */
+    int64_t start_micros; /* of such a rank, on its own clock; else 0 */
+    char *files[2];       /* as in struct provenance; empty where there is none */
+    uint64_t size;        /* of its columns, once inflated */
     struct buf deflated;
 };
 
@@ -23,6 +24,8 @@ struct summary_block summary_encode(struct profile *recording, char *const files
 /* Fills an empty builder, which is then ready for builder_finish. `path` is for messages. */
 bool summary_decode(const struct summary_block *block, const char *path, struct builder *b,
                     struct error *error);
+/* By rank, time and path, so that summaries load alike however they were grouped and named. */
+int summary_block_order(const struct summary_block *a, const struct summary_block *b);
 void summary_block_free(struct summary_block *block);
 
 /* Appends the blocks of a file, if all of it is sound. */
