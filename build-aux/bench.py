@@ -25,6 +25,7 @@ SECTIONS = [
     "bench_answers.typing",
     "bench_loading.scaling",
     "bench_advice.advice",
+    "bench_critical.critical",
     "bench_kernels.kernels",
     "bench_vendors.nsight",
     "bench_memory.snapshots",

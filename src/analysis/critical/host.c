@@ -48,6 +48,7 @@ struct host {
     struct sharers levels[LEVEL_COUNT];
     uint32_t step;
     picos now;
+    picos off_path_until; /* what ends by then is charged nothing */
     struct memo contexts;
     id_vec context_sites;
 };
@@ -187,6 +188,10 @@ static picos advance(struct host *h, struct cursor *t, picos time)
 {
     for (; t->next < t->end && t->next->start <= time; t->next++)
         open_event(h, t, t->next);
+    /* Off the path, only the sites of time outside ops are wanted, and only as they are made. */
+    while (t->next < t->end && t->next->start + t->next->length <= h->off_path_until &&
+           (t->next->kind <= EVENT_CALL || !h->c->builder))
+        t->next++;
     picos next = t->next < t->end ? t->next->start : INT64_MAX;
     for (enum nest nest = 0; nest < NEST_COUNT; nest++) {
         while (top_of(t, nest)->end <= time)
@@ -282,8 +287,6 @@ static void walk(struct host *h, heap *due)
     const struct step_end *step = c->steps.v;
     size_t ahead = h->stretches ? 0 : c->on_host.n; /* how many of the path's stretches */
     for (picos now = h->s->extent.start, next; now < h->s->extent.end; now = next) {
-        while (due->n && due->v->key <= now)
-            heap_advance(due, advance(h, &h->cursors[due->v->cursor], now));
         while (step->end <= now)
             step++;
         if (step->step != h->step)
@@ -292,6 +295,9 @@ static void walk(struct host *h, heap *due)
             ahead--;
         const struct interval *path = ahead ? &c->on_host.v[ahead - 1] : NULL;
         bool is_on_path = path && path->start <= now;
+        h->off_path_until = h->stretches || is_on_path ? INT64_MIN : path ? path->start : INT64_MAX;
+        while (due->n && due->v->key <= now)
+            heap_advance(due, advance(h, &h->cursors[due->v->cursor], now));
         next = MIN(step->end, due->n ? due->v->key : h->s->extent.end);
         next = !path ? next : MIN(next, is_on_path ? path->end : path->start);
         pass(h, (struct interval){now, next}, is_on_path);
