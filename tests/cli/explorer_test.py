@@ -187,7 +187,7 @@ class Panes(ExplorerCase):
     def test_w_on_a_finding_shows_the_predicted_step_and_then_the_recording(self):
         predicted, recorded = self.screens(["--demo"], ["aw"], ["w"])
         self.assertIn("curing data_shuffling", predicted)
-        self.assertRegex(predicted, r"<module> +64\.9 ms +34\.4 ms")
+        self.assertRegex(predicted, r"34\.4 ms wall \(-30\.5 ms\)")
         self.assertIn("Data shuffling", predicted)
         self.assertNotIn("curing", recorded)
 
