@@ -260,7 +260,8 @@ static inline bool execute(struct machine *m, enum opcode opcode)
         in->at += opcode == PROTO ? 1 : 8;
         return true;
     case STOP:
-        m->stopped = has_values(m, 1);
+        if ((m->stopped = has_values(m, 1)))
+            m->pickle->top = vec_last(&m->stack);
         return false;
     case NONE:
         return push(m, PICKLE_NONE);
@@ -409,7 +410,6 @@ bool pickle_read(struct pickle *pickle, struct input *in, struct error *error)
     while (run_batch(&m))
         continue;
     bool ok = m.stopped || explain(&m, error);
-    pickle->top = ok ? vec_last(&m.stack) : PICKLE_NONE;
     vec_free(&m.stack);
     vec_free(&m.remembered);
     vec_free(&m.firsts);

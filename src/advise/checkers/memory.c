@@ -180,6 +180,7 @@ static struct culprit find_culprit(struct advisor *a, const int64_t *grown, doub
     };
     VEC(struct suspect) suspects = {0};
     struct map index = {0};
+    vec_reserve(&suspects, 1);
     for (uint32_t site = 1; site < p->sites.n; site++) {
         for (uint32_t place = grown[site] ? p->sites.v[site].place[view] : 0; place;
              place = trie->nodes.v[place].parent) {
@@ -187,8 +188,10 @@ static struct culprit find_culprit(struct advisor *a, const int64_t *grown, doub
                 continue;
             uint32_t *known =
                 map_at(&index, view == VIEW_CODE ? trie->nodes.v[place].label : place);
-            *known = *known ? *known : index.entries.n;
-            vec_extend(&suspects, *known);
+            if (!*known) {
+                vec_push(&suspects, (struct suspect){0});
+                *known = suspects.n;
+            }
             struct suspect *suspect = &suspects.v[*known - 1];
             suspect->sum += suspect->last_site == site ? 0 : (double)grown[site];
             suspect->last_site = site;
@@ -353,7 +356,7 @@ void check_memory_full(struct advisor *a)
     if (peak.bytes > 0 && peak.share <= 0)
         advisor_lack(
             a, "No device capacity: it is in PyTorch traces and XSpaces with GPU allocations.");
-    if (peak.share > NEARLY_FULL)
+    if (peak.pool && peak.share > NEARLY_FULL)
         report_peak(a, &peak, SEVERITY_MODERATE,
                     advisor_text(a, " (limit %g%%)", 100 * NEARLY_FULL),
                     " Checkpoint activations, or use mixed precision.");
@@ -362,6 +365,6 @@ void check_memory_full(struct advisor *a)
 void check_peak_memory(struct advisor *a)
 {
     struct peak peak = find_peak(a);
-    if (peak.bytes > 0 && !advisor_alarm(a, "memory_full"))
+    if (peak.pool && peak.bytes > 0 && !advisor_alarm(a, "memory_full"))
         report_peak(a, &peak, SEVERITY_INFO, "", "");
 }

@@ -156,9 +156,9 @@ void act_peak_or_end(struct explorer *x)
 
 void act_event(struct explorer *x, int direction)
 {
-    if (!is_in_sight(x))
-        return;
     struct chart chart = memory_chart(x);
+    if (!is_in_sight(x) || !chart.gauge)
+        return;
     int64_t moment = (int64_t)wanted_moment(x, &chart) + direction;
     set_moment(x, CLAMP(moment, 0, (int64_t)chart.gauge->moments - 1));
 }
