@@ -82,27 +82,29 @@ static void read_share(void *shares, size_t index)
     plane_reader_free(&s->reader);
 }
 
-/* The first line whose middle is past the middle of them all, or `count` if they are short. */
-static size_t halfway(const struct line *lines, size_t count)
+/* Each share has the lines whose middles lie in its part of them all. */
+static void read_in_shares(struct input *in, struct line *lines, size_t count)
 {
     uint64_t span = count ? lines[count - 1].end - lines[0].start : 0;
-    size_t index = 0;
-    while (index < count && (span < WORTH_A_THREAD ||
-                             lines[index].start + lines[index].end <= 2 * lines[0].start + span))
-        index++;
-    return index;
-}
-
-static void read_in_halves(struct input *in, struct line *lines, size_t count)
-{
-    size_t half = halfway(lines, count);
+    size_t wanted = MIN(parallel_threads(), MIN(2 * span / WORTH_A_THREAD, count)), made = 1;
+    struct input *copies = xcalloc(wanted + 1, sizeof *copies);
+    while (made < wanted && input_duplicate(&copies[made], in))
+        made++;
     pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    struct input copy = {0};
-    bool shared = half < count && input_duplicate(&copy, in);
-    struct share shares[] = {{in, lines, lines + (shared ? half : count), .lock = &lock},
-                             {&copy, lines + half, lines + count, .lock = &lock}};
-    parallel_run(&(struct parallel_job){1 + shared, read_share, .context = shares});
-    input_close(&copy);
+    struct share *shares = xcalloc(made, sizeof *shares);
+    for (size_t i = 0, next = 0; i < made; i++) {
+        shares[i] = (struct share){i ? &copies[i] : in, lines + next, .lock = &lock};
+        while (next < count &&
+               (i + 1 == made || (lines[next].start + lines[next].end) / 2 - lines[0].start <=
+                                     span / made * (i + 1)))
+            next++;
+        shares[i].end = lines + next;
+    }
+    parallel_run(&(struct parallel_job){made, read_share, .context = shares});
+    while (made--)
+        input_close(&copies[made]);
+    free(copies);
+    free(shares);
 }
 
 struct space {
@@ -160,7 +162,7 @@ static void read_lines(struct space *s)
     struct builder *b = s->r.b;
     uint64_t damaged = 0;
     vec_reserve(&s->lines, 1);
-    read_in_halves(s->in, s->lines.v, s->lines.n);
+    read_in_shares(s->in, s->lines.v, s->lines.n);
     vec_each(line, &s->lines) {
         char *id = xasprintf("%" PRIu64, line->id);
         line->thread.tid = builder_text(b, id);
