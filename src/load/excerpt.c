@@ -165,6 +165,7 @@ struct excerpt *excerpt_make(const struct profile *p, const id_vec *ranks,
     struct excerpt *x = xcalloc(1, sizeof *x);
     memcpy(&x->profile, p, offsetof(struct profile, analyses));
     memset(&x->profile.tracks, 0, sizeof p->tracks);
+    memset(&x->profile.awaits, 0, sizeof p->awaits); /* its events have other ids */
     memset(&x->profile.ranks, 0, sizeof p->ranks);
     memset(&x->profile.windows, 0, sizeof p->windows);
     x->profile.lacks_events = false;

@@ -195,6 +195,9 @@ static void merge_events(struct merge *m)
         vec_last(&m->to->tracks).events = track->events;
         track->events = (event_vec){0};
     }
+    for (size_t i = 0; m->from->tracks.n && i < m->from->awaits.n; i++)
+        vec_push(&m->to->awaits, (struct await){m->from->awaits.v[i].call + m->events_before,
+                                                m->from->awaits.v[i].work + m->events_before});
     builder_seal_tracks(m->b);
 }
 

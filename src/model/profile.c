@@ -35,6 +35,7 @@ void profile_free(struct profile *p)
     vec_free(&p->kept_advice);
     vec_free(&p->members);
     vec_free(&p->exchanges);
+    vec_free(&p->awaits);
     void *tables[] = {p->sites.v,   p->sample_sets.v, p->steps.v,     p->windows.v,  p->ranks.v,
                       p->devices.v, p->frames.v,      p->nodes.v,     p->edges.v,    p->tracks.v,
                       p->pools.v,   p->holdings.v,    p->transfers.v, p->warnings.v, p->lacks.v};
@@ -58,6 +59,7 @@ void profile_drop_events(struct profile *p)
     vec_each(track, &p->tracks)
         vec_free(&track->events);
     vec_free(&p->tracks);
+    vec_free(&p->awaits);
 }
 
 uint32_t profile_find_step(const struct profile *profile, int64_t number)

@@ -173,6 +173,11 @@ struct event {
 
 typedef VEC(struct event) event_vec;
 
+/* The profiler says that this call waited, or had a stream wait, for this work. */
+struct await {
+    uint32_t call, work;
+};
+
 /* A thread or stream. Its events are in order of start, the longest first, and have consecutive
  * ids from `first_id`. No event has id 0. */
 struct track {
@@ -293,6 +298,7 @@ struct profile {
 
     VEC(struct track) tracks; /* in order of first_id */
     VEC(struct rated) rated;
+    VEC(struct await) awaits;
     VEC(struct pool) pools;
     VEC(struct holding) holdings;
     VEC(struct transfer) transfers;

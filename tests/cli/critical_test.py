@@ -63,6 +63,19 @@ class Path(Case):
         told = kineto.kernel("Stream Sync", 99, 20, 499, category="cuda_sync")
         self.assertGreater(self.critical(events + [told])["a"], 500)
 
+    def test_a_recorded_mark_wins_over_the_last_work_to_end(self):
+        events = [op("a", 0, 10), call(1, 4, 4), call(2, 10, 2, "cudaEventRecord")]
+        events += [op("b", 12, 10), call(3, 14, 4), call(4, 22, 2, "cudaEventRecord")]
+        events += [kernel("ka", 1, 12, 500), kernel("kb", 3, 22, 505, stream=20)]
+        mark = {"wait_on_stream": 7, "wait_on_cuda_event_record_corr_id": 2, "correlation": 5}
+        fenced = [call(5, 24, 2, "cudaStreamWaitEvent"), op("c", 26, 10), call(6, 28, 4)]
+        fenced += [kernel("kc", 6, 530, 100, stream=30)]
+        for name, more in ("Stream Wait Event", fenced), ("Event Sync", []):
+            more = more or [call(5, 24, 506, "cudaEventSynchronize")]
+            told = kineto.event("cuda_sync", name, 24, 1, mark, pid=0, tid=30)
+            self.assertNotIn("ka", self.critical(events + more, "--group_by=kernel"))
+            self.assertIn("ka", self.critical(events + more + [told], "--group_by=kernel"))
+
     def test_a_blocking_copy_and_a_full_queue_hand_the_path_on(self):
         start = [op("mm", 0, 10), call(1, 4, 4), kernel("k", 1, 12, 500)]
         copy = kineto.kernel("Memcpy DtoH", 2, 513, 5, category="gpu_memcpy")
@@ -236,6 +249,29 @@ class Steps(Case):
         self.assertEqual(self.step_times(self.jax([0, 150, 9000, 9150])), [150] * 4)
         often = self.step_times(self.jax([0, 150, 300, 3000, 3150, 3300, 6000]))
         self.assertEqual(often[:6], [150, 150, 2700] * 2)
+
+    def tpu(self, device):
+        """The host hands over a program a step, and then waits for the one before."""
+        e, host, helper, modules, ops, steps = xspace.event, [], [], [], [], []
+        now, free = 0, 0
+        for n in range(4):
+            host += [e("train", now, 400, step_num=n + 1), e("prepare", now, 350)]
+            helper += [e("DoEnqueueProgram", now + 350, 10, _p=100 + n)]
+            begin = max(free, now + 360)
+            modules += [e("m(1)", begin, device, _c=100 + n)]
+            ops += [e("dot.1", begin, device)]
+            steps += [e(str(n), begin, device)]
+            now, free = max(now + 400, free + 30), begin + device
+        lines = [("XLA Modules", modules), ("XLA Ops", ops), ("Steps", steps)]
+        return xspace.host(host, helper) + xspace.plane("/device:TPU:0", lines), free
+
+    def test_a_tpus_steps_are_tied_to_the_hosts_by_its_programs(self):
+        self.assertEqual(self.step_times(self.tpu(2000)[0]), [2360, 2000, 2000, 2000])
+
+    def test_a_faster_tpu_frees_its_host_until_that_is_the_limit(self):
+        for scale in 0.5, 0.05:
+            predicted = self.length(self.tpu(2000)[0], f"--what_if=dot={scale}")
+            self.assertAlmostEqual(predicted, self.tpu(int(2000 * scale))[1], delta=100)
 
     def loop(self):
         events = []

@@ -18,6 +18,9 @@ static const char *const settings[] = {
     "-step 1 -base_step median -select micros,float_ops",
     "-step all -base_step mean -swap -hide_name_regexes .*a.* -account_displayed_op_only",
     "-rank 1 -base_rank 0",
+    "-select critical_micros,micros -step all",
+    "-select critical_micros -what_if .*a.*=0.5;.*[eo].*=0",
+    "-select critical_micros -what_if .*=1000000 -base_step median",
     "-select live_bytes,peak_bytes -at end",
     "-select live_bytes -base_at event:1",
 };

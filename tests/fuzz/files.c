@@ -9,7 +9,8 @@
 static bool load_and_exercise(const struct load_request *request, struct bytes input)
 {
     struct error error = {0};
-    struct profile *profile = load_profile(request, &error);
+    static struct query query; /* as a zeroed one, it asks for critical time */
+    struct profile *profile = engine_load(*request, &query, &error);
     if (profile)
         fuzz_exercise(profile, hash_bytes(input.data, input.size));
     else

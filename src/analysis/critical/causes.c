@@ -146,11 +146,13 @@ size_t causes_of(const struct schedule *s, struct work work, struct cause *cause
         causes[count++] = after_previous(work, start);
     }
     uint32_t id = work.stream->track->first_id + work.stream->works.v[work.index];
-    uint32_t fence = s->fences.entries.n ? map_get(&s->fences, id) : 0;
-    if (fence) {
+    uint32_t index = s->fences.n ? map_get(&s->fence_indexes, id) : 0;
+    const struct fence *fence = index ? &s->fences.v[index - 1] : NULL;
+    if (fence && !fence->is_on_host) {
         usual[count] = s->queue_lag;
-        causes[count] = after_others(s, work, start, &s->fence_times.v[fence - 1]);
-        count += causes[count].work.stream != NULL;
+        causes[count] = fence->work.stream ? after(fence->work, start)
+                                           : after_others(s, work, start, &fence->time);
+        count += causes[count].work.stream && work_event(causes[count].work)->start < start;
     }
     if (call) {
         /* A call that lasts until its work starts behind other work was only waiting for it. */
@@ -166,10 +168,15 @@ size_t causes_of(const struct schedule *s, struct work work, struct cause *cause
     struct cause first =
         count ? causes[last]
               : (struct cause){.time = s->extent.start, .lag = start - s->extent.start};
-    if (first.lag > JUST_AFTER)
+    bool is_recorded = fence && fence->work.stream && first.work.stream == fence->work.stream;
+    if (first.lag > (is_recorded ? LONGEST_LAG : JUST_AFTER))
         first = explain_gap(s, work, first);
     if (!s->threads.n && !first.lag_site)
         first.lag_site = s->stand_ins[STAND_IN_NO_HOST];
+    if (fence && fence->is_on_host && !call) {
+        usual[count] = 0;
+        causes[count++] = (struct cause){.time = MIN(fence->time, start)};
+    }
     /* The others came in time, and would have been followed by the usual lag. */
     for (size_t i = count; i--;) {
         causes[i + 1] = causes[i];

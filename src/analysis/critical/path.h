@@ -43,8 +43,17 @@ struct wait {
     /* What else it would wait for if that were late: one stream, or with `is_for_all` every one. */
     const struct stream *stream;
     bool is_for_all;
+    bool is_hidden;  /* its `work` had ended before it began */
     uint32_t device; /* if it is known, "every one" is every one of this device */
     uint32_t site;
+};
+
+/* Work waits for recorded work; or for the host to hand its program over at `time`; or else for
+ * what had been launched on some other stream by `time`. */
+struct fence {
+    struct work work;
+    picos time;
+    bool is_on_host;
 };
 
 struct host_thread {
@@ -62,10 +71,9 @@ struct schedule {
     VEC(struct stream) streams;      /* the busiest first */
     id_vec program_tracks;           /* devices' tracks that hold spans and no work */
     VEC(struct wait) waits;          /* in order; the last is the end of the recording */
-    /* For the id of work that was told to wait for another stream: 1 + an index in `fence_times`,
-     * the moment at which what it waits for had been launched. */
-    struct map fences;
-    VEC(picos) fence_times;
+    /* For the id of work that had to wait for more than its stream and its launch: 1 + an index. */
+    struct map fence_indexes;
+    VEC(struct fence) fences;
     picos launch_lag, queue_lag; /* the usual ones */
     class_set *classes;          /* of each text, once known */
 };

@@ -184,8 +184,8 @@ void schedule_free(void *schedule)
     vec_free(&s->threads);
     vec_free(&s->program_tracks);
     vec_free(&s->waits);
-    map_free(&s->fences);
-    vec_free(&s->fence_times);
+    map_free(&s->fence_indexes);
+    vec_free(&s->fences);
     free(s->classes);
     free(s);
 }

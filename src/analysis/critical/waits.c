@@ -12,6 +12,7 @@ struct finder {
     /* What the profiler recorded of a call's synchronization: 1 + the stream that it concerns. */
     struct map recorded;
     struct map recorded_devices; /* the device, where it concerns no stream */
+    struct map awaits;           /* the id of the work that it is for */
     picos last_end;              /* of the driving threads' events */
 };
 
@@ -21,6 +22,22 @@ static const struct stream *stream_of_event(const struct finder *f, uint32_t id)
     profile_event(f->s->profile, id, &track);
     uint32_t found = map_get(&f->stream_of_track, track - f->s->profile->tracks.v);
     return found ? &f->s->streams.v[found - 1] : NULL;
+}
+
+/* A stream's first work from one of its track's events on, if any. */
+static struct work work_from(const struct stream *stream, size_t event)
+{
+    size_t i = 0;
+    if (stream)
+        BISECT(i, stream->works.n, stream->works.v[i] < event);
+    return stream && i < stream->works.n ? (struct work){stream, i} : (struct work){0};
+}
+
+static struct work awaited_by(const struct finder *f, uint32_t call)
+{
+    uint32_t id = map_get(&f->awaits, call);
+    const struct stream *stream = id ? stream_of_event(f, id) : NULL;
+    return work_from(stream, stream ? id - stream->track->first_id : 0);
 }
 
 /* The work that ended last in a stretch, on one stream, one device or any. Clocks differ a little,
@@ -60,6 +77,14 @@ static void take_call(struct finder *f, const struct event *call, uint32_t id, c
 {
     struct schedule *s = f->s;
     struct interval stretch = {call->start, event_end(call)};
+    struct work awaited = classes & CLASS(SYNC) ? awaited_by(f, id) : (struct work){0};
+    if (awaited.stream && work_event(awaited)->start < stretch.end) {
+        struct wait wait = wait_for(awaited, stretch, call->site);
+        wait.is_hidden = wait.end <= wait.start;
+        wait.end = MAX(wait.end, wait.start);
+        vec_push(&s->waits, wait);
+        return;
+    }
     if (classes & (CLASS(SYNC) | CLASS(FREE))) {
         bool is_for_all = classes & (CLASS(DEVICE_SYNC) | CLASS(FREE));
         uint32_t recorded =
@@ -88,6 +113,12 @@ static void take_call(struct finder *f, const struct event *call, uint32_t id, c
         vec_push(&s->waits, wait_for(work, stretch, call->site));
 }
 
+/* Whether a device's span is a program that the host handed over. */
+static bool is_program(const struct schedule *s, const struct event *span)
+{
+    return span->link && profile_event(s->profile, span->link, NULL)->kind != EVENT_CALL;
+}
+
 static bool is_another_thread_busy(const struct schedule *s, picos from, picos to)
 {
     for (size_t i = 1; i < MIN(s->threads.n, MOST_NEIGHBOURS) && s->threads.v[i].drives; i++)
@@ -96,14 +127,42 @@ static bool is_another_thread_busy(const struct schedule *s, picos from, picos t
     return false;
 }
 
+/* The last work of the device program that ended last in a stretch, if the stretch ends just after.
+ * A host that runs ahead waits so for an earlier program, while later ones are queued. */
+static struct work last_of_program(const struct schedule *s, struct interval stretch)
+{
+    const struct track *track = NULL;
+    picos end = stretch.start;
+    vec_each(id, &s->program_tracks) {
+        const struct track *each = &s->profile->tracks.v[*id];
+        size_t next = events_from(each, stretch.end);
+        for (size_t i = next; i-- && i + 2 >= next;) {
+            const struct event *span = &each->events.v[i];
+            picos after = stretch.end - event_end(span);
+            if (is_program(s, span) && event_end(span) > end && after >= 0 &&
+                after <= MAX(LONGEST_LAG, span->length / 100)) {
+                track = each;
+                end = event_end(span);
+            }
+        }
+    }
+    for (size_t i = 0; track && i < MIN(s->streams.n, MOST_STREAMS); i++)
+        if (s->streams.v[i].track->device == track->device)
+            return last_to_end(s, &s->streams.v[i], 0, (struct interval){stretch.start, end}, end,
+                               0);
+    return (struct work){0};
+}
+
 /* A long stretch in no op that ends just after a stream has run dry was spent waiting for it. */
 static void take_silence(struct schedule *s, struct interval stretch)
 {
     struct work work = last_to_end(s, NULL, 0, stretch, stretch.end, 0);
-    if (!work.stream || !stream_is_drained(s, work, stretch.end))
+    bool is_dry = work.stream && stream_is_drained(s, work, stretch.end);
+    work = is_dry ? work : last_of_program(s, stretch);
+    if (!work.stream)
         return;
     picos end = event_end(work_event(work)), waited = end - stretch.start;
-    if (waited >= LONG_SILENCE && stretch.end - end <= MAX(LONGEST_LAG, waited / 10) &&
+    if (waited >= LONG_SILENCE && (!is_dry || stretch.end - end <= MAX(LONGEST_LAG, waited / 10)) &&
         !is_another_thread_busy(s, end - LONG_SILENCE, end))
         vec_push(&s->waits, wait_for(work, stretch, 0));
 }
@@ -163,19 +222,40 @@ static void find_calls(struct finder *f, const struct track *track)
         marked = classes & CLASS(STREAM_MARK) ? call->start : marked;
         if (classes & CLASS(STREAM_FENCE)) {
             uint32_t recorded = map_get(&f->recorded, id);
-            vec_push(&s->fence_times, marked == INT64_MIN ? call->start : marked);
-            *(recorded ? map_at(&stream_fences, recorded) : &fence) = s->fence_times.n;
+            vec_push(&s->fences,
+                     (struct fence){awaited_by(f, id),
+                                    .time = marked == INT64_MIN ? call->start : marked});
+            *(recorded ? map_at(&stream_fences, recorded) : &fence) = s->fences.n;
         } else if (call->link && (fence || stream_fences.entries.n)) {
             const struct stream *stream = stream_of_event(f, call->link);
             uint32_t *own = map_at(&stream_fences, stream ? stream - s->streams.v + 1 : 0);
             if (*own || fence)
-                *map_at(&s->fences, call->link) = *own ? *own : fence;
+                *map_at(&s->fence_indexes, call->link) = *own ? *own : fence;
             *own = fence = 0;
         }
         if (classes & blocking || call->length > SLOW_CALL)
             take_call(f, call, id, classes, last_work ? stream_of_event(f, last_work) : NULL);
     }
     map_free(&stream_fences);
+}
+
+/* A program's first work waits for the host to hand the program over. */
+static void find_handoffs(struct schedule *s, const struct track *programs)
+{
+    const struct stream *stream = NULL;
+    for (size_t i = MIN(s->streams.n, MOST_STREAMS); i--;)
+        stream = s->streams.v[i].track->device == programs->device ? &s->streams.v[i] : stream;
+    vec_each(span, &programs->events) {
+        if (!stream || !is_program(s, span))
+            continue;
+        struct work first = work_from(stream, events_from(stream->track, span->start));
+        if (!first.stream)
+            continue;
+        picos handed = event_end(profile_event(s->profile, span->link, NULL));
+        vec_push(&s->fences, (struct fence){.time = MIN(handed, span->start), .is_on_host = true});
+        *map_at(&s->fence_indexes, stream->track->first_id + stream->works.v[first.index]) =
+            s->fences.n;
+    }
 }
 
 static int by_end(const void *left, const void *right)
@@ -217,6 +297,10 @@ void waits_find(struct schedule *s)
         vec_each(span, &s->profile->tracks.v[*id].events)
             if (span->link)
                 *map_at(&f.recorded_devices, span->link) = s->profile->tracks.v[*id].device;
+    vec_each(await, &s->profile->awaits)
+        *map_at(&f.awaits, await->call) = await->work;
+    for (size_t i = 0; s->threads.n && i < s->program_tracks.n; i++)
+        find_handoffs(s, &s->profile->tracks.v[s->program_tracks.v[i]]);
     vec_each(thread, &s->threads)
         if (thread->drives)
             find_calls(&f, thread->track);
@@ -228,5 +312,6 @@ void waits_find(struct schedule *s)
         s->waits.v[i].start = MAX(s->waits.v[i].start, s->waits.v[i - 1].end);
     map_free(&f.stream_of_track);
     map_free(&f.recorded);
+    map_free(&f.awaits);
     map_free(&f.recorded_devices);
 }

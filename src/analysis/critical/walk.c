@@ -85,9 +85,10 @@ static void replay_wait(struct replay *r, const struct wait *wait)
     picos end = replayed(r, last, wait->start);
     if (!wait->site || scale_of(r->c, wait->site)) {
         /* On a tie, as when the work ends with the wait before, the recorded cause stands. */
-        end -= wait->work.stream != NULL;
+        bool did_wait = wait->work.stream && !wait->is_hidden;
+        end -= did_wait;
         consider(r, wait, wait->work, &end, &last);
-        end += wait->work.stream && !last.stream;
+        end += did_wait && !last.stream;
         size_t count = wait->is_for_all ? MIN(s->streams.n, MOST_STREAMS) : wait->stream != NULL;
         for (size_t i = 0; i < count; i++) {
             const struct stream *stream = wait->is_for_all ? &s->streams.v[i] : wait->stream;
@@ -167,7 +168,9 @@ static void walk_back(const struct replay *r)
     picos time = s->extent.end;
     for (size_t i = s->waits.n; i--;) {
         const struct wait *wait = &s->waits.v[i];
-        struct work work = r->works ? r->waits.v[i].work : wait->work;
+        struct work work = r->works          ? r->waits.v[i].work
+                           : wait->is_hidden ? (struct work){0}
+                                             : wait->work;
         if (wait->end > time || (!work.stream && wait->start == wait->end))
             continue;
         vec_push(&r->c->on_host, (struct interval){wait->end, time});

@@ -36,6 +36,7 @@ static walker_vec make_tracks(struct recording *r)
         vec_last(&p->tracks).events = (event_vec){(struct event *)raw->v, raw->n, raw->capacity};
         *raw = (raw_vec){0};
         vec_push(&walkers, (struct walker){.device = thread->device,
+                                           .tid = thread->tid,
                                            .on = p->devices.v[thread->device].kind,
                                            .allocations = &thread->allocations});
     }
@@ -101,6 +102,8 @@ static void survey_track(struct pass *p, struct survey *s, const struct walker *
             (m->kind == EVENT_STEP && !p->b->is_step_marker))
             markers_note(p, w, raw);
         if (!(m->site.flags & SITE_OP)) {
+            if (raw->is_handoff)
+                awaits_note_handoff(p, w, raw, w->track->first_id + i);
             s->has_frames |= m->kind == EVENT_FRAME;
             p->has_modules |= m->kind == EVENT_FRAME && m->site.name;
             p->has_spans |= m->site.flags & SITE_HOST_SPAN;
@@ -118,11 +121,18 @@ static void survey_track(struct pass *p, struct survey *s, const struct walker *
     }
 }
 
+static int by_device_and_start(const void *left, const void *right)
+{
+    const struct program *a = left, *b = right;
+    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->start, b->start);
+}
+
 static void survey(struct pass *p, const walker_vec *walkers)
 {
     struct survey s = {.start = INT64_MAX, .end = INT64_MIN};
     vec_each(w, walkers)
         survey_track(p, &s, w);
+    vec_sort(&p->programs, by_device_and_start);
     markers_make_steps(p);
     steps_index(p, s.start, s.end);
     vec_each(group, &s.op_groups.entries)
@@ -183,6 +193,7 @@ bool recording_attribute(struct recording *r, struct error *error)
     if (r->records_all_work)
         lost_kernels_warn(&p);
     work_finish(&p);
+    awaits_resolve(&p, walkers.v, walkers.n);
     repeats_suggest(r);
     vec_free(&walkers);
     vec_free(&p.markers);

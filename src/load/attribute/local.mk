@@ -1,5 +1,6 @@
 libopscope_a_SOURCES += \
 	src/load/attribute/attribute.c \
+	src/load/attribute/awaits.c \
 	src/load/attribute/clock.c \
 	src/load/attribute/collectives.c \
 	src/load/attribute/dataflow.c \

@@ -98,6 +98,24 @@ void markers_make_steps(struct pass *p)
     }
 }
 
+/* False unless each step was handed over in a step of its own, or before the first. */
+static bool tie_by_programs(const struct pass *p, uint32_t device, window_vec *windows)
+{
+    id_vec steps = {0};
+    bool is_tied = windows->n;
+    vec_each(window, windows) {
+        uint32_t step = awaits_step_of_program(p, device, window->start, window->end);
+        uint32_t last = steps.n ? vec_last(&steps) : 0;
+        is_tied &= step ? step != last : !last;
+        vec_push(&steps, step);
+    }
+    is_tied = is_tied && vec_last(&steps);
+    for (size_t i = 0; is_tied && i < windows->n; i++)
+        windows->v[i].step = steps.v[i];
+    vec_free(&steps);
+    return is_tied;
+}
+
 /* A device that shares no number with the host, but has as many steps, still takes the same steps
  * in order. */
 bool markers_of_device(const struct pass *p, uint32_t device, window_vec *windows)
@@ -113,6 +131,8 @@ bool markers_of_device(const struct pass *p, uint32_t device, window_vec *window
                  (struct window){.step = step, .start = marker->start, .end = marker->end});
         known += step != 0;
     }
+    if (tie_by_programs(p, device, windows))
+        return true;
     if (known || windows->n != profile->windows.n - p->r->first_window)
         return known;
     for (size_t i = 0; i < windows->n; i++)

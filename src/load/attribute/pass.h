@@ -53,6 +53,18 @@ struct launched {
     uint32_t worker, event;
 };
 
+/* A device's program that the host handed over. */
+struct program {
+    picos start;
+    uint32_t device, key;
+};
+
+/* A call that waits, or has a stream wait, for a mark that another call set in a stream. */
+struct stream_wait {
+    uint32_t call, mark, device;
+    str_id stream;
+};
+
 struct pass {
     struct recording *r;
     struct builder *b;
@@ -62,6 +74,9 @@ struct pass {
     unsigned run_views; /* where an op's runs count: in a view of frames, a run is a frame's call */
 
     marker_vec markers, iterations;
+    struct map producers;         /* the id of the host event with each key */
+    VEC(struct program) programs; /* by device, then start */
+    VEC(struct stream_wait) stream_waits;
     VEC(struct step_span) spans;
     size_t last_span;
     uint32_t spans_device;  /* whose own windows they are, or 0 */
@@ -115,6 +130,7 @@ struct walker {
     struct track *track;
     uint32_t device;
     enum device_kind on;
+    str_id tid;
     const raw_vec *allocations;
     size_t next, next_allocation;
     struct nest ops, scopes, frames;
@@ -199,6 +215,15 @@ uint32_t work_open(struct pass *p, uint32_t outer, uint32_t meaning, const struc
 bool work_launched(struct pass *p, uint32_t worker, uint32_t event);
 /* Charges the work, and frees what the two above kept. */
 void work_finish(struct pass *p);
+
+/* awaits.c */
+
+void awaits_note_handoff(struct pass *p, const struct walker *w, const struct raw_event *raw,
+                         uint32_t id);
+/* The step in which the host handed over a device's first program of a stretch, or 0. */
+uint32_t awaits_step_of_program(const struct pass *p, uint32_t device, picos start, picos end);
+/* Call once every track is walked. */
+void awaits_resolve(struct pass *p, const struct walker *walkers, size_t count);
 
 /* repeats.c */
 

@@ -32,11 +32,14 @@ struct __attribute__((may_alias)) raw_event {
     };
     union {
         uint32_t group;     /* shared by a step's marker and its events, or an async span's edges */
+        uint32_t mark;      /* of a device's wait: the correlation of the call that set its mark */
         uint32_t caller_id; /* a frame's caller's frame_id */
     };
     uint32_t epoch : 24; /* until the clock is set: see clock.c */
     uint32_t is_end : 1; /* of an edge or a flow */
     uint32_t is_repeat : 1;
+    /* Its correlation is shared by a host event and the device program that it hands over. */
+    uint32_t is_handoff : 1;
 };
 
 typedef VEC(struct raw_event) raw_vec;
@@ -67,12 +70,14 @@ struct meaning {
     bool is_backward : 1;
     /* In a file with no markers, the outermost runs of all such are the steps. */
     bool is_iteration : 1;
+    bool is_stream_wait : 1; /* it has an awaited_stream */
     bool is_device_step : 1; /* a device's own window of a step that the host marks too */
     bool is_flow : 1;        /* a call that stands for a FLOW_LAUNCH */
     bool is_no_run : 1;      /* it adds nothing to run_count */
     bool is_timed_apart : 1; /* the reader charges its figures, from totals */
     union {
         int64_t step_number;    /* of a marker; if -1, a thread's markers count from 0 */
+        str_id awaited_stream;  /* of a device's wait: the tid of the stream that has its mark */
         uint32_t frame;         /* of a frame: an index in recording.frames */
         int64_t forward_thread; /* of a backward op: the framework's own number for that thread */
     };

@@ -256,7 +256,8 @@ static void open_op(struct pass *p, struct walker *w, const struct raw_event *ra
     struct context c = {outer->site, around->scope, frame_at(p, w, event->start)->stack,
                         m->site.place[VIEW_CODE], .in_backward = outer->in_backward};
     c.fallback = c.fallback || is_placed ? c.fallback : outer->stack;
-    if (p->has_sequences && m->kind == EVENT_OP && raw->sequence && !c.in_backward) {
+    if (p->has_sequences && m->kind == EVENT_OP && raw->sequence && !raw->is_handoff &&
+        !c.in_backward) {
         if (m->is_backward)
             follow_forward(p, raw->sequence, &c);
         else
@@ -415,6 +416,19 @@ static void take_gpu_work(struct pass *p, struct walker *w, const struct raw_eve
         charge_work(p, w, m, work);
 }
 
+/* A device's program comes from the host, and its wait for a stream or a mark from a call. */
+static void link_span(struct pass *p, const struct walker *w, const struct raw_event *raw,
+                      struct event *span)
+{
+    const struct meaning *m = &p->r->meanings.v[raw->meaning];
+    span->link =
+        raw->is_handoff ? map_get(&p->producers, raw->correlation) : *call_of(p, raw->correlation);
+    uint32_t mark = m->is_stream_wait && raw->mark ? *call_of(p, raw->mark) : 0;
+    if (span->link && mark)
+        vec_push(&p->stream_waits,
+                 (struct stream_wait){span->link, mark, w->device, m->awaited_stream});
+}
+
 static void take_event(struct pass *p, struct walker *w)
 {
     const struct raw_event *raw = walker_raw(w, w->next);
@@ -430,8 +444,8 @@ static void take_event(struct pass *p, struct walker *w)
         take_frame(p, w, m, &event);
     else if (m->site.flags & SITE_HOST_SPAN && event.length)
         open_scope(p, w, &event, m->site, m->name);
-    if (!counts && w->on == DEVICE_GPU && raw->correlation) /* a wait for a stream or an event */
-        event.link = *call_of(p, raw->correlation);
+    if (!counts && w->on != DEVICE_CPU && raw->correlation)
+        link_span(p, w, raw, &event);
     if (m->kind == EVENT_CALL && raw->correlation)
         note_call(p, w, raw, &event);
     w->track->events.v[w->next++] = event;

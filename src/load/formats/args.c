@@ -7,7 +7,7 @@
 
 struct key {
     enum arg arg;
-    const char *names[3];
+    const char *names[4];
 };
 
 static const struct key event_keys[] = {

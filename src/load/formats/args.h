@@ -13,7 +13,9 @@
 #define VARYING_ARGS(X) \
     X(CORRELATION, "correlation", "correlation_id") \
     X(SEQUENCE, "Sequence number", "Python id") \
-    X(GROUP_ID, "group_id", "Python parent id") \
+    X(GROUP_ID, "group_id", "Python parent id", "wait_on_cuda_event_record_corr_id") \
+    X(PRODUCER, "_p") \
+    X(CONSUMER, "_c") \
     X(SNAPSHOT, "snapshot") \
     X(MEMORY_BYTES, "Bytes", "allocation_bytes") \
     X(MEMORY_ADDRESS, "Addr", "addr") \
@@ -52,6 +54,7 @@
     X(INPUT_SHAPES, "shape") \
     X(OUTPUT_SHAPE, "shape_with_layout") \
     X(SOURCE, "source") \
+    X(AWAITED_STREAM, "wait_on_stream") \
     X(SOURCE_STACK, "source_stack")
 /* Their keys end with a number. INPUTS has a line for each; LEVEL is the highest that names an op. */
 #define NUMBERED_ARGS(X) X(INPUTS, "input") X(LEVEL, "level ") X(COLLECTIVE, NULL)

@@ -132,6 +132,9 @@ static int32_t describe(struct kineto *k, const struct args *args, struct meanin
         m->site = (struct site){.type = m->name, .flags = SITE_OP};
         m->site.kernel = m->kernel = category->on_gpu ? m->name : 0;
         m->bytes = m->kind == EVENT_COPY ? args_number(args, ARG_COPY_BYTES, 0) : 0;
+    } else if (category->on_gpu && args_has(args, ARG_AWAITED_STREAM)) {
+        m->is_stream_wait = true;
+        m->awaited_stream = args_text(r, args, ARG_AWAITED_STREAM);
     }
     collective_args_read(r, args, m);
     if (m->kind == EVENT_OP || m->kind == EVENT_ANNOTATION)

@@ -148,6 +148,9 @@ static void take_recorded(struct plane *plane, struct text_span stat)
 
 void plane_use_tables(struct plane *plane)
 {
+    plane->handoff = strstr(plane->name, "/device:TPU:") ? ARG_CONSUMER
+                     : strstr(plane->name, "/host:")     ? ARG_PRODUCER
+                                                         : ARG_COUNT;
     struct recording *r = plane->x->r;
     if (text_starts(plane->name, "/opscope:")) {
         r->b->profile->has_exact_lines = true;
@@ -323,11 +326,13 @@ static inline void take_stat(struct plane_reader *reader, const struct wire_fiel
                        : plane_stat(reader->plane, id).key % ARG_COUNT;
     if (arg >= ARG_FIRST_OF_DETAIL)
         add_to_key(reader, field_start, stat->data + stat->size - field_start);
-    if (arg != ARG_CORRELATION && arg != ARG_GROUP_ID)
+    if (arg != ARG_CORRELATION && arg != ARG_GROUP_ID && arg != reader->plane->handoff)
         return;
     bool is_integer = value.type == WIRE_VARINT && value.number != F_XStat_ref_value;
     int64_t number = is_integer ? (int64_t)value.value : spelled_integer(reader, stat);
-    *(arg == ARG_CORRELATION ? &own->correlation : &own->group) = recording_key(number);
+    *(arg == ARG_CORRELATION ? &own->correlation
+      : arg == ARG_GROUP_ID  ? &own->group
+                             : &own->handoff) = recording_key(number);
 }
 
 /* Sets `values` to the event's numbers, by field, and gathers its key. False if it is damaged. */
@@ -382,6 +387,8 @@ bool plane_read_event(struct plane_reader *reader, struct thread *thread, int64_
         recording_add(&thread->events, start, (picos)values[F_XEvent_duration_ps]);
     event->meaning = kind.detail;
     event->correlation = own.correlation ? own.correlation : kind.correlation;
+    event->is_handoff = own.handoff && !event->correlation;
+    event->correlation = event->is_handoff ? own.handoff : event->correlation;
     event->group = own.group ? own.group : kind.group;
     return true;
 }

@@ -16,6 +16,7 @@ struct plane_stat {
 struct plane {
     struct xspace *x;
     const char *name;
+    enum arg handoff; /* the stat that ties a program to the host event that handed it over */
     struct arena arena;
     VEC(struct text_span) metadata, own_stats;
     VEC(struct plane_stat) stats;
@@ -33,6 +34,7 @@ void plane_free(struct plane *plane);
 /* What the events with one metadata and the same lasting stats have in common. */
 struct plane_kind {
     uint32_t detail, correlation, group;
+    uint32_t handoff;
     bool is_memory;
 };
 

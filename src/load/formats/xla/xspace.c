@@ -150,7 +150,8 @@ static void label_thread(struct labeller *l, size_t index)
     vec_each(event, &thread->events) {
         for (; next < programs.n && programs.v[next].start <= event->start; next++)
             context = find_context(l, index, l->x->r->meanings.v[programs.v[next].meaning].name);
-        uint32_t own = context + (l->roles[index] == LINE_HOST && event->correlation);
+        uint32_t own =
+            context + (l->roles[index] == LINE_HOST && event->correlation && !event->is_handoff);
         if (l->first_contexts[event->meaning] != own)
             event->meaning = find_meaning(l, event->meaning, own);
     }
