@@ -200,7 +200,8 @@ void result_step_caveats(const struct result *result, struct buf *out)
     if (outside >= MUCH)
         buf_printf(out, "%s%.0f%% of the op time is in no step; --step=all counts it",
                    out->n ? "; " : "", floor(100 * outside + 1e-9));
-    if (unmarked && result->sides > 1 && result->slices[0].profile != result->slices[1].profile)
+    if (unmarked && query_has_base(&result->query) &&
+        result->slices[0].profile != result->slices[1].profile)
         buf_join(out, "; ",
                  "with no step markers whole recordings are compared, however many iterations each "
                  "holds");

@@ -150,6 +150,12 @@ class Path(Case):
             | {"after": 80, OVERHEAD: 120},
         )
 
+    def test_with_no_marker_the_busiest_thread_leads(self):
+        e = xspace.event
+        chatter = [e("tick", t, 1) for t in range(0, 100, 10)]
+        content = xspace.host(chatter, [e("run", 0, 100)], [e("a:A", 40, 10)])
+        self.assertEqual(self.critical(content), {"run": 90, "A": 10})
+
     def test_a_graph_follows_the_input_that_ended_last(self):
         node, ran = tf_files.node, tf_files.ran
         graph = node("a", "A") + node("b", "B") + node("c", "C", ["a", "b"])

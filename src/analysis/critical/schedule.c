@@ -50,7 +50,8 @@ static bool add_collective_track(struct schedule *s, const struct track *track)
 struct contents {
     const struct track *track;
     size_t markers, frames, ops;
-    bool launches, is_autograd;
+    picos busy;
+    bool launches, is_autograd, is_named_main;
     bool has_nodes; /* ops of a graph, which a pool runs on someone else's behalf */
 };
 
@@ -58,8 +59,14 @@ static struct contents find_contents(const struct schedule *s, const struct trac
 {
     const struct profile *p = s->profile;
     struct contents c = {.track = track};
-    picos busy_until = INT64_MIN;
+    const char *name = profile_text(p, track->name);
+    c.is_named_main = text_starts(name, "main") || text_starts(name, "python");
+    picos busy_until = INT64_MIN, covered_until = INT64_MIN;
     vec_each(event, &track->events) {
+        if (event->start >= covered_until) {
+            c.busy += event->length;
+            covered_until = event_end(event);
+        }
         c.markers += event->kind == EVENT_STEP;
         c.frames += event->kind == EVENT_FRAME;
         c.launches |= event->kind == EVENT_CALL && event->link;
@@ -77,11 +84,11 @@ static struct contents find_contents(const struct schedule *s, const struct trac
 static int by_lead(const void *left, const void *right)
 {
     const struct contents *a = left, *b = right;
-    return a->markers != b->markers ? COMPARE(b->markers, a->markers)
-           : a->frames != b->frames ? COMPARE(b->frames, a->frames)
-           : a->track->events.n != b->track->events.n
-               ? COMPARE(b->track->events.n, a->track->events.n)
-               : COMPARE(a->track, b->track);
+    return a->markers != b->markers               ? COMPARE(b->markers, a->markers)
+           : a->frames != b->frames               ? COMPARE(b->frames, a->frames)
+           : a->is_named_main != b->is_named_main ? COMPARE(b->is_named_main, a->is_named_main)
+           : a->busy != b->busy                   ? COMPARE(b->busy, a->busy)
+                                                  : COMPARE(a->track, b->track);
 }
 
 /* tf.data's threads prepare later batches, but for the one on which a step asks for its own. */

@@ -37,7 +37,7 @@ struct candidate {
 
 struct search {
     const struct profile *p;
-    struct map indexes; /* 1 + an index in `candidates`, for each name */
+    struct map indexes; /* 1 + an index in `candidates`, for each track and name */
     VEC(struct candidate) candidates;
 };
 
@@ -66,7 +66,7 @@ static void search_track(struct search *s, const struct track *track)
             continue;
         busy_until[sign] = event_end(event);
         str_id name = sign == SIGN_MODULE ? s->p->sites.v[event->site].name : event->name;
-        uint32_t *index = map_at(&s->indexes, name);
+        uint32_t *index = map_at(&s->indexes, map_pair(track->first_id, name));
         if (!*index) {
             vec_push(&s->candidates, (struct candidate){.sign = sign, .name = name});
             *index = s->candidates.n;
