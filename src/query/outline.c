@@ -54,7 +54,7 @@ static void name_collectives(struct outline *o, const struct profile *p, struct 
         if (!*row) {
             char *title = xasprintf("%s (for %s)", profile_text(p, site->type), like.label);
             *row = add_node(o, like.parent, like.label, like.origin);
-            o->nodes.v[*row].title = strtab_text(labels, strtab_add(labels, title, strlen(title)));
+            o->nodes.v[*row].title = strtab_add(labels, title, strlen(title));
             free(title);
         }
         o->site_node[id] = *row;

@@ -7,9 +7,8 @@
 struct outline_node {
     const char *label;
     uint32_t parent, origin;
-    uint8_t marks;
-    uint32_t repeats;
-    const char *title; /* for people; NULL if the label will do */
+    uint32_t marks : 8, repeats : 24;
+    str_id title; /* for people, among the tree's labels; 0 if the label will do */
 };
 
 struct outline {
@@ -42,7 +41,7 @@ struct outline outline_merge_repeats(const struct outline *outline, const struct
                                      struct strtab *labels, uint32_t **moved_to);
 /* The nodes that have sites come first, with their callers below them. */
 struct outline outline_invert(const struct outline *outline, const bool *has_sites,
-                              uint32_t **moved_to);
+                              const struct strtab *labels, uint32_t **moved_to);
 /* Puts jvp(X) and transpose(jvp(X)) under X. */
 struct outline outline_gather_passes(const struct outline *outline, struct strtab *labels,
                                      uint32_t **moved_to);

@@ -10,7 +10,7 @@
 enum { BACKTRACK_LIMIT = 10000, DFA_WORKSPACE = 1 << 16, STEPS_BETWEEN_CHECKS = 256 };
 
 /* The processor's time that a run of matches may take. */
-static const double LEAST_SECONDS = 1, SECONDS_PER_BYTE = 5e-6, MOST_SECONDS = 20;
+static const double LEAST_SECONDS = 1, SECONDS_PER_BYTE = 5e-6, MOST_SECONDS = 60;
 
 struct regex {
     pcre2_code *code;

@@ -22,6 +22,11 @@ static struct shaper shaper_start(const struct outline *in)
     return s;
 }
 
+static const char *title_of(const struct outline_node *node, const struct strtab *labels)
+{
+    return node->title ? strtab_text(labels, node->title) : node->label;
+}
+
 static str_id key_of(struct shaper *s, const char *text)
 {
     return strtab_add(&s->keys, text, strlen(text));
@@ -97,8 +102,7 @@ struct outline outline_merge_repeats(const struct outline *in, const struct tree
     struct buf text = {0};
     for (size_t i = 1; i < in->nodes.n; i++, text.n = 0) {
         const struct outline_node *node = &in->nodes.v[i];
-        put_starred(&text, node->title ? node->title : node->label,
-                    may_repeat(key, node) ? UINT64_MAX : 0);
+        put_starred(&text, title_of(node, labels), may_repeat(key, node) ? UINT64_MAX : 0);
         if (text.n > 2 && (text_ends(buf_text(&text), "_*") || text_ends(buf_text(&text), ".*")))
             text.n -= 2; /* the first dense is followed by dense_1 */
         uint32_t to = s.moved_to[i] =
@@ -121,13 +125,14 @@ struct outline outline_merge_repeats(const struct outline *in, const struct tree
 }
 
 /* A node's sites go to the end of its chain of callers, so that each row on the way totals them. */
-struct outline outline_invert(const struct outline *in, const bool *has_sites, uint32_t **moved_to)
+struct outline outline_invert(const struct outline *in, const bool *has_sites,
+                              const struct strtab *labels, uint32_t **moved_to)
 {
     struct shaper s = shaper_start(in);
     str_id *keys = xcalloc(in->nodes.n, sizeof *keys);
     size_t longest = CLAMP(MOST_INVERTED_ROWS / in->nodes.n, LEAST_CALLERS, MOST_CALLERS);
     for (uint32_t i = 1; i < in->nodes.n; i++) {
-        keys[i] = key_of(&s, in->nodes.v[i].title ? in->nodes.v[i].title : in->nodes.v[i].label);
+        keys[i] = key_of(&s, title_of(&in->nodes.v[i], labels));
         for (uint32_t at = i, depth = 0; has_sites[i] && at && depth <= longest;
              at = in->nodes.v[at].parent, depth++) {
             struct outline_node like = in->nodes.v[at];
@@ -180,8 +185,8 @@ struct outline outline_gather_passes(const struct outline *in, struct strtab *la
             node.marks |= MARK_PASS;
             node.repeats = 0;
         }
-        str_id key = key_of(&s, node.title ? node.title : node.label);
-        node.title = pass ? pass : node.title;
+        str_id key = key_of(&s, title_of(&node, labels));
+        node.title = pass ? strtab_add(labels, pass, strlen(pass)) : node.title;
         s.moved_to[i] = child_of(&s, parent, key, node);
     }
     return shaper_finish(&s, moved_to);

@@ -39,7 +39,8 @@ static void reshape(struct tree *tree, struct outline *outline)
             for (size_t site = 0; site < tree->key.profiles[side]->sites.n; site++)
                 if (tree->sides[side].site_row[site] != NO_ROW)
                     has_sites[tree->sides[side].site_row[site]] = true;
-        adopt(tree, outline, outline_invert(outline, has_sites, &moved_to), &moved_to);
+        adopt(tree, outline, outline_invert(outline, has_sites, &tree->labels, &moved_to),
+              &moved_to);
         free(has_sites);
     } else if ((tree->has_passes = tree->key.for_people && outline_has_passes(outline))) {
         adopt(tree, outline, outline_gather_passes(outline, &tree->labels, &moved_to), &moved_to);
@@ -121,9 +122,9 @@ static void lay_out(struct tree *tree, const struct outline *outline)
         if (node->title && !tree->titles)
             tree->titles = xcalloc(count, sizeof *tree->titles);
         if (node->title)
-            tree->titles[row] = node->title;
+            tree->titles[row] = strtab_text(&tree->labels, node->title);
         if (tree->repeats)
-            tree->repeats[row] = MAX(node->repeats, 1);
+            tree->repeats[row] = node->repeats ? node->repeats : 1;
     }
     for (int side = 0; side < side_count(tree); side++)
         move_sites(tree, side, row_of);
