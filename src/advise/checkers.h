@@ -42,9 +42,9 @@ enum need {
     X(single_tensor_optimizer, FOR_TORCH | NEED_STACKS)                                            \
     X(indexing_loop, FOR_TORCH)                                                                    \
     X(host_fill, FOR_TORCH | NEED_ACCELERATOR)                                                     \
+    X(graph_breaks, FOR_TORCH)                                                                     \
     X(python_time, NEED_TIMES)                                                                     \
     X(idle_gaps, NEED_TIMES | NEED_ACCELERATOR)                                                    \
-    X(graph_breaks, FOR_TORCH)                                                                     \
     X(math_attention, FOR_TORCH)                                                                   \
     X(slow_step, NEED_TIMES | NEED_STEPS)                                                          \
     X(gradients_zeroed, FOR_TORCH)                                                                 \

@@ -7,7 +7,7 @@
 #define INHERITED                                                                                  \
     (CLASS(INPUT) | CLASS(COLLECTIVE) | CLASS(BACKGROUND) | CLASS(COMPILE) | CLASS(DEBUG) |        \
      CLASS(SHUFFLE) | CLASS(MATMUL) | CLASS(CONVOLUTION) | CLASS(ZERO_GRAD) |                      \
-     CLASS(COMPILED_REGION) | CLASS(MATH_ATTENTION) | CLASS(OPTIMIZER))
+     CLASS(COMPILED_REGION) | CLASS(COMPILED_BACKWARD) | CLASS(MATH_ATTENTION) | CLASS(OPTIMIZER))
 
 /* Words are separated by "|". One that starts with "^" must start the name, one that ends with "$"
  * must end it, and any other may stand anywhere in it. */
@@ -80,6 +80,7 @@ static const struct rule {
     {CLASS(EXECUTING),
      "(wait for completion)$|block_until_ready$|BlockHostUntilReady|Buffer::Await$"},
     {CLASS(COMPILED_REGION) | CLASS(GRAPH_GLUE), "^Torch-Compiled Region"},
+    {CLASS(COMPILED_BACKWARD), "CompiledFunctionBackward$"},
     {CLASS(COMPILED_GRAPH), "^## Call CompiledFxGraph"},
     {CLASS(GRAPH_GLUE),
      "^TorchDynamo Cache Lookup|^Pregraph bytecode|^AOTDispatcher Runtime Wrapper"},

@@ -44,10 +44,11 @@ enum op_class {
     CLASS_EXECUTING,       /* lasts while a program's ops run on other threads */
     CLASS_COMPILED_REGION, /* code that torch.compile has taken over */
     CLASS_COMPILED_GRAPH,  /* its generated code: work, although no op is recorded inside */
-    CLASS_GRAPH_GLUE,      /* what it does to enter and leave a graph */
-    CLASS_MATH_ATTENTION,  /* attention as separate matrix products and a softmax */
-    CLASS_ELEMENTWISE,     /* a kernel that one eager op launches */
-    CLASS_COPY_WAIT,       /* a TPU waits for an asynchronous copy */
+    CLASS_COMPILED_BACKWARD,
+    CLASS_GRAPH_GLUE,     /* what it does to enter and leave a graph */
+    CLASS_MATH_ATTENTION, /* attention as separate matrix products and a softmax */
+    CLASS_ELEMENTWISE,    /* a kernel that one eager op launches */
+    CLASS_COPY_WAIT,      /* a TPU waits for an asynchronous copy */
 
     /* No name gives these. */
     CLASS_TRANSFER, /* a tensor on its way between tasks */

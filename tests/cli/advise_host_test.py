@@ -101,6 +101,19 @@ class Compiled(advice.Case):
         self.assertEqual(self.alarms(run(True)), ["graph_breaks"])
         self.quiet("graph_breaks", run(False))
 
+    def test_slow_python_in_a_break_is_named_and_not_the_break(self):
+        regions = [k.op(f"Torch-Compiled Region: {n}/0", 9000 * n, STEP - 9000 * n) for n in (0, 1)]
+        graphs = [self.graph(0, 1000), self.graph(9000, 1000)]
+        profile = steps([*regions, *graphs, k.frame("job.py(7): log", 1000, 8000)])
+        self.assertEqual(self.alarms(profile), ["python_time"])
+
+    def test_compiling_after_steps_that_were_not_recorded_is_recompiling(self):
+        def run(number):
+            return k.trace([k.step(number, 0, STEP), k.op("dynamo", 0, 5000), mm(5000, STEP)])
+
+        self.fires("compilation", run(0), says=["warm-up"], stake=5000)
+        self.fires("compilation", run(3), says=["Recompiling"], stake=5000)
+
 
 class Ops(advice.Case):
     def test_tiny_ops(self):

@@ -130,7 +130,7 @@ class Pace(advice.Case):
             return steps(*bodies, walls=[STEP, STEP, 2 * STEP] * 2)
 
         self.quiet("slow_step", run("Optimizer.step#SGD.step"))
-        self.fires("slow_step", run("evaluate"), says=["worst of 2"])
+        self.fires("slow_step", run("evaluate"), says=["alone runs evaluate", "worst of 2"])
 
     def test_warm_up(self):
         profile = self.run_of(20_001, STEP, STEP)

@@ -3,12 +3,20 @@
 
 static const struct rule IDLE = {.limit = 0.1, .high = 0.25};
 
-static double judge_glue(const struct advisor *a, uint32_t site, const void *context)
+/* More than this for each graph that is called is no overhead of calling it. */
+static const double MOST_GLUE = 500 * PICOS_PER_MICRO;
+
+/* The context says whether the time between ops counts too. */
+static double judge_glue(const struct advisor *a, uint32_t site, const void *with_python)
 {
-    (void)context;
+    const struct site *s = &a->profile->sites.v[site];
     class_set classes = a->site_classes[site];
-    return classes & CLASS(COMPILED_REGION) &&
-           classes & (CLASS(NO_OP) | CLASS(SCALAR_READ) | CLASS(TINY));
+    if (!(classes & (CLASS(COMPILED_REGION) | CLASS(COMPILED_BACKWARD))))
+        return 0;
+    bool is_wrapper = strstr(profile_text(a->profile, s->type), "CompiledFunction") &&
+                      a->host_time[site] < MOST_GLUE * a->runs[site];
+    return is_wrapper || classes & (CLASS(SCALAR_READ) | CLASS(TINY)) ||
+           (classes & CLASS(NO_OP) && *(const bool *)with_python);
 }
 
 static bool is_region(const struct advisor *a, uint32_t site)
@@ -21,7 +29,7 @@ static bool is_region(const struct advisor *a, uint32_t site)
 void check_graph_breaks(struct advisor *a)
 {
     static const struct rule rule = {.limit = 0.05, .high = 0.2};
-    double calls = 0, resumed = 0, graphs = 0;
+    double calls = 0, resumed = 0, graphs = 0, python = 0;
     uint32_t scalar_read = 0;
     for (uint32_t site = 1; site < a->profile->sites.n; site++) {
         class_set classes = a->site_classes[site];
@@ -32,12 +40,13 @@ void check_graph_breaks(struct advisor *a)
                   ? &resumed
                   : &calls) += a->runs[site];
         graphs += a->classes->sites[site] & CLASS(COMPILED_GRAPH) ? a->runs[site] : 0;
+        python += classes & CLASS(NO_OP) ? a->unclaimed[site] : 0;
         scalar_read = classes & CLASS(SCALAR_READ) && a->runs[site] ? site : scalar_read;
     }
     if (!resumed)
         return;
     struct cause c = cause_new(a, LIMIT_HOST);
-    cause_take_sites(a, &c, judge_glue, NULL);
+    cause_take_sites(a, &c, judge_glue, &(bool){python < MOST_GLUE * (calls + resumed)});
     const char *detail =
         advisor_text(a, "%s: each compiled call runs in %.0f pieces%s", cause_where(a, &c),
                      ratio(graphs ? graphs : calls + resumed, calls),

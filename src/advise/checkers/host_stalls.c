@@ -165,7 +165,7 @@ static void take_first_run(struct advisor *a, struct cause *c, uint32_t rank)
     vec_free(&compiles);
 }
 
-/* Compiling in the recording's first step is warm-up. Any later, the job is compiling again. */
+/* Compiling in the job's first step is warm-up. Any later, the job is compiling again. */
 void check_compilation(struct advisor *a)
 {
     const struct rule rule = {.limit = 0.01, .high = 0.2};
@@ -176,7 +176,11 @@ void check_compilation(struct advisor *a)
     bool recurs = false;
     vec_each(step, &c.steps->entries) {
         steps += step->sum > c.time / 1000;
-        recurs |= step->site > 1 && step->sum > c.time / 1000;
+        /* PyTorch counts the steps that ran before the recording. */
+        bool ran_before = step->site > 1 ||
+                          (a->profile->conventions.framework == FRAMEWORK_TORCH &&
+                           a->profile->has_markers && a->profile->steps.v[step->site].number > 0);
+        recurs |= ran_before && step->sum > c.time / 1000;
     }
     const char *where = cause_where(a, &c);
     struct finding *finding =
@@ -190,8 +194,11 @@ void check_compilation(struct advisor *a)
                   a->profile->has_markers
                       ? "That is warm-up: run a few steps before you record."
                       : "If the job had run before, it is recompiling: look for changing shapes.");
-    if (finding && (!finding->row || !*where))
-        advisor_point_at_longest(a, finding, CLASS(COMPILE));
+    if (!finding || *where)
+        return;
+    finding->target = TARGET_NONE;
+    finding->row = NULL;
+    advisor_point_at_longest(a, finding, CLASS(COMPILE));
 }
 
 void check_garbage_collection(struct advisor *a)

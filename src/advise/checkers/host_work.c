@@ -98,6 +98,13 @@ static void add_piece(struct search *s, struct piece piece)
     vec_push(&s->pieces, piece);
 }
 
+static bool is_users(struct advisor *a, const struct event *event)
+{
+    return event->kind == EVENT_ANNOTATION
+               ? !(op_class_of_text(a->classes, event->name) & CLASS(COMPILED_GRAPH))
+               : advisor_is_user_frame(a, event);
+}
+
 /* A marker, or an annotation whose runs are the steps. */
 static bool is_step(const struct profile *p, uint32_t rank, const struct event *event)
 {
@@ -140,7 +147,7 @@ static void divide_track(struct search *s, const struct track *track, const stre
         struct piece piece = {track,
                               {now, event_end(event)},
                               event,
-                              .caller = around->owner && advisor_is_user_frame(s->a, around->owner)
+                              .caller = around->owner && is_users(s->a, around->owner)
                                             ? around->owner
                                             : around->caller};
         piece.is_whole =
@@ -202,8 +209,7 @@ static struct culprit find_culprit(struct search *s, const struct tally_entry *p
     vec_keep(name, &names->entries, name->sum > MOST * part->sum);
     vec_each(name, &names->entries) { /* in the order of their first calls, so outermost first */
         culprit.deepest = profile_event(s->a->profile, name->site, NULL);
-        if (name->sum > NEARLY_ALL * part->sum && (advisor_is_user_frame(s->a, culprit.deepest) ||
-                                                   culprit.deepest->kind == EVENT_ANNOTATION))
+        if (name->sum > NEARLY_ALL * part->sum && is_users(s->a, culprit.deepest))
             culprit.own = culprit.deepest;
     }
     return culprit;

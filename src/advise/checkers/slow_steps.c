@@ -126,6 +126,32 @@ static void take_excess(struct advisor *a, struct cause *c, const struct pace *p
                              growth[stint->site] / in_slow[stint->site] * wanted / grown);
 }
 
+/* Names the longest annotation, or else function, that the median step lacks, if it is long. */
+static const char *describe_stranger(struct advisor *a, uint32_t step, uint32_t median,
+                                     double excess)
+{
+    const struct event *found[2] = {NULL, NULL};
+    bool *is_usual = advisor_array(a, strtab_count(&a->profile->strings), sizeof *is_usual);
+    vec_each(track, &a->profile->tracks)
+        vec_each(event, &track->events)
+            is_usual[event->name] |= event->step == median;
+    vec_each(track, &a->profile->tracks) {
+        vec_each(event, &track->events) {
+            const struct event **best = &found[event->kind == EVENT_FRAME];
+            if (event->step == step && (double)event->length > excess / 2 &&
+                !is_usual[event->name] && (!*best || event->length > (*best)->length) &&
+                (event->kind == EVENT_ANNOTATION ||
+                 a->profile->sites.v[event->site].flags & SITE_HOST_SPAN ||
+                 advisor_is_user_frame(a, event)))
+                *best = event;
+        }
+    }
+    const struct event *stranger = found[0] ? found[0] : found[1];
+    return stranger ? advisor_text(a, ": it alone runs %s, for %s", advisor_event(a, stranger),
+                                   units_time((double)stranger->length).text)
+                    : "";
+}
+
 static void report(struct advisor *a, const struct pace *pace, const id_vec *slow, double factor,
                    const char *advice)
 {
@@ -146,9 +172,10 @@ static void report(struct advisor *a, const struct pace *pace, const id_vec *slo
         a,
         factor < WARM_UP_FACTOR && advisor_share(a, c.time) > HIGH ? SEVERITY_HIGH
                                                                    : SEVERITY_MODERATE,
-        c.time, "Step %" PRId64 " takes %s, %.1f times the median (limit %g).%s %s%s",
+        c.time, "Step %" PRId64 " takes %s, %.1f times the median (limit %g)%s.%s %s%s",
         a->profile->steps.v[step].number, units_time(pace->walls[step]).text,
-        pace->walls[step] / pace->walls[median], factor, growth.text,
+        pace->walls[step] / pace->walls[median], factor,
+        describe_stranger(a, step, median, pace->walls[step] - pace->walls[median]), growth.text,
         slow->n > 1 ? advisor_text(a, "It is the worst of %zu slow steps. ", slow->n) : "",
         advice
             ? advice

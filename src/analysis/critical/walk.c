@@ -100,11 +100,21 @@ static void replay_wait(struct replay *r, const struct wait *wait)
     vec_push(&r->waits, (struct replayed_wait){gained, last});
 }
 
+static bool scales_host(const struct profile *p, const float *scales)
+{
+    vec_each(site, &p->sites)
+        if (scales[site - p->sites.v] != 1 &&
+            (p->devices.v[site->device].kind == DEVICE_CPU || site->flags & SITE_CRITICAL_ONLY))
+            return true;
+    return false;
+}
+
 /* Every cause starts before its effect, so things are taken in their recorded order. */
 static void replay(struct replay *r)
 {
     const struct schedule *s = r->s;
-    host_walk(s, r->c, &r->stretches);
+    if (scales_host(s->profile, r->c->scales))
+        host_walk(s, r->c, &r->stretches);
     r->works = xcalloc(s->streams.n, sizeof *r->works);
     size_t *done = xcalloc(s->streams.n, sizeof *done);
     heap due = {0};
