@@ -47,12 +47,17 @@ void check_graph_breaks(struct advisor *a)
         return;
     struct cause c = cause_new(a, LIMIT_HOST);
     cause_take_sites(a, &c, judge_glue, &(bool){python < MOST_GLUE * (calls + resumed)});
+    uint32_t line = advisor_user_place(a, a->profile->sites.v[scalar_read].place[VIEW_CODE]);
     const char *detail =
-        advisor_text(a, "%s: each compiled call runs in %.0f pieces%s", cause_where(a, &c),
+        advisor_text(a, "%s: each compiled call runs in %.0f pieces%s",
+                     line ? advisor_where(a, scalar_read) : cause_where(a, &c),
                      ratio(graphs ? graphs : calls + resumed, calls),
                      scalar_read ? ", and reads a tensor's value between them" : "");
-    cause_report(a, &c, &rule, "Graph breaks cost", detail,
-                 "Compile with fullgraph=True, or set TORCH_LOGS=graph_breaks, to find each.");
+    struct finding *finding =
+        cause_report(a, &c, &rule, "Graph breaks cost", detail,
+                     "Compile with fullgraph=True, or set TORCH_LOGS=graph_breaks, to find each.");
+    if (finding)
+        advisor_point_at_line(a, finding, scalar_read, line);
 }
 
 /* With no accelerator: ops too small to be worth their dispatch, and all Python that is left. */

@@ -279,20 +279,23 @@ static struct finding *report_named(struct search *s, const struct cause *c,
     const struct piece *largest = &s->pieces.v[part->site];
     struct culprit culprit = find_culprit(s, part);
     const struct event *caller = culprit.own != largest->owner ? largest->owner : largest->caller;
-    const char *detail = "";
+    const char *detail = "", *name = advisor_event(a, culprit.own);
+    bool is_own = advisor_is_user_frame(a, culprit.own) || culprit.own->kind != EVENT_FRAME ||
+                  !largest->caller;
+    if (!is_own) {
+        name = advisor_text(a, "%s, called from %s,", name, advisor_event(a, largest->caller));
+        caller = NULL;
+    }
     if (caller)
         detail = advisor_text(a, "%s. It runs under %s", detail, advisor_event(a, caller));
     if (culprit.deepest != culprit.own)
         detail = advisor_text(a, "%s%s %s", detail, caller ? ", and is mostly" : ". It is mostly",
                               advisor_event(a, culprit.deepest));
     bool is_python = culprit.own->kind == EVENT_FRAME || !a->accelerators.n;
-    struct finding *finding =
-        cause_report(a, c, &RULE,
-                     advisor_text(a, "%s in %s takes", is_python ? "Python code" : "Host work",
-                                  advisor_event(a, culprit.own)),
-                     detail, choose_cure(a, &culprit));
-    bool is_own = advisor_is_user_frame(a, culprit.own) || culprit.own->kind != EVENT_FRAME ||
-                  !largest->caller;
+    struct finding *finding = cause_report(
+        a, c, &RULE,
+        advisor_text(a, "%s in %s takes", is_python ? "Python code" : "Host work", name), detail,
+        choose_cure(a, &culprit));
     if (finding)
         advisor_point_at_owner(a, finding, is_own ? culprit.own : largest->caller);
     return finding;
