@@ -26,10 +26,11 @@ static void summarize(struct explorer *x, int room, struct buf *out)
         out->n = essential;
 }
 
-/* The titles of the tabs that are not shown are cut to `letters`. */
+/* The titles of the tabs that are not shown are cut short if they have more than `letters`. */
 static int title_width(const struct explorer *x, int tab, int letters)
 {
-    return MIN(text_width(x->panes[tab].title), tab == (int)x->tab ? INT32_MAX : letters);
+    int width = text_width(x->panes[tab].title);
+    return tab == (int)x->tab || width <= letters ? width : MIN(letters, 4);
 }
 
 static int tabs_width(const struct explorer *x, int letters)

@@ -218,7 +218,7 @@ static void draw_body(struct screen *s, struct rect rect)
     if (x->panes[PANE_ADVISOR].open && (!crowded || x->focus == PANE_ADVISOR || rect.height > 30))
         stack_panel(s, &rect, PANE_ADVISOR,
                     MIN(advisor_height(x, rect.width) + 1, rect.height * (crowded ? 3 : 5) / 10));
-    else if (rect.height > 2 * LEAST_MAIN_HEIGHT && !(crowded && rect.height < 30))
+    else if (rect.height > 2 * LEAST_MAIN_HEIGHT && !(crowded && rect.height < 26))
         draw_top_finding(s, rect_take_bottom(&rect, 1));
     if (side_width && rect.width - side_width >= LEAST_MAIN_WIDTH)
         draw_panel(s, rect_take_right(&rect, side_width), PANE_OPTIONS, true);

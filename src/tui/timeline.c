@@ -94,9 +94,9 @@ static int paint_block(struct painter *p, const struct event *event, int column)
             event == p->selected                                  ? "▶"
             : cut && (sort == SORT_COMPUTE || sort == SORT_OTHER) ? "‹"
                                                                   : sorts[sort].mark);
+    const char *name = profile_text(p->t->profile, event->name); /* XSpace marks Python by a $ */
     struct buf scratch = {0};
-    draw_block_name(&p->pen, role,
-                    name_for_people(profile_text(p->t->profile, event->name), &scratch), room);
+    draw_block_name(&p->pen, role, name_for_people(name + (*name == '$'), &scratch), room);
     buf_free(&scratch);
     return end;
 }

@@ -455,6 +455,6 @@ void draw_tree(struct screen *s, struct rect rect, struct pane *pane)
         draw_crumbs(s, &context, tree);
     else if (!s->titled && pen_room(&context) > 8)
         pen_left(&context, ROLE_TITLE, profile_text(x->profile, x->profile->title),
-                 pen_room(&context));
+                 pen_room(&context) - 2);
     (x->flame && tree_pane_result(tree)->lines.n > 1 ? draw_flame : draw_rows)(s, rect, tree);
 }
