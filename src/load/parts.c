@@ -90,6 +90,7 @@ static int in_order(const void *context, uint32_t left, uint32_t right)
 static bool list_plan(struct parts *parts, struct error *error)
 {
     id_vec owners = {0};
+    vec_reserve(&owners, 1);
     bool ok = true;
     vec_each(file, &parts->plan) {
         if (file->reader != &reader_summary) {

@@ -565,7 +565,7 @@ static bool read_trace(struct load *load, struct input *in, struct error *error)
         input_read_ahead(in);
     read_documents(c);
     bool ok = finish(c, error);
-    if (ok && c->r.dataflow && !dataflow_connect(&c->r))
+    if (ok && load->execution_trace && !dataflow_connect(&c->r))
         builder_warn(c->r.b, "%s: has none of the ops of %s, so it is of another run",
                      load->execution_trace->path, in->path);
     dataflow_free(&flow);
