@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "base/parallel.h"
 #include "base/vec.h"
 
 enum { CHUNK = 256 << 10 };
@@ -226,7 +227,8 @@ char *input_line(struct input *in)
 void input_read_ahead(struct input *in)
 {
     struct input_source *source = in->source;
-    if (!source->inflater && !source->ended && source->stored.seekable && source->stored.fd >= 0)
+    if (!parallel_is_busy() && !source->inflater && !source->ended && source->stored.seekable &&
+        source->stored.fd >= 0)
         source->inflater = inflater_start(read_stored, &source->stored, false);
 }
 

@@ -11,7 +11,15 @@ struct crew {
     pthread_cond_t moved;
     size_t begun, taken, end, most_ahead;
     bool *done;
+    bool fills_cores;
 };
+
+static _Thread_local bool is_busy;
+
+bool parallel_is_busy(void)
+{
+    return is_busy;
+}
 
 size_t parallel_threads(void)
 {
@@ -39,6 +47,8 @@ static void take_ready(struct crew *c)
 static void *serve(void *argument)
 {
     struct crew *c = argument;
+    bool was_busy = is_busy;
+    is_busy |= c->fills_cores;
     pthread_mutex_lock(&c->lock);
     while (c->begun < c->end) {
         if (c->begun - c->taken >= c->most_ahead) {
@@ -53,6 +63,7 @@ static void *serve(void *argument)
         take_ready(c);
     }
     pthread_mutex_unlock(&c->lock);
+    is_busy = was_busy;
     return NULL;
 }
 
@@ -64,6 +75,7 @@ void parallel_run(const struct parallel_job *job)
                      PTHREAD_COND_INITIALIZER,
                      .end = job->count,
                      .most_ahead = 2 * wanted,
+                     .fills_cores = wanted == parallel_threads(),
                      .done = xcalloc(job->count, sizeof *c.done)};
     pthread_t *threads = xmalloc(wanted, sizeof *threads);
     while (started + 1 < wanted && !pthread_create(&threads[started], NULL, serve, &c))

@@ -15,5 +15,8 @@ struct parallel_job {
 
 /* $OPSCOPE_THREADS, or else the number of cores that this process may use. */
 size_t parallel_threads(void);
+/* Whether the calling thread is one of as many as there are cores, so that another would not help.
+ */
+bool parallel_is_busy(void);
 /* At most two items for each thread are begun and not yet taken, which bounds their memory. */
 void parallel_run(const struct parallel_job *job);

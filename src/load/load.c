@@ -91,6 +91,7 @@ struct profile *load_profile(const struct load_request *request, struct error *e
         ok = read_side_by_side(&parts, error);
     else
         ok = ok && read_as_one(&parts, &whole, error);
+    b->profile->lacks_other_ranks = parts.is_partial;
     bool is_job = ok && !parts.is_partial &&
                   (parts.all.n > 1 || parts.plan.v->found || parts.plan.v->claim.is_merged);
     parts_free(&parts);

@@ -105,7 +105,7 @@ char *profile_device_name(const struct profile *profile, uint32_t device)
 {
     const struct device *d = &profile->devices.v[device];
     const char *name = profile_text(profile, d->name);
-    if (profile->ranks.n < 2)
+    if (!profile_names_ranks(profile))
         return xstrdup(name);
     return xasprintf("%s/%s", profile_text(profile, profile->ranks.v[d->rank].name), name);
 }

@@ -309,7 +309,8 @@ struct profile {
     VEC(struct provenance) origins; /* by rank */
     VEC(struct kept_step) kept_steps;
     VEC(struct kept_advice) kept_advice;
-    bool lacks_events; /* there are no tracks, though the recordings had them */
+    bool lacks_other_ranks; /* their files were there, and were not read */
+    bool lacks_events;      /* there are no tracks, though the recordings had them */
 
     VEC(str_id) warnings;          /* what went wrong while reading */
     VEC(str_id) lacks;             /* what the files lack, and how to record it */
@@ -335,6 +336,12 @@ static inline const char *profile_text(const struct profile *profile, str_id id)
 static inline size_t profile_step_count(const struct profile *profile)
 {
     return profile->steps.n - 1;
+}
+
+/* Whether what belongs to a rank is shown with that rank's name. */
+static inline bool profile_names_ranks(const struct profile *profile)
+{
+    return profile->ranks.n > 1 || profile->lacks_other_ranks;
 }
 
 static inline bool site_in_view(const struct site *site, enum view view)

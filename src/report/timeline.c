@@ -229,7 +229,7 @@ static uint32_t process_of(struct exporter *x, const struct track *track, const 
     uint32_t pid = 2 * (track->device ? track->device : p->devices.n + track->rank) + apart;
     if (!x->named_processes[pid]) {
         x->scratch.n = 0;
-        if (p->ranks.n > 1)
+        if (profile_names_ranks(p))
             buf_printf(&x->scratch, "%s ", text_of(x, p->ranks.v[track->rank].name));
         x->style->name_process(x, &p->devices.v[track->device], apart);
         put_name(x, "process_name", pid, 0, buf_text(&x->scratch));
