@@ -6,7 +6,7 @@ check_PROGRAMS =
 protos =
 embedded =
 script_tests =
-dist_man_MANS = man/opscope.1 man/opscope.5 man/opscope-critical.7
+dist_man_MANS = man/opscope.1 man/opscope.5 man/opscope-critical.7 man/opscope-guide.7
 EXTRA_DIST = README.md docs quickstart $(protos) $(script_tests)
 CLEANFILES = $(embedded) $(protos:.proto=.fields.h)
 

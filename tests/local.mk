@@ -35,6 +35,7 @@ script_tests += tests/cli/checkpoint_test.py
 script_tests += tests/cli/command_line_test.py
 script_tests += tests/cli/compare_test.py
 script_tests += tests/cli/critical_test.py
+script_tests += tests/cli/guide_test.py
 script_tests += tests/cli/explorer_test.py
 script_tests += tests/cli/first_screen_test.py
 script_tests += tests/cli/large_models_test.py

@@ -34,7 +34,7 @@ void help_brief(FILE *out)
           "  --output=FORMAT[:outfile=FILE]      table, csv, json, markdown, timeline, ...\n"
           "  --graph_path=F --run_meta_path=F    tfprof's inputs, defaults and reports\n"
           "\n"
-          "'opscope help' lists every option, and 'man opscope' is the manual.\n",
+          "'opscope help' lists every option. Start with 'man opscope-guide'.\n",
           out);
 }
 
