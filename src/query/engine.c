@@ -27,6 +27,7 @@ struct engine {
     VEC(struct tree *) trees;
     struct figures *figures[VIEW_COUNT]; /* the latest of each view */
     struct matcher matchers[VIEW_COUNT][PATTERN_COUNT];
+    struct strtab literals; /* the filters that have been taken literally */
 };
 
 struct engine *engine_new(const struct profile *profile)
@@ -58,6 +59,7 @@ void engine_free(struct engine *engine)
     vec_free(&engine->predictions);
     profile_free(engine->owned);
     vec_free(&engine->trees);
+    strtab_free(&engine->literals);
     vec_free(&engine->bases);
     free(engine);
 }
@@ -292,8 +294,8 @@ static bool choose_lines(struct engine *engine, struct result *result, const ato
 {
     struct matcher *matchers = engine->matchers[result->query.view];
     for (int role = PATTERN_START; role < PATTERN_COUNT; role++)
-        if (!matcher_prepare(&matchers[role], result->query.patterns[role], result->tree, cancel,
-                             error))
+        if (!matcher_prepare(&matchers[role], result->query.patterns[role], result->tree,
+                             &engine->literals, cancel, error))
             return false;
     filter_lines(result, matchers, cancel);
     bool ok = true;

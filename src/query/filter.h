@@ -17,9 +17,10 @@ struct matcher {
 };
 
 /* Keeps what it knows if the list and the tree are the same as before. A list that matches anywhere
- * is taken literally if some name holds it as it is. */
+ * is taken literally if some name holds it as it is. Such lists are kept in `literals`, which may
+ * be NULL, so that they mean the same in other trees. */
 bool matcher_prepare(struct matcher *matcher, const char *list, const struct tree *tree,
-                     const atomic_bool *cancel, struct error *error);
+                     struct strtab *literals, const atomic_bool *cancel, struct error *error);
 /* Quickest when rows are tried in order. */
 bool matcher_try(struct matcher *matcher, uint32_t row);
 void matcher_free(struct matcher *matcher);

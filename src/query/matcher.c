@@ -28,7 +28,7 @@ static struct pattern *as_literal(const struct tree *tree, const char *text,
 }
 
 bool matcher_prepare(struct matcher *m, const char *list, const struct tree *tree,
-                     const atomic_bool *cancel, struct error *error)
+                     struct strtab *literals, const atomic_bool *cancel, struct error *error)
 {
     if (!m->list || m->tree != tree || strcmp(m->list, list) != 0) {
         matcher_free(m);
@@ -37,7 +37,10 @@ bool matcher_prepare(struct matcher *m, const char *list, const struct tree *tre
         if (!m->constant && !pattern_is_empty(list)) {
             m->verdicts = xcalloc(tree->count, sizeof *m->verdicts);
             m->anywhere = *list == PATTERN_ANYWHERE;
-            m->pattern = m->anywhere ? as_literal(tree, list + 1, cancel) : NULL;
+            if (literals && strtab_find(literals, list, strlen(list)))
+                m->pattern = pattern_literal(list + 1);
+            else if (m->anywhere && (m->pattern = as_literal(tree, list + 1, cancel)) && literals)
+                strtab_add(literals, list, strlen(list));
             if (!m->pattern && !(m->pattern = pattern_compile(list, error)))
                 return false;
         }

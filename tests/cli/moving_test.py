@@ -67,6 +67,7 @@ class Finding(ScreenCase):
     def test_a_filter_that_a_name_holds_is_literal(self):
         self.assertEqual(self.names("fjvp(encoder)"), ["jvp(encoder)"])
         self.assertEqual(self.names("fjvp(enc"), ["jvp(encoder)"])
+        self.assertIn("hidden by show", self.screen(DEMO, "2f(gradient", ENTER, "4"))
         self.assertEqual(self.names("fa+b"), ["a+b"])
         self.assertEqual(self.names("fa{2}b"), ["aab"])
 

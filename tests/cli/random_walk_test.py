@@ -16,6 +16,7 @@ KEYS = TREE_KEYS + [*"gGnN/foaicevFJ56+-<>?:y(.*0MWADRB"]
 KEYS += [UP, DOWN, LEFT, RIGHT, TAB, ENTER, r"\e[Z"]
 KEYS += [r"\e[5~", r"\e[6~", r"\x04", r"\x15", r"\x17", r"\x0f", r"\x0e", "é"] + [ESCAPE] * 4
 KEYS += ["a" + ENTER, "aj" + ENTER, "c" + ENTER, "5" + ENTER, "6/a" + ENTER]
+KEYS += [*"789VK", r"\e[17~", r"\eOR", r"\e[<0;40;6M\e[<32;60;6M\e[<0;70;7m"]
 COMMANDS = ["compare other", "compare median", "compare off", "compare rank 1", "set step all"]
 COMMANDS += ["set host_spans", "set select device,op_types,input_shapes,tensor_value", "command"]
 COMMANDS += ["set min_micros 1%", "set max_depth 2", "set account_displayed_op_only", "messages"]

@@ -16,7 +16,7 @@ static bool *folds_for_filter(const struct result *result, const atomic_bool *ca
     struct matcher matcher = {0};
     struct error unused;
     bool *open = xcalloc(result->tree->count, sizeof *open);
-    if (matcher_prepare(&matcher, result->query.patterns[PATTERN_SHOW], result->tree, cancel,
+    if (matcher_prepare(&matcher, result->query.patterns[PATTERN_SHOW], result->tree, NULL, cancel,
                         &unused)) {
         for (uint32_t row = 1; row < result->tree->count && !*cancel;) {
             uint32_t line = result->line_of[row];
@@ -58,13 +58,20 @@ static void fall_back(struct explorer *x, const struct job *job)
 {
     const struct error *error = &job->error;
     x->good_query.view = x->query.view;
-    if (!x->results) { /* the options came from the command line */
+    x->good_query.with_rates = x->query.with_rates; /* the tab would only ask for it again */
+    if (!x->results) {                              /* the options came from the command line */
         x->failure = *error;
         x->state = LEFT;
     } else if (!sidebar_report(x, error->text)) {
         explorer_complain(x, "%s", error->text);
     }
-    if (job->serial != x->fallback) {
+    /* Patterns that worked in one view may be too slow for the names of another. */
+    bool dropped = false;
+    for (const struct option *option = options; job->serial == x->fallback && option->name;
+         option++)
+        if (option->type == OPTION_PATTERNS && !option_is_default(option, &x->good_query))
+            dropped |= option_set(option, &x->good_query, option->initial, &(struct error){0});
+    if (job->serial != x->fallback || dropped) {
         x->query = x->good_query;
         explorer_want(x, JOB_QUERY);
         x->fallback = x->wanted[JOB_QUERY];
