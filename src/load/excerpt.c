@@ -169,6 +169,7 @@ struct excerpt *excerpt_make(const struct profile *p, const id_vec *ranks,
     memset(&x->profile.ranks, 0, sizeof p->ranks);
     memset(&x->profile.windows, 0, sizeof p->windows);
     x->profile.lacks_events = false;
+    x->profile.awaits.n = 0; /* they name events by the whole profile's ids */
     x->references = 1;
     borrow_pools(x, p, ranks->v[0]);
     vec_each(rank, ranks)

@@ -1,8 +1,10 @@
 """Collectives across ranks, and the rank that the others wait for."""
 
 import json
+import os
+import random
 
-from driver import ENTER, ScreenCase
+from driver import ENTER, ESCAPE, ScreenCase, click
 from fixtures import kineto as k
 from fixtures.job import KERNEL, Job
 from harness import ROOT, Case, main
@@ -212,6 +214,22 @@ class Explorer(ScreenCase):
         self.assertIn("rank0.json, which cannot be read", gone)
         self.assertIn("rank1.json: has changed", changed)
         self.assertIn("ProfilerStep#2", there)
+
+    def test_any_walk_among_ranks_ends_cleanly(self):
+        self.write("opscope/config", "bind q none\nbind O none\n")
+        Job(world=10, slow=3).write(self), Job(slow=1).write(self, "few")
+        self.opscope("summarize", "few", "--output=few.opscope")
+        keys = [*"00066699PPrrjjkllh  +-<>[]=viaJV()145nwT", ENTER, ENTER, ESCAPE, ESCAPE, r"\x0f"]
+        keys += ["/gemm" + ENTER, f":export csv out{ENTER}y", "aj" + ENTER, click(30, 4)]
+        for seed in range(int(os.environ.get("WALKS", 1))):
+            rng = random.Random(seed)
+            for path in "job", "few", "few.opscope":
+                lines = [rng.choice(["keys ", "rush "]) + rng.choice(keys) for _ in range(300)]
+                for at in range(0, 300, 30):
+                    lines[at] = f"size {rng.randint(1, 120)} {rng.randint(1, 30)}"
+                with self.subTest(seed=seed, path=path):
+                    [screen] = self.script([*lines, "size 80 24", "display"], path)
+                    self.assertEqual(screen.count("\n"), 24)
 
 
 if __name__ == "__main__":
