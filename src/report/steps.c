@@ -35,7 +35,7 @@ static void fill_sheet(const struct profile *p, const row_vec *rows, struct shee
         sheet_number(sheet, row->straggler);
         sheet_text(sheet, row->straggler                  ? "straggler"
                           : row->outlier                  ? "outlier"
-                          : p->steps.v[row->step].is_stub ? "empty"
+                          : p->steps.v[row->step].is_stub ? (p->counts_steps ? "partial" : "empty")
                                                           : "");
     }
 }

@@ -71,7 +71,8 @@ static void draw_row(struct screen *s, struct pen *pen, size_t index, const void
     }
     pen->highlight = highlight;
     pen_put(pen, ROLE_WARNING, row->straggler ? " ‹ straggler" : row->outlier ? " ‹ outlier" : "");
-    pen_put(pen, ROLE_FAINT, p->steps.v[row->step].is_stub ? " ‹ empty" : "");
+    if (p->steps.v[row->step].is_stub)
+        pen_put(pen, ROLE_FAINT, p->counts_steps ? " ‹ partial" : " ‹ empty");
     pen->x = start + l->bar_width + MARK_WIDTH;
     for (int part = 0; part < PART_COUNT && l->share_width; part++) {
         if (row->parts[part])

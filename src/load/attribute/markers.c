@@ -153,12 +153,31 @@ static bool holds_work(const struct pass *p, const struct window *window)
     return false;
 }
 
+/* A marker from late in the loop, such as the optimizer, leaves the last step only the loop's end.
+ * Its length does not tell, where the host runs ahead and waits for the device after the loop. */
+static bool last_lacks_ops(const struct pass *p)
+{
+    const struct profile *profile = p->b->profile;
+    size_t *ops = xcalloc(profile->steps.n, sizeof *ops), fewest = SIZE_MAX;
+    vec_each(track, &profile->tracks)
+        for (size_t i = 0; track->rank == p->r->rank && i < track->events.n; i++)
+            ops[track->events.v[i].step] +=
+                track->events.v[i].kind == EVENT_OP || event_on_device(&track->events.v[i]);
+    for (size_t i = p->r->first_window; i + 1 < profile->windows.n; i++)
+        fewest = MIN(fewest, ops[profile->windows.v[i].step]);
+    bool lacks = ops[vec_last(&profile->windows).step] * 4 < fewest * 3;
+    free(ops);
+    return lacks;
+}
+
 void markers_find_stub(const struct pass *p)
 {
     struct profile *profile = p->b->profile;
-    if (!p->r->may_end_in_stub || profile->counts_steps ||
-        profile->windows.n < p->r->first_window + 2)
+    if (profile->windows.n < p->r->first_window + 2)
         return;
     struct window *last = &vec_last(&profile->windows);
-    last->is_stub = !holds_work(p, last) && holds_work(p, last - 1);
+    if (p->b->is_step_marker)
+        last->is_stub |= last_lacks_ops(p);
+    else if (p->r->may_end_in_stub && !profile->counts_steps)
+        last->is_stub = !holds_work(p, last) && holds_work(p, last - 1);
 }
