@@ -4,6 +4,8 @@
 
 static bool put(struct engine *engine, const struct query *query, FILE *out, struct error *error)
 {
+    if (query->what_if[0])
+        return error_usage(error, "collectives is about the recording, and takes no what_if");
     struct slice slice;
     return slice_make(&slice, engine_profile(engine), query->step, query->rank, 0, error) &&
            write_collectives(&slice, query->output.format, print_width(&query->output), out, error);

@@ -104,7 +104,7 @@ static bool explore(const struct args *args, struct error *error)
 static bool needs_critical(const struct args *args, const struct query *query, bool has_columns)
 {
     return args->command->print != print_view || !has_columns || query_has_base(query) ||
-           query->what_if[0] || query->step == STEP_MEDIAN ||
+           query->what_if[0] || query->step_marker[0] || query->step == STEP_MEDIAN ||
            query_uses(query, METRIC_CRITICAL_MICROS);
 }
 
@@ -145,6 +145,10 @@ bool command_open(struct args *args, struct error *error)
     query_init(&query, tfprof ? DIALECT_TFPROF : DIALECT_NATIVE);
     if (!args_apply(args, &query, error))
         return false;
+    if (query.time_range.end && args->command->print != print_view &&
+        args->command != &no_command && args->command != &shell_command)
+        return error_usage(error, "%s is about whole steps, and takes no time_range",
+                           args->command->name);
     bool for_people =
         query.output.format <= OUTPUT_MARKDOWN && query.output.format != OUTPUT_TFPROF;
     query.skips_critical =

@@ -120,6 +120,10 @@ static bool print_result(const struct result *result, bool brief, struct error *
 {
     const struct query *query = &result->query;
     bool gated = query->fail_over >= 0 && result->sides > 1, plain = is_plain_text(&query->output);
+    if (gated && query->time_range.end)
+        return error_usage(error, "fail_over judges whole steps, and takes no time_range");
+    if (query->what_if[0] && query->output.format == OUTPUT_TIMELINE)
+        return error_usage(error, "a timeline holds the recorded events, and takes no what_if");
     if (gated && (slice_wall(&result->slices[0]) <= 0 || slice_wall(&result->slices[1]) <= 0))
         return error_set(error, "fail_over needs timed steps on both sides");
     if (gated && !check_same_ranks(result->slices, error))

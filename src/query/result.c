@@ -205,6 +205,9 @@ void result_step_caveats(const struct result *result, struct buf *out)
         buf_join(out, "; ",
                  "with no step markers whole recordings are compared, however many iterations each "
                  "holds");
+    if (result->query.what_if[0] && result->slices[0].profile->metrics & BIT(METRIC_WAIT_MICROS))
+        buf_join(out, "; ",
+                 "each rank is replayed alone, so its waits for others keep their length");
 }
 
 /* Says once why shares of a peak that the query selects are blank. */

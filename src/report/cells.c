@@ -370,7 +370,9 @@ static void describe_memory(const struct result *result, const char *separator, 
 static void describe_steps(const struct result *result, const char *separator, struct buf *out)
 {
     const struct slice *slices = result->slices;
-    double wall = slice_wall(&slices[SIDE_MAIN]);
+    /* A range is of the recording's time, which says nothing of its length in a prediction. */
+    bool is_unknown = result->query.what_if[0] && slice_has_range(&slices[SIDE_MAIN]);
+    double wall = is_unknown ? 0 : slice_wall(&slices[SIDE_MAIN]);
     if (result->query.what_if[0]) {
         buf_puts(out, "prediction for ");
         text_clean(out, result->query.what_if, strlen(result->query.what_if));

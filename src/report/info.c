@@ -82,6 +82,8 @@ void write_info_table(const struct slice *slice, int width, FILE *out)
                steps == 1 ? "" : "s");
     if (ranks > 1)
         buf_printf(&title, ", %zu ranks", ranks);
+    if (p->is_prediction)
+        buf_puts(&title, "; the steps' times are a prediction");
     if (slice->rank != RANK_ALL && profile_names_ranks(p))
         buf_printf(&title, "; of %s:", profile_text(p, p->ranks.v[slice->rank].name));
     report_wrapped(out, buf_text(&title), width, 0);

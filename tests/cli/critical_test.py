@@ -5,6 +5,7 @@ import random
 import harness
 from driver import ScreenCase
 from fixtures import kineto, random_profiles, tf_files, xspace
+from fixtures.job import Job as RankedJob
 from fixtures.kineto import annotation, call, frame, op, step
 from fixtures.simulation import Job, kernel, random_body
 
@@ -292,6 +293,19 @@ class Steps(Case):
             rows = self.rows("op", "t", f"--step_marker={marker}", "--select=micros")
             self.assertEqual([rows[name]["micros"] for name in ("mm", "add")], [500, 80], marker)
 
+    def test_the_end_of_the_loop_is_no_step_though_the_host_waits_long_in_it(self):
+        job = Job()
+        for _ in range(4):
+            for name in "mm", "relu", "mm", "update":
+                job.op(name, 20, 999)
+        job.synchronize()
+        self.write("t", job.trace())
+        for select in [], ["--select=micros"]:
+            table = self.opscope("op", "t", "--step_marker=update", *select).stdout
+            self.assertIn("mean of 3 steps, 4.00 ms wall", table)
+        steps = self.opscope("steps", "t", "--step_marker=update", "--step=all").stdout
+        self.assertIn("partial", steps)
+
     def test_it_replaces_the_recordings_own(self):
         self.assertEqual(
             len(self.step_times(self.loop() + [step(7, 0, 4000)], "--step_marker=mm")), 4
@@ -359,6 +373,24 @@ class WhatIf(Case):
         causes |= {"mm=-1": "negative", "m=0.5": "'m' matches nothing", "(=1": "parenthesis"}
         for rule, cause in causes.items():
             self.assertIn(cause, self.refused("op", "t", f"--what_if={rule}", status=2))
+
+    def test_nothing_recorded_passes_for_a_prediction(self):
+        self.write("t", Job().run(two_limits).trace())
+        halved = "--what_if=mm=0.5"
+        self.assertIn("are a prediction", self.opscope("info", "t", halved).stdout)
+        self.assertNotIn("wall", self.opscope("op", "t", halved, "--time_range=0ms..2ms").stdout)
+        for args in ["op", "--output=timeline"], ["collectives"]:
+            self.assertIn("no what_if", self.refused(*args, "t", halved, status=2))
+
+    def test_what_is_about_whole_steps_refuses_a_range(self):
+        self.write("t", Job().run(two_limits).trace())
+        for args in ["diff", "t", "--fail_over=5"], ["steps"], ["advise"], ["info"]:
+            said = self.refused(*args, "t", "--time_range=0ms..2ms", status=2)
+            self.assertIn("no time_range", said)
+
+    def test_it_says_that_ranks_are_replayed_alone(self):
+        RankedJob(world=2, slow=1).write(self)
+        self.assertIn("replayed alone", self.opscope("op", "job", "--what_if=gemm=0.5").stderr)
 
     def test_w_asks_for_the_factor(self):
         asked, predicted, ended = self.screens(["t"], "4w", r"0.5\r", r"w\r")
