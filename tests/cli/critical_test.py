@@ -340,6 +340,14 @@ class WhatIf(Case):
         for scale in 0.5, 0.1:
             self.assertEqual(self.critical(self.job, f"--what_if=mm={scale}")["load"], 6000)
 
+    def test_a_wait_for_work_of_no_length_follows_what_comes_before_that(self):
+        self.env.update(MALLOC_PERTURB_="255", GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
+        events = [op("mm", 0, 10), call(1, 4, 4), kernel("k", 1, 12, 500), call(2, 10, 4)]
+        events += [kernel("nothing", 2, 513, 0), synchronize(14, 502)]
+        self.assertEqual(self.length(events), 516)
+        self.assertEqual(self.length(events, "--what_if=k=2"), 1016)
+        self.assertEqual(self.length(events, "--what_if=k=0.5"), 266)
+
     def test_rules_add_up_and_match_kernels_and_scopes(self):
         both = self.length(self.job, "--what_if=mm=0.5", "--what_if=load=0.5")
         self.assertAlmostEqual(both, Job({"mm": 0.5, "load": 0.5}).run(two_limits, 10).now, delta=1)

@@ -109,6 +109,16 @@ static bool scales_host(const struct profile *p, const float *scales)
     return false;
 }
 
+/* Work of no length starts just when the wait for it ends, and must still be replayed first. */
+static bool is_wait_next(const struct replay *r, const heap *due, const size_t *done)
+{
+    if (r->waits.n == r->s->waits.n || !due->n)
+        return !due->n;
+    const struct wait *wait = &r->s->waits.v[r->waits.n];
+    return wait->end <= due->v->key &&
+           (!wait->work.stream || wait->work.index < done[wait->work.stream - r->s->streams.v]);
+}
+
 /* Every cause starts before its effect, so things are taken in their recorded order. */
 static void replay(struct replay *r)
 {
@@ -123,7 +133,7 @@ static void replay(struct replay *r)
         heap_add(&due, work_event((struct work){&s->streams.v[i], 0})->start, i);
     }
     while (due.n || r->waits.n < s->waits.n) {
-        if (r->waits.n < s->waits.n && (!due.n || s->waits.v[r->waits.n].end <= due.v->key)) {
+        if (is_wait_next(r, &due, done)) {
             replay_wait(r, &s->waits.v[r->waits.n]);
             continue;
         }
