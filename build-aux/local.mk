@@ -39,7 +39,8 @@ ASAN = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 variant_warnings = CFLAGS='-O2 -Werror'
 variant_asan = CC=clang CFLAGS='$(ASAN)'
 variant_tsan = CC=clang CFLAGS='-O1 -g -fsanitize=thread' --without-isal # so that zlib's path is tested too
-variant_fuzz = CC=clang CFLAGS='$(ASAN) -fsanitize=fuzzer-no-link'
+variant_fuzz = CC=clang CFLAGS='$(ASAN) -fsanitize=fuzzer-no-link \
+	-fprofile-instr-generate -fcoverage-mapping'
 variant_deb = --prefix=/usr $(shell dpkg-buildflags --export=cmdline)
 
 copy-source:

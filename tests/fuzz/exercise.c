@@ -3,6 +3,7 @@
 
 #include "analysis/breakdown.h"
 #include "query/options.h"
+#include "report/collectives.h"
 #include "report/tfprof/dialect.h"
 
 #define ALL_COLUMNS                                                                                \
@@ -23,6 +24,10 @@ static const char *const settings[] = {
     "-select critical_micros -what_if .*=1000000 -base_step median",
     "-select live_bytes,peak_bytes -at end",
     "-select live_bytes -base_at event:1",
+    "-select critical_micros,micros -what_if .*(mm|nccl|Launch).*=3 -split_by rank",
+    "-select micros,roofline -group_by kernel -peaks bf16:1e-9,memory:1e290 -split_by device",
+    "-select critical_micros,float_ops -group_by shape -time_range 10us..90us",
+    "-group_by category -step all -time_range 0us..100000s",
 };
 
 bool fuzz_thorough;
@@ -76,10 +81,29 @@ void fuzz_advise(struct engine *engine, const struct query *query)
     advice_free(advice);
 }
 
+static void write_reports(struct engine *engine, const struct query *query)
+{
+    struct error error;
+    struct slice slice;
+    enum output_format format = query->dialect == DIALECT_TFPROF ? OUTPUT_JSON : OUTPUT_TABLE;
+    if (!slice_make(&slice, engine_profile(engine), query->step, query->rank, 0, &error))
+        return;
+    write_info_table(&slice, 80, fuzz_sink);
+    write_info_json(&slice, fuzz_sink);
+    write_steps(&slice, format, 80, fuzz_sink, &error);
+    write_collectives(&slice, format, 80, fuzz_sink, &error);
+    write_costliest_lines(&slice, METRIC_MICROS, 80, fuzz_sink);
+    if (query->dialect == DIALECT_TFPROF)
+        write_tfprof_advice(engine, fuzz_sink, &error);
+    breakdown_of(engine_profile(engine));
+}
+
 /* Each number below VARIANTS stands for one of the settings, a dialect and a writer. */
 enum { WRITERS = OUTPUT_COUNT - OUTPUT_TFPROF, VARIANTS = COUNT_OF(settings) * 2 * WRITERS };
+/* The tasks before these are the views. */
+enum { TASK_ADVICE = VIEW_COUNT, TASK_REPORTS, TASKS };
 
-static void run_variant(struct engine *engine, uint32_t variant)
+static void run_variant(struct engine *engine, uint32_t variant, unsigned tasks)
 {
     struct query query;
     struct error error;
@@ -91,26 +115,22 @@ static void run_variant(struct engine *engine, uint32_t variant)
     free(line);
     for (int view = 0; view < VIEW_COUNT; view++) {
         query.view = view;
-        fuzz_query(engine, &query);
+        if (tasks & BIT(view))
+            fuzz_query(engine, &query);
     }
-    if (!fuzz_thorough || variant % (2 * WRITERS) == 0)
+    if (tasks & BIT(TASK_ADVICE))
         fuzz_advise(engine, &query);
+    if (tasks & BIT(TASK_REPORTS))
+        write_reports(engine, &query);
 }
 
 void fuzz_exercise(struct profile *profile, uint32_t dice)
 {
     struct engine *engine = engine_new(profile);
-    struct error error;
-    struct slice whole;
-    if (slice_make(&whole, profile, STEP_ALL, RANK_ALL, 0, &error)) {
-        write_info_table(&whole, 80, fuzz_sink);
-        write_info_json(&whole, fuzz_sink);
-    }
-    write_tfprof_advice(engine, fuzz_sink, &error);
-    breakdown_of(profile);
-    for (uint32_t variant = 0; variant < VARIANTS; variant++)
-        if (fuzz_thorough || variant == dice % VARIANTS)
-            run_variant(engine, variant);
+    uint32_t task = dice / VARIANTS % (TASKS + 2); /* advice has the most code, and three chances */
+    run_variant(engine, dice % VARIANTS, BIT(task < TASKS ? task : TASK_ADVICE));
+    for (uint32_t variant = 0; fuzz_thorough && variant < VARIANTS; variant++)
+        run_variant(engine, variant, BIT(variant / 2 % WRITERS ? VIEW_COUNT : TASKS) - 1);
     fuzz_profiles_exercised++;
     engine_free(engine);
     profile_free(profile);

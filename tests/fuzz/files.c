@@ -1,18 +1,19 @@
 /* Targets for the readers. */
 #include "fuzz.h"
 
+#include "advise/advise.h"
 #include "load/formats/tf/bundle.h"
 #include "load/formats/tf/checkpoint.h"
-#include "load/load.h"
+#include "query/engine.h"
 #include "syntax/wire.h"
 
-static bool load_and_exercise(const struct load_request *request, struct bytes input)
+static bool load_and_exercise(const struct load_request *request, uint32_t dice)
 {
     struct error error = {0};
     static struct query query; /* as a zeroed one, it asks for critical time */
     struct profile *profile = engine_load(*request, &query, &error);
     if (profile)
-        fuzz_exercise(profile, hash_bytes(input.data, input.size));
+        fuzz_exercise(profile, dice);
     else
         fuzz_check_error(&error);
     return profile;
@@ -20,25 +21,57 @@ static bool load_and_exercise(const struct load_request *request, struct bytes i
 
 void fuzz_open(const char *path, struct bytes input)
 {
-    load_and_exercise(&(struct load_request){.paths = &path, .path_count = 1}, input);
+    load_and_exercise(&(struct load_request){.paths = &path, .path_count = 1},
+                      hash_bytes(input.data, input.size));
+}
+
+void fuzz_read(struct bytes file)
+{
+    struct embedded files[] = {{"file", (const char *)file.data, file.size}, {0}};
+    load_and_exercise(&(struct load_request){.memory = files}, hash_bytes(file.data, file.size));
+}
+
+/* Whatever is summarized must open again. */
+static void summarize(struct load_request request)
+{
+    static struct query query;
+    struct error error = {0};
+    struct buf summary = {0};
+    text_vec warnings = {0};
+    request.digest = advise_digest;
+    if (engine_summarize(request, &query, &summary, &warnings, &error)) {
+        struct embedded files[] = {{"summary", summary.v, summary.n}, {0}};
+        struct profile *profile =
+            engine_load((struct load_request){.memory = files}, &query, &error);
+        fuzz_require(profile, error.text);
+        profile_free(profile);
+    } else {
+        fuzz_check_error(&error);
+    }
+    text_vec_free(&warnings);
+    buf_free(&summary);
 }
 
 void fuzz_files(const struct fuzz_target *target, struct bytes input)
 {
-    static const char *const paths[] = {"part1", "part2", "part3", "part4"};
+    enum { SUMMARIZE_ONE_IN = 17 };
+    static const char *const names[FUZZ_MOST_PARTS] = {"part0", "part1", "part2", "part3", "part4"};
+    struct embedded files[FUZZ_MOST_PARTS + 1] = {0};
     struct bytes rest = input, part;
-    fuzz_next_part(&rest, &part);
-    struct embedded first[] = {{"part0", (const char *)part.data, part.size}, {0}};
-    struct load_request request = {.paths = paths, .memory = first};
-    while (request.path_count < COUNT_OF(paths) && fuzz_next_part(&rest, &part))
-        fuzz_write(paths[request.path_count++], part);
-    size_t formats = 1;
+    for (size_t i = 0; i < FUZZ_MOST_PARTS && fuzz_next_part(&rest, &part); i++)
+        files[i] = (struct embedded){names[i], (const char *)part.data, part.size};
+    struct load_request request = {.memory = files};
+    uint32_t dice = hash_bytes(input.data, input.size);
+    size_t formats = 0;
     while (target->formats[formats])
         formats++;
-    if (load_and_exercise(&request, input))
-        return;
-    request.format = target->formats[input.size % formats];
-    load_and_exercise(&request, input);
+    if (load_and_exercise(&request, dice)) {
+        if (fuzz_thorough || dice % SUMMARIZE_ONE_IN == 0)
+            summarize(request);
+    } else if (formats) {
+        request.format = target->formats[input.size % formats];
+        load_and_exercise(&request, dice);
+    }
 }
 
 enum { FOOTER_BYTES = 48, TRAILER_BYTES = 5, CHECKSUM_BYTES = 4 };

@@ -18,7 +18,7 @@ struct bytes {
 struct fuzz_target {
     const char *name;
     void (*run)(const struct fuzz_target *target, struct bytes input);
-    const char *formats[6]; /* one of them is forced on an input that fails to load */
+    const char *formats[6]; /* if any, one of them is forced on an input that fails to load */
 };
 
 /* Also readies the process. Exits if there is no such target. */
@@ -27,7 +27,10 @@ const struct fuzz_target *fuzz_start(const char *name);
 /* Takes everything that is written. */
 extern FILE *fuzz_sink;
 
-/* An input holds several files, with a marker line between them. Splits off the next. */
+/* An input holds several files, with a marker line between them. */
+#define FUZZ_MARKER "\n--next file--\n"
+enum { FUZZ_MOST_PARTS = 5 };
+/* Splits off the next. */
 bool fuzz_next_part(struct bytes *input, struct bytes *part);
 void fuzz_write(const char *path, struct bytes content);
 /* Aborts, so that the fuzzer keeps the input. */
@@ -36,15 +39,20 @@ void fuzz_check_error(const struct error *error);
 
 /* Loads and exercises a file or folder that was made from the input. */
 void fuzz_open(const char *path, struct bytes input);
+/* The same of one file in memory. */
+void fuzz_read(struct bytes file);
 
 void fuzz_files(const struct fuzz_target *target, struct bytes input);
+void fuzz_schedule(const struct fuzz_target *target, struct bytes input);
 void fuzz_checkpoint(const struct fuzz_target *target, struct bytes input);
 void fuzz_summary(const struct fuzz_target *target, struct bytes input);
 void fuzz_grpc(const struct fuzz_target *target, struct bytes input);
 void fuzz_config(const struct fuzz_target *target, struct bytes input);
 void fuzz_language(const struct fuzz_target *target, struct bytes input);
+void fuzz_what_if(const struct fuzz_target *target, struct bytes input);
+void fuzz_peaks(const struct fuzz_target *target, struct bytes input);
 
-/* Whether fuzz_exercise tries all its options and writers, or a few that `dice` picks. */
+/* Whether fuzz_exercise tries all its options, views and reports, or one that `dice` picks. */
 extern bool fuzz_thorough;
 extern size_t fuzz_profiles_exercised;
 /* Runs the views, the writers and the advisor on a profile, and frees it. */

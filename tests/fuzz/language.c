@@ -1,4 +1,4 @@
-/* The target for the command language. Its lines are run on each of the sample profiles. */
+/* The targets for the command language and its options' own, which run on sample profiles. */
 #include "fuzz.h"
 
 #include "cli/command.h"
@@ -10,7 +10,16 @@ static const struct {
     enum dialect dialect;
 } samples[] = {{"samples/tfprof", DIALECT_TFPROF}, {"samples/trace", DIALECT_NATIVE}};
 
-static struct profile *profiles[COUNT_OF(samples)];
+static const struct profile *sample(size_t index)
+{
+    static struct profile *profiles[COUNT_OF(samples)];
+    static struct query query;
+    struct load_request request = {.paths = &samples[index].path, .path_count = 1};
+    struct error error;
+    if (!profiles[index] && !(profiles[index] = engine_load(request, &query, &error)))
+        fuzz_require(false, error.text);
+    return profiles[index];
+}
 
 static void check_settings(const struct query *query)
 {
@@ -55,11 +64,7 @@ void fuzz_language(const struct fuzz_target *target, struct bytes input)
 {
     (void)target;
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
-        struct load_request request = {.paths = &samples[i].path, .path_count = 1};
-        struct error error;
-        if (!profiles[i] && !(profiles[i] = load_profile(&request, &error)))
-            fuzz_require(false, error.text);
-        struct engine *engine = engine_new(profiles[i]);
+        struct engine *engine = engine_new(sample(i));
         struct query settings;
         query_init(&settings, samples[i].dialect);
         char *text = xstrndup((const char *)input.data, input.size);
@@ -69,4 +74,33 @@ void fuzz_language(const struct fuzz_target *target, struct bytes input)
         free(text);
         engine_free(engine);
     }
+}
+
+/* Gives the input to one option and, if that takes it, shows the columns that it bears on. */
+static void run_option(const char *name, const char *select, struct bytes input)
+{
+    struct query query;
+    struct error error = {0};
+    query_init(&query, DIALECT_NATIVE);
+    query.view = VIEW_OP;
+    char *text = xstrndup((const char *)input.data, input.size);
+    if (option_set(option_find(name), &query, text, &error)) {
+        fuzz_require(option_set(option_find("select"), &query, select, &error), error.text);
+        struct engine *engine = engine_new(sample(1));
+        fuzz_query(engine, &query);
+        engine_free(engine);
+    } else {
+        fuzz_check_error(&error);
+    }
+    free(text);
+}
+
+void fuzz_what_if(const struct fuzz_target *target, struct bytes input)
+{
+    run_option(target->name, "critical_micros", input);
+}
+
+void fuzz_peaks(const struct fuzz_target *target, struct bytes input)
+{
+    run_option(target->name, "roofline", input);
 }

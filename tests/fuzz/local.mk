@@ -5,6 +5,7 @@ fuzz_sources = \
 	tests/fuzz/fuzz.h \
 	tests/fuzz/grpc.c \
 	tests/fuzz/language.c \
+	tests/fuzz/schedule.c \
 	tests/fuzz/summary.c \
 	tests/fuzz/targets.c
 EXTRA_PROGRAMS = tests/fuzz/fuzzer tests/fuzz/replay
@@ -18,8 +19,8 @@ check_DATA = tests/fuzz/replay$(EXEEXT)
 script_tests += tests/fuzz/replay_test.py
 EXTRA_DIST += tests/fuzz/campaign.py tests/fuzz/found tests/fuzz/seeds.py
 
-# make fuzz [FUZZ_SECONDS=N] [FUZZ_TARGETS='trace text']
-FUZZ_SECONDS = 600
+# make fuzz [FUZZ_SECONDS=CPU_TIME_OF_EACH] [FUZZ_TARGETS='trace text']
+FUZZ_SECONDS = 1200
 fuzz: configure-fuzz
 	$(MAKE) -C _build/fuzz tests/fuzz/fuzzer
 	cd _build/fuzz && PYTHONPATH='$(abs_srcdir)/tests' $(SANITIZED) $(PYTHON) -B \

@@ -1,13 +1,14 @@
-/* Changes that keep an input well formed. Blind changes seldom get past a protobuf's lengths, or
+/* Changes that keep an input well formed. Blind changes seldom get past a format's lengths, or
  * hit upon a number at the edge of its type. */
 #include "fuzz.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <sqlite3.h>
 
 #include "base/buf.h"
 #include "capture/grpc.h"
-#include "syntax/wire.h"
+#include "load/summary/columns.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
@@ -26,13 +27,6 @@ static uint64_t odd_number(void)
     return roll(4) ? number : -number;
 }
 
-static void put_varint(struct buf *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        buf_putc(out, (char)(value | 0x80));
-    buf_putc(out, (char)value);
-}
-
 static void change_blindly(struct bytes in, struct buf *out)
 {
     enum { GROWTH = 32 };
@@ -47,9 +41,9 @@ static bool change_message(struct bytes in, struct buf *out);
 static void change_field(const struct wire_field *field, struct buf *out)
 {
     static const double odd_reals[] = {0, -1, 1e-320, 1e18, 1e308, -1e308, 1.0 / 0.0, 0.0 / 0.0};
-    put_varint(out, (uint64_t)field->number << 3 | field->type);
+    columns_put_varint(out, (uint64_t)field->number << 3 | field->type);
     if (field->type == WIRE_VARINT) {
-        put_varint(out, roll(4) ? odd_number() : field->value + roll(3) - 1);
+        columns_put_varint(out, roll(4) ? odd_number() : field->value + roll(3) - 1);
     } else if (field->type != WIRE_BYTES) {
         buf_add(out, &odd_reals[roll(COUNT_OF(odd_reals))], field->type == WIRE_FIXED64 ? 8 : 4);
     } else {
@@ -57,7 +51,7 @@ static void change_field(const struct wire_field *field, struct buf *out)
         struct buf content = {0};
         if (!change_message(old, &content))
             change_blindly(old, &content);
-        put_varint(out, content.n);
+        columns_put_varint(out, content.n);
         buf_add(out, buf_text(&content), content.n);
         buf_free(&content);
     }
@@ -88,7 +82,7 @@ static bool change_message(struct bytes in, struct buf *out)
     return true;
 }
 
-/* Replaces one number, or drops or repeats one block in braces. */
+/* Replaces one number, or drops or repeats one block in braces, if the bytes are such text. */
 static void change_text(struct bytes in, struct buf *out)
 {
     size_t from = roll(in.size + 1), to;
@@ -97,6 +91,10 @@ static void change_text(struct bytes in, struct buf *out)
         from++;
     while (number && from && isdigit(in.data[from - 1]))
         from--;
+    if (from == in.size || memchr(in.data, 0, in.size)) {
+        change_blindly(in, out);
+        return;
+    }
     int depth = 0;
     for (to = from; to < in.size && (number ? isdigit(in.data[to]) : depth || to == from); to++)
         depth += (in.data[to] == '{') - (in.data[to] == '}');
@@ -107,6 +105,78 @@ static void change_text(struct bytes in, struct buf *out)
     for (size_t copies = number ? 0 : 2 * roll(2); copies; copies--)
         buf_add(out, in.data + from, to - from);
     buf_add(out, in.data + to, in.size - to);
+}
+
+/* Replaces one number of a summary's column. False if the bytes are no columns. */
+static bool change_columns(struct bytes in, struct buf *out)
+{
+    struct wire w = wire_over(in.data, in.size), name, content, chosen = {0};
+    const uint8_t *from = NULL;
+    for (size_t count = 1; w.at < w.end; count++) {
+        if (!columns_get_bytes(&w, &name) || !memchr(name.at, '.', name.end - name.at) ||
+            !columns_get_bytes(&w, &content))
+            return false;
+        if (!roll(count))
+            chosen = content, from = name.end;
+    }
+    if (!from)
+        return false;
+    struct buf numbers = {0};
+    const uint8_t *mark = chosen.at + roll(chosen.end - chosen.at + 1);
+    for (uint64_t number; chosen.at < chosen.end;) {
+        bool is_before = chosen.at <= mark;
+        if (!wire_varint(&chosen, &number))
+            break;
+        bool changes = is_before && chosen.at > mark;
+        columns_put_varint(&numbers, !changes ? number : roll(2) ? odd_number() : roll(16));
+    }
+    buf_add(out, in.data, from - in.data);
+    columns_put_bytes(out, numbers.v, numbers.n);
+    buf_add(out, chosen.end, w.end - chosen.end);
+    buf_free(&numbers);
+    return true;
+}
+
+static int take_cell(void *cells, int count, char **values, char **names)
+{
+    (void)names;
+    if (count == 2 && values[0] && values[1])
+        vec_push((text_vec *)cells, sqlite3_mprintf("\"%w\" SET \"%w\"", values[0], values[1]));
+    return 0;
+}
+
+/* Sets a column in some rows of a table. False if the bytes are no database. */
+static bool change_database(struct bytes in, struct buf *out)
+{
+    if (memcmp(in.data, "SQLite", MIN(in.size, strlen("SQLite"))) != 0 || !in.size)
+        return false;
+    sqlite3 *db;
+    sqlite3_open(":memory:", &db);
+    sqlite3_deserialize(db, "main", memcpy(sqlite3_malloc64(in.size), in.data, in.size),
+                        (int64_t)in.size, (int64_t)in.size,
+                        SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE);
+    text_vec cells = {0};
+    sqlite3_exec(db, "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c",
+                 take_cell, &cells, NULL);
+    for (size_t changes = cells.n ? 1 + roll(3) : 0; changes--;) {
+        char *number = xasprintf("%" PRId64, (int64_t)(roll(2) ? odd_number() : roll(70)));
+        char *update =
+            xasprintf("UPDATE OR IGNORE %s = %s WHERE rowid %% %zu = 0", cells.v[roll(cells.n)],
+                      roll(6) ? number : (char *[]){"NULL", "''", "'{'"}[roll(3)], 1 + roll(4));
+        sqlite3_exec(db, update, NULL, NULL, NULL);
+        free(update);
+        free(number);
+    }
+    sqlite3_int64 size = 0;
+    uint8_t *changed = cells.n ? sqlite3_serialize(db, "main", &size, 0) : NULL;
+    if (changed)
+        buf_add(out, changed, size);
+    sqlite3_free(changed);
+    vec_each(cell, &cells)
+        sqlite3_free(*cell);
+    vec_free(&cells);
+    sqlite3_close(db);
+    return size > 0;
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
@@ -122,7 +192,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
         part = (struct bytes){data + GRPC_FRAME_HEADER, part.size - GRPC_FRAME_HEADER};
     struct buf out = {0};
     buf_add(&out, data, part.data - data);
-    if (!change_message(part, &out))
+    if (!change_database(part, &out) && !change_columns(part, &out) && !change_message(part, &out))
         change_text(part, &out);
     buf_add(&out, part.data + part.size, data + size - part.data - part.size);
     size = MIN(out.n, room);

@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+import campaign
 import seeds
 from harness import OPSCOPE, Case, main
 
@@ -25,10 +26,11 @@ class Replay(Case):
                 sources = seeds.lay_out(folder, target)
                 loaded, _ = [self.replay(target, folder, inputs) for inputs in sources]
                 # A seed that is refused would leave most of the code unfuzzed.
-                if target not in ("config", "language"):
+                if target not in ("config", "language", "what_if", "peaks"):
                     self.assertEqual(loaded, len(make_seeds()))
 
     def test_found_inputs_belong_to_a_target(self):
+        self.assertEqual(set(campaign.PARSERS), set(seeds.SEEDS))
         self.assertEqual({path.name for path in seeds.FOUND.glob("*")}, set(seeds.SEEDS))
 
 

@@ -12,7 +12,7 @@ from fixtures.wire import field
 from harness import SOURCE
 
 FOUND = Path(__file__).resolve().parent / "found"
-MARKER = b"\n--next file--\n"  # between the files of one input; see targets.c
+MARKER = b"\n--next file--\n"  # between the files of one input; see fuzz.h
 
 GRAPH_TEXT = r"""# A comment.
 node { name: "fc/w" op: 'VariableV2'
@@ -81,7 +81,6 @@ def trace_inputs():
     return [
         kineto.trace(kineto.training(3)),
         exact_lines.lines(),
-        files(exact_lines.execution_trace(), exact_lines.ops()),
         gzip.compress(encode(kineto.trace(kineto.training(1) + more))),
         files(kineto.trace(kineto.training(1) + more, 0), kineto.trace(kineto.training(1), 1)),
         producers.ascend(),
@@ -94,6 +93,34 @@ def trace_inputs():
         r'[{"ph":"B","name":"\u00e9\ud83d\ude00\n","pid":"p","tid":1,"ts":1e3},'
         r'{"ph":"E","pid":"p","tid":1,"ts":"1002.5"},',
     ]
+
+
+def execution_trace_inputs():
+    return [files(exact_lines.execution_trace(), exact_lines.ops())]
+
+
+def schedule_inputs():
+    """Events as schedule.c takes them: kind, name, place, gap, length and link."""
+    step, op, call, kernel, annotation, frame, copy, sync, _, block = range(10)
+    long = 152  # 4 ms
+
+    def body(number, slow):
+        link = 10 * number
+        return [
+            *((step, 0, 0, long, long, number), (frame, 0, 0, 0, long, 0)),
+            *((annotation, 0, 0, 1, 40, 0), (block, 0, 0, 41, 170, 2 * number)),
+            *((op, 0, 0, 1, 9, number), (call, 0, 0, 1, 4, link), (kernel, 0, 0, 9, slow, link)),
+            *((call, 3, 0, 1, 1, link + 1), (call, 4, 0, 2, 1, link + 2)),
+            *((sync, 0, 1, 0, 0, link + 2), (op, 7, 0, 2, 9, 0), (call, 0, 0, 1, 4, link + 3)),
+            *((kernel, 2, 1, slow, 148, link + 3), (op, 1, 0, 1, 149, 0)),
+            *((call, 6, 0, 1, 2, link + 4), (call, 1, 0, 3, 148, link + 5)),
+            (copy, 1, 0, 5, 3, link + 4),
+        ]
+
+    def rank(steps, slow):
+        return b"".join(bytes(event) for n in range(1, steps + 1) for event in body(n, slow))
+
+    return [rank(1, 90), rank(4, 146), files(rank(2, 20), rank(2, 146))]
 
 
 def space():
@@ -219,6 +246,14 @@ def language_inputs():
     ]
 
 
+def what_if_inputs():
+    return ["aten::mm=0.5", "matmul=0;.*a=b;.*=1e6", "(Linear|x{1,2})_0/.*=2;aten::.*=.25"]
+
+
+def peaks_inputs():
+    return ["A100-40GB", "H100,memory:1400", "bf16:312, fp32:19.5,fp8:1e3"]
+
+
 def config_inputs():
     return [
         "\ufeff# Mine.\r\nset -select micros,bytes -min_micros 1%\r\ntheme dark\r\nmouse off\r\n",
@@ -231,6 +266,8 @@ SEEDS = {
     "tfprof": tfprof_inputs,
     "text": text_inputs,
     "trace": trace_inputs,
+    "execution_trace": execution_trace_inputs,
+    "schedule": schedule_inputs,
     "xla": xla_inputs,
     "nsys": nsys_inputs,
     "rocpd": rocpd_inputs,
@@ -242,6 +279,8 @@ SEEDS = {
     "grpc": grpc_inputs,
     "config": config_inputs,
     "language": language_inputs,
+    "what_if": what_if_inputs,
+    "peaks": peaks_inputs,
 }
 
 

@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "load/summary/summary.h"
 
-static void write_blocks(struct bytes input, const char *path)
+static void read_blocks(struct bytes input)
 {
     enum { MOST_BLOCKS = 4 };
     block_vec blocks = {0};
@@ -20,20 +20,20 @@ static void write_blocks(struct bytes input, const char *path)
     }
     struct buf file = {0};
     summary_write(&blocks, &file);
-    fuzz_write(path, (struct bytes){(const uint8_t *)file.v, file.n});
+    fuzz_read((struct bytes){(const uint8_t *)file.v, file.n});
     buf_free(&file);
     vec_each(block, &blocks)
         summary_block_free(block);
     vec_free(&blocks);
 }
 
-static void write_sealed(struct bytes input, const char *path)
+static void read_sealed(struct bytes input)
 {
     uint8_t *copy = memcpy(xmalloc(input.size, 1), input.data, input.size);
     uLong sum = crc32_z(0, copy, input.size - 4);
     for (size_t i = 0; i < 4; i++)
         copy[input.size - 4 + i] = sum >> 8 * i;
-    fuzz_write(path, (struct bytes){copy, input.size});
+    fuzz_read((struct bytes){copy, input.size});
     free(copy);
 }
 
@@ -41,6 +41,5 @@ void fuzz_summary(const struct fuzz_target *target, struct bytes input)
 {
     (void)target;
     bool is_file = input.size > 4 && input.data[0] == 0x89;
-    (is_file ? write_sealed : write_blocks)(input, "summary.opscope");
-    fuzz_open("summary.opscope", input);
+    (is_file ? read_sealed : read_blocks)(input);
 }

@@ -4,12 +4,12 @@
 
 #include "base/text.h"
 
-#define MARKER "\n--next file--\n"
-
 static const struct fuzz_target targets[] = {
     {"tfprof", fuzz_files, {"graph", "meta_graph", "run_meta", "op_log", "profile"}},
     {"text", fuzz_files, {"graph_text", "run_meta_text"}},
     {"trace", fuzz_files, {"trace"}},
+    {"execution_trace", fuzz_files, {"trace"}},
+    {"schedule", fuzz_schedule, {0}},
     {"xla", fuzz_files, {"xspace", "tpu_response", "tpu_trace", "op_profile"}},
     {"nsys", fuzz_files, {"nsys", "nsys_report"}},
     {"rocpd", fuzz_files, {"rocpd"}},
@@ -21,6 +21,8 @@ static const struct fuzz_target targets[] = {
     {"grpc", fuzz_grpc, {0}},
     {"config", fuzz_config, {0}},
     {"language", fuzz_language, {0}},
+    {"what_if", fuzz_what_if, {0}},
+    {"peaks", fuzz_peaks, {0}},
 };
 
 FILE *fuzz_sink;
@@ -43,10 +45,10 @@ bool fuzz_next_part(struct bytes *input, struct bytes *part)
 {
     if (!input->data)
         return false;
-    const uint8_t *marker = memmem(input->data, input->size, MARKER, strlen(MARKER));
+    const uint8_t *marker = memmem(input->data, input->size, FUZZ_MARKER, strlen(FUZZ_MARKER));
     *part = (struct bytes){input->data, marker ? (size_t)(marker - input->data) : input->size};
-    input->data = marker ? marker + strlen(MARKER) : NULL;
-    input->size = marker ? input->size - part->size - strlen(MARKER) : 0;
+    input->data = marker ? marker + strlen(FUZZ_MARKER) : NULL;
+    input->size = marker ? input->size - part->size - strlen(FUZZ_MARKER) : 0;
     return true;
 }
 
