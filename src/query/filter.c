@@ -272,6 +272,9 @@ static double key_of(const struct sorter *s, uint32_t row)
     enum figure figure = s->order == METRIC_OCCURRENCE ? FIGURE_OWN : result_figure(result);
     if (s->order == ORDER_DELTA || s->order == ORDER_CHANGE) {
         double change = result_change(result, query_metric(&result->query), figure, row);
+        if (s->order == ORDER_CHANGE && change == 0) /* after any change, and the largest first */
+            return -1 / (1 + fabs(result_value(result, SIDE_MAIN, query_metric(&result->query),
+                                               figure, row)));
         /* Of two changes of one size, the growth comes first. */
         return s->order == ORDER_CHANGE && change < 0 ? nextafter(-change, 0) : change;
     }

@@ -206,8 +206,7 @@ void result_step_caveats(const struct result *result, struct buf *out)
                  "with no step markers whole recordings are compared, however many iterations each "
                  "holds");
     if (result->query.what_if[0] && result->slices[0].profile->metrics & BIT(METRIC_WAIT_MICROS))
-        buf_join(out, "; ",
-                 "each rank is replayed alone, so its waits for others keep their length");
+        buf_join(out, "; ", "each rank is replayed alone: a faster one shortens no wait for it");
 }
 
 /* Says once why shares of a peak that the query selects are blank. */

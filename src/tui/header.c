@@ -14,6 +14,10 @@ static void summarize(struct explorer *x, int room, struct buf *out)
     const struct result *result = tree_pane_result(x->panes[x->query.view].state);
     if (!result)
         return;
+    if (x->query.what_if[0] && !x->panes[x->tab].type->shows_tree) {
+        buf_puts(out, "as recorded · the four views have the prediction");
+        return;
+    }
     report_describe(result, " · ", out);
     size_t essential = out->n;
     const struct advisor_panel *panel = x->panes[PANE_ADVISOR].state;

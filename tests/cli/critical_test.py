@@ -390,6 +390,18 @@ class WhatIf(Case):
         for args in ["op", "--output=timeline"], ["collectives"]:
             self.assertIn("no what_if", self.refused(*args, "t", halved, status=2))
 
+    def test_the_tabs_that_show_the_recording_say_so(self):
+        self.write("t", Job().run(two_limits).trace())
+        steps, timeline, ops = self.screens(["t", "--what_if=mm=0.5"], "5", "6", "4")
+        self.assertIn("as recorded", steps)
+        self.assertIn("as recorded", timeline)
+        self.assertIn("prediction for", ops)
+
+    def test_the_next_limit_follows_the_rows_that_changed(self):
+        self.write("t", kineto.trace([op("a", 0, 10), op("b", 10, 20), op("c", 30, 300)]))
+        lines = self.opscope("op", "t", "--what_if=b=0").stdout.splitlines()
+        self.assertEqual([line.split()[-1] for line in lines[3:]], ["b", "c", "a"])
+
     def test_what_is_about_whole_steps_refuses_a_range(self):
         self.write("t", Job().run(two_limits).trace())
         for args in ["diff", "t", "--fail_over=5"], ["steps"], ["advise"], ["info"]:
