@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/kernels.h"
+
 static const double MOST = 0.6, NEARLY_ALL = 0.9, WORTH_A_WORD = 0.02;
 
 struct cause cause_new(struct advisor *a, enum limit limit)
@@ -185,23 +187,35 @@ const char *cause_where(struct advisor *a, const struct cause *c)
     return scope ? advisor_text(a, " in %s", advisor_scope_label(a, scope)) : "";
 }
 
+/* The short name of a kernel that no op launched, or 0. */
+static str_id own_kernel(const struct advisor *a, uint32_t id)
+{
+    const struct site *site = &a->profile->sites.v[id];
+    return site->kernel && site->kernel == site->type ? kernels_of(a->profile)->name[id] : 0;
+}
+
 const char *cause_ops(struct advisor *a, const struct cause *c)
 {
     struct tally *types = advisor_tally(a);
     vec_each(entry, &c->sites->entries) {
         uint32_t op = advisor_called_op(a, entry->site);
+        str_id kernel = own_kernel(a, op);
         if (!(a->site_classes[op] & CLASS(NO_OP)))
-            tally_add(types, a->profile->sites.v[op].type, op, entry->sum);
+            tally_add(types, map_pair(kernel, kernel ? 0 : a->profile->sites.v[op].type), op,
+                      entry->sum);
     }
     tally_rank(types, LISTED);
     vec_keep(type, &types->entries, type->sum >= types->sum / 10 || type == types->entries.v);
     const char *list = "";
     vec_each(type, &types->entries)
-        list = advisor_text(a, "%s%s%s", list,
-                            !*list                               ? ""
-                            : type == &vec_last(&types->entries) ? " and "
-                                                                 : ", ",
-                            advisor_type(a, type->site));
+        list = advisor_text(
+            a, "%s%s%s", list,
+            !*list                               ? ""
+            : type == &vec_last(&types->entries) ? " and "
+                                                 : ", ",
+            type->key >> 32
+                ? advisor_name(a, strtab_text(&kernels_of(a->profile)->names, type->key >> 32))
+                : advisor_type(a, type->site));
     return list;
 }
 
@@ -250,7 +264,8 @@ static double idle_left(const struct advisor *a)
     return MAX(a->wall - vec_last(&a->accelerators).busy - a->idle_gained, 0);
 }
 
-/* A cure that only uncovers the next limit is no alarm. */
+/* Returns the sentence about the gain. A cure that only uncovers the next limit is no alarm, and
+ * not worth a finding (NULL) if earlier findings account for the device's idle time. */
 static const char *weigh(struct advisor *a, const struct cause *c, const struct rule *rule,
                          struct finding *finding)
 {
@@ -268,7 +283,9 @@ static const char *weigh(struct advisor *a, const struct cause *c, const struct 
     if (gain <= saving * rule->limit / 2) {
         finding->stake = 0;
         vec_free(&finding->cure);
-        return " Curing it alone gains little, as other work takes as long.";
+        return is_host && a->idle_gained
+                   ? NULL
+                   : " Curing it alone gains little, as other work takes as long.";
     }
     finding->severity = gain > rule->high ? SEVERITY_HIGH : SEVERITY_MODERATE;
     a->idle_gained += is_host ? finding->stake : 0;
@@ -289,6 +306,10 @@ struct finding *cause_report(struct advisor *a, const struct cause *c, const str
     struct finding *finding = advisor_add_text(a, SEVERITY_INFO, 0, "");
     finding->time = c->time;
     const char *gain = advisor_share(a, c->time) > rule->limit ? weigh(a, c, rule, finding) : "";
+    if (!gain) {
+        a->advice->findings.n--;
+        return NULL;
+    }
     uint32_t step = cause_step(a, c);
     const char *when =
         step ? advisor_text(a, ", all in step %" PRId64, a->profile->steps.v[step].number) : "";

@@ -200,7 +200,7 @@ static void *classify(const struct profile *p, uint64_t key)
         class_set classes = 0;
         vec_each(event, &track->events) {
             classes |= op_class_of_event(c, event, track->rank);
-            c->site_kinds[event->site] |= BIT(event->kind);
+            c->site_kinds[event->site] |= event->kind <= EVENT_SPAN ? BIT(event->kind) : 0;
         }
         c->any |= c->tracks[track - p->tracks.v] = classes;
     }

@@ -8,7 +8,9 @@ static uint32_t costliest_collective(const struct advisor *a)
     uint32_t best = 0;
     double most = 0;
     for (uint32_t site = 1; site < a->profile->sites.n; site++) {
-        class_set classes = a->classes->sites[site];
+        const struct site *s = &a->profile->sites.v[site];
+        class_set classes =
+            op_class_of_text(a->classes, s->type) | op_class_of_text(a->classes, s->kernel);
         bool on_host = !a->accelerators.n || classes & CLASS(HOST_COLLECTIVE);
         double time = a->device_time[site] + (on_host ? a->host_time[site] : 0);
         if (classes & CLASS(COLLECTIVE) && time > most) {
@@ -69,8 +71,9 @@ void check_communication(struct advisor *a)
 {
     const double limit = 0.03;
     double time = advisor_time(a, CLASS(COLLECTIVE)), exposed = a->limits[LIMIT_COMMUNICATION];
-    if (advisor_share(a, time) <= limit || advisor_finding(a, "exposed_communication") ||
-        advisor_finding(a, "warm_up") || advisor_finding(a, "straggler"))
+    if (advisor_share(a, time) <= limit || exposed > time / 2 ||
+        advisor_finding(a, "exposed_communication") || advisor_finding(a, "warm_up") ||
+        advisor_finding(a, "straggler"))
         return;
     struct finding *finding = advisor_add(a, SEVERITY_INFO, 0,
                                           "Communication takes %s (limit %g%%), but other work "

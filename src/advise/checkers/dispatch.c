@@ -65,7 +65,7 @@ void check_tiny_ops(struct advisor *a)
 {
     const double many = 500, dispatch = 50 * PICOS_PER_MICRO;
     static const struct rule rule = {0.2, 0.35, 0.75, "the cure saves three quarters", false};
-    if (a->accelerators.n)
+    if (a->accelerators.n || a->profile->conventions.flat_ops)
         return;
     double count = 0;
     for (uint32_t site = 1; site < a->profile->sites.n; site++)
@@ -184,14 +184,14 @@ void check_low_utilization(struct advisor *a)
     const double low = 0.5;
     const struct accelerator *least = a->accelerators.v, *most = &vec_last(&a->accelerators);
     report_idle(a, "See what the host does in the gaps, or use a larger batch.");
-    if (advisor_finding(a, "low_utilization") || least->busy >= low * least->wall ||
+    if (advisor_finding(a, "low_utilization") || most->busy < low * most->wall ||
         least->busy >= low * most->busy)
         return;
-    struct finding *finding = advisor_add(
-        a, SEVERITY_INFO, 0,
-        "%s is busy for only %s (low under %g%%), and %s for %s. Balance the work between them.",
-        advisor_device(a, least->device), advisor_portion(a, least->busy), 100 * low,
-        advisor_device(a, most->device), advisor_percent(a, most->busy / most->wall));
+    struct finding *finding =
+        advisor_add(a, SEVERITY_INFO, 0,
+                    "%s is busy for only %s, and %s for %s. Balance the work between them.",
+                    advisor_device(a, least->device), advisor_portion(a, least->busy),
+                    advisor_device(a, most->device), advisor_percent(a, most->busy / most->wall));
     finding->time = most->busy - least->busy;
     advisor_point_at_longest(a, finding, CLASS(ON_DEVICE));
 }

@@ -97,6 +97,8 @@ void check_unrecorded_work(struct advisor *a)
         return;
     }
     cause_take_sites(a, &c, judge_unrecorded, NULL);
+    if (a->accelerators.n) /* the host waits for the device, yet the path does not go there */
+        cause_take_during(a, &c, CLASS(EXECUTING), CLASS(NO_OP));
     const struct stint *next = NULL;
     vec_each(stint, &a->path)
         if (stint->start == c.longest.end && a->site_classes[stint->site] & CLASS(ON_DEVICE))

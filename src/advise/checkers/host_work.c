@@ -332,25 +332,17 @@ static bool is_outlier(const struct advisor *a, uint32_t step)
     return false;
 }
 
-static void check_stretches(struct advisor *a)
+static void report_parts(struct search *s)
 {
     enum { MOST_PARTS = 20 };
-    const struct profile *p = a->profile;
-    struct search s = {a, advisor_array(a, p->tracks.n, sizeof *s.stretches),
-                       .owners = advisor_tally(a)};
-    if (p->tracks.n && !p->conventions.flat_ops)
-        find_stretches(&s);
-    for (size_t track = 0; track < p->tracks.n && !advisor_cancelled(a); track++)
-        if (s.stretches[track].n)
-            divide_track(&s, &p->tracks.v[track], &s.stretches[track]);
-    tally_rank(s.owners, MOST_PARTS);
-    const struct tally_entry *part = s.owners->entries.v,
-                             *end = part ? part + s.owners->entries.n : NULL;
+    struct advisor *a = s->a;
+    tally_rank(s->owners, MOST_PARTS);
+    const struct tally_entry *part = s->owners->entries.v, *end = part + s->owners->entries.n;
     for (; part < end && advisor_share(a, part->sum) > RULE.limit; part++) {
         struct cause c = cause_new(a, LIMIT_HOST);
-        take_pieces(&s, &c, part->key);
+        take_pieces(s, &c, part->key);
         struct finding *finding =
-            part->key ? report_named(&s, &c, part) : report_unnamed(a, &c, &s.pieces.v[part->site]);
+            part->key ? report_named(s, &c, part) : report_unnamed(a, &c, &s->pieces.v[part->site]);
         uint32_t step = cause_step(a, &c);
         if (finding && step && is_outlier(a, step)) {
             finding->checker = "slow_step";
@@ -361,7 +353,21 @@ static void check_stretches(struct advisor *a)
     for (const struct tally_entry *small = part; small < end; small++)
         rest += small->sum;
     if (advisor_share(a, rest) > 2 * RULE.limit)
-        report_together(&s, part, end);
+        report_together(s, part, end);
+}
+
+static void check_stretches(struct advisor *a)
+{
+    const struct profile *p = a->profile;
+    struct search s = {a, advisor_array(a, p->tracks.n, sizeof *s.stretches),
+                       .owners = advisor_tally(a)};
+    if (p->tracks.n && !p->conventions.flat_ops)
+        find_stretches(&s);
+    for (size_t track = 0; track < p->tracks.n && !advisor_cancelled(a); track++)
+        if (s.stretches[track].n)
+            divide_track(&s, &p->tracks.v[track], &s.stretches[track]);
+    if (s.pieces.v)
+        report_parts(&s);
     for (size_t track = 0; track < p->tracks.n; track++)
         vec_free(&s.stretches[track]);
     vec_free(&s.pieces);

@@ -166,8 +166,8 @@ static void report(struct advisor *a, const struct pace *pace, const id_vec *slo
     struct slice usual = {a->profile, median, median + 1, .rank = rank, .steps = 1};
     struct growth growth = growth_explain(a, &one, &usual, pace->walls[step] - pace->walls[median]);
     if (advice && growth.classes & CLASS(COLLECTIVE))
-        advice = "In the first step, a rank waits for those whose profilers start later: leave it "
-                 "out of averages.";
+        advice = "In the first step a rank works off its backlog, or waits for ranks that start "
+                 "recording later: leave it out of averages.";
     struct finding *finding = advisor_add(
         a,
         factor < WARM_UP_FACTOR && advisor_share(a, c.time) > HIGH ? SEVERITY_HIGH

@@ -104,6 +104,8 @@ void check_synchronization(struct advisor *a)
                                   advisor_count(a, advisor_per_step(a, count), "wait", "waits"),
                                   *next ? ", also in " : "", next),
                      "Keep values on the device, and read them less often.");
+    if (!finding)
+        return;
     advisor_point_at_site(a, finding, top->site);
     advisor_point_at_line(a, finding, top->site,
                           advisor_user_place(a, a->profile->sites.v[top->site].place[VIEW_CODE]));
