@@ -11,7 +11,8 @@ WHAT_IF_SECONDS = 0.2
 def in_turns(commands: list[list[str]]) -> list[Cost]:
     """The best of each. They take turns, so that a busy moment does not fall on one alone."""
     rounds = [[measure(command)[0] for command in commands] for _ in range(RUNS)]
-    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds)]
+    return [min((costs[i] for costs in rounds), key=lambda cost: cost.seconds)
+            for i in range(len(commands))]
 
 
 def critical(bench: Bench) -> Iterator[Row]:

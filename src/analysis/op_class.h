@@ -72,7 +72,7 @@ _Static_assert(CLASS_COUNT < 64, "a class_set has a bit for each class, and one 
 #define CLASSES_HOST_COPY (CLASS(TO_DEVICE) | CLASS(TO_HOST))
 
 /* The kind of an event that stands for one of profile.transfers. */
-enum { EVENT_TRANSFER = INT8_MAX };
+enum { EVENT_TRANSFER = EVENT_SPAN + 1 };
 
 struct op_classes {
     const struct profile *profile;
