@@ -5,15 +5,16 @@
 #define METRIC_ROW(id, ...) [METRIC_##id] = {__VA_ARGS__},
 
 const struct column_info columns[COLUMN_COUNT] = {
-    [COLUMN_DEVICE] = {"device", "device", UNIT_COUNT, "Where the ops ran"},
+    [COLUMN_DEVICE] = {"device", "device", UNIT_COUNT, .help = "Where the ops ran"},
     [COLUMN_OP_TYPES] = {"op_types", "types", UNIT_COUNT,
-                         "The types that account_type_regexes matches"},
-    [COLUMN_INPUT_SHAPES] = {"input_shapes", "inputs", UNIT_COUNT, "Shapes of the ops' inputs"},
-    [COLUMN_SHAPE] = {"shape", "shape", UNIT_COUNT, "A variable's own shape"},
+                         .help = "The types that account_type_regexes matches"},
+    [COLUMN_INPUT_SHAPES] = {"input_shapes", "inputs", UNIT_COUNT,
+                             .help = "Shapes of the ops' inputs"},
+    [COLUMN_SHAPE] = {"shape", "shape", UNIT_COUNT, .help = "A variable's own shape"},
     [COLUMN_TENSOR_VALUE] = {"tensor_value", "value", UNIT_COUNT,
-                             "A variable's value in the checkpoint"},
+                             .help = "A variable's value in the checkpoint"},
     [COLUMN_NODES] = {"nodes", "nodes", UNIT_COUNT,
-                      "The names of the graph nodes in the row itself"},
+                      .help = "The names of the graph nodes in the row itself"},
     METRICS(METRIC_ROW)};
 
 void query_select_useful(struct query *query, const struct profile *profile)

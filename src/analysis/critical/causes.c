@@ -152,7 +152,8 @@ size_t causes_of(const struct schedule *s, struct work work, struct cause *cause
         usual[count] = s->queue_lag;
         causes[count] = fence->work.stream ? after(fence->work, start)
                                            : after_others(s, work, start, &fence->time);
-        count += causes[count].work.stream && work_event(causes[count].work)->start < start;
+        if (causes[count].work.stream && work_event(causes[count].work)->start < start)
+            count++;
     }
     if (call) {
         /* A call that lasts until its work starts behind other work was only waiting for it. */
