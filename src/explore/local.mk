@@ -42,6 +42,7 @@ libopscope_a_SOURCES += \
 	src/explore/panes/steps.h \
 	src/explore/panes/timeline.c \
 	src/explore/panes/timeline.h \
+	src/explore/panes/timeline_cursor.c \
 	src/explore/panes/timeline_ranks.c \
 	src/explore/panes/tree.c \
 	src/explore/search.c \

@@ -327,7 +327,7 @@ static uint32_t holder_at(const struct timeline *t, picos time)
 static void draw_path(const struct timeline *t, struct rect *margin, struct rect *rect)
 {
     const struct profile *p = t->profile;
-    const struct track *first = t->lanes->lanes.v[t->strips.v->lane].track;
+    const struct track *first = timeline_lane(t, 0)->track;
     if (p->devices.v[first->device].kind == DEVICE_CPU || p->conventions.totals_only ||
         !(p->metrics & BIT(METRIC_CRITICAL_MICROS)) || rect->height < 4)
         return;
@@ -426,7 +426,7 @@ void draw_timeline(struct screen *s, struct rect rect, struct pane *pane)
         struct painter painter = {op_classes_of(t->profile),
                                   s,
                                   t,
-                                  &t->lanes->lanes.v[t->strips.v[i].lane],
+                                  timeline_lane(t, i),
                                   t->strips.v[i].level,
                                   i == t->cursor ? timeline_event(t) : NULL,
                                   pen_at(rect, (int)y),

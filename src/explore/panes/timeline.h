@@ -52,7 +52,7 @@ id_vec timeline_ranks_for(const struct explorer *x, const struct timeline *t, ui
 bool timeline_is_ready_for(const struct explorer *x, const struct timeline *t, uint32_t rank);
 bool timeline_is_pinned(const struct explorer *x, uint32_t rank);
 
-/* timeline.c */
+/* timeline_cursor.c */
 
 /* The selected event and its id; NULL and 0 if the rank has none. */
 const struct event *timeline_event(const struct timeline *t);
@@ -65,11 +65,34 @@ void timeline_toggle_lane(struct timeline *t);
 /* A factor below 1 zooms in, around the cursor. */
 void timeline_scale(struct timeline *t, double factor);
 void timeline_zoom_in(struct timeline *t);
+void timeline_move(struct explorer *x, struct pane *pane, enum motion motion);
+
+void timeline_choose_rank(struct timeline *t, uint32_t rank);
+void timeline_show_step(struct timeline *t, uint32_t rank, uint32_t step);
+void timeline_show_event(struct timeline *t, uint32_t id);
+void timeline_show_moment(struct timeline *t, const struct track *track, struct interval moment);
+/* Selects the next event of the critical path, or the one before. False if there is none. */
+bool timeline_follow_path(struct timeline *t, int direction);
+
+void *timeline_bookmark(struct pane *pane);
+void timeline_recall(struct pane *pane, const void *mark);
+
+/* timeline.c */
 
 /* The range that is being chosen, or else the query's; empty if there is none. */
 struct interval timeline_range(const struct explorer *x, const struct timeline *t);
 /* Has the four views show the range that was being chosen. */
 void timeline_keep_range(struct explorer *x, struct timeline *t);
+
+static inline const struct lane *timeline_lane(const struct timeline *t, size_t strip)
+{
+    return &t->lanes->lanes.v[t->strips.v[strip].lane];
+}
+
+static inline struct interval timeline_extent(const struct event *event)
+{
+    return (struct interval){event->start, event_end(event)};
+}
 
 static inline picos timeline_width(const struct timeline *t)
 {
