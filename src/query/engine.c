@@ -90,7 +90,9 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
                                    .path_count = expands ? found.gl_pathc : 1,
                                    .progress = progress,
                                    .events = EVENTS_NONE};
-    struct profile *base = engine_load(request, query, error);
+    struct query recorded = *query; /* a base is not replayed, and so may lack its events */
+    recorded.what_if[0] = '\0';
+    struct profile *base = engine_load(request, &recorded, error);
     globfree(&found);
     if (base)
         vec_push(&engine->bases, (struct base){xstrdup(path), base});

@@ -55,9 +55,17 @@ static void spread_rows(const struct figures *f, enum side side, enum metric met
     }
 }
 
+/* Then both sides hold the very same steps, and however those vary, no change is by chance. */
+static bool is_replay_of(const struct slice *a, const struct slice *b)
+{
+    return a->profile->is_prediction && !b->profile->is_prediction &&
+           a->profile->tracks.v == b->profile->tracks.v;
+}
+
 float *noise_of_rows(const struct figures *f, enum metric metric, const atomic_bool *cancel)
 {
-    if (columns[metric].scale || (!has_spread(&f->slices[0]) && !has_spread(&f->slices[1])))
+    if (columns[metric].scale || (!has_spread(&f->slices[0]) && !has_spread(&f->slices[1])) ||
+        is_replay_of(&f->slices[0], &f->slices[1]) || is_replay_of(&f->slices[1], &f->slices[0]))
         return NULL;
     uint32_t count = f->tree->count;
     struct spread *spreads[SIDE_COUNT];

@@ -402,6 +402,17 @@ class WhatIf(Case):
         lines = self.opscope("op", "t", "--what_if=b=0").stdout.splitlines()
         self.assertEqual([line.split()[-1] for line in lines[3:]], ["b", "c", "a"])
 
+    def test_a_predicted_change_is_no_noise(self):
+        events = [step(0, 0, 100), op("mm", 0, 100), step(1, 100, 900), op("mm", 100, 900)]
+        self.write("t", kineto.trace(events))
+        self.assertNotIn("~", self.opscope("op", "t", "--what_if=mm=0.9").stdout)
+        self.assertIn("~", self.opscope("diff", "t", "t", "--what_if=mm=0.9").stdout)
+
+    def test_a_base_needs_no_events(self):
+        self.write("t", Job().run(two_limits).trace())
+        self.opscope("summarize", "-", "--output=base", stdin=(self.folder / "t").read_bytes())
+        self.opscope("diff", "base", "t", "--what_if=mm=2", "--fail_over=5", status=3)
+
     def test_what_is_about_whole_steps_refuses_a_range(self):
         self.write("t", Job().run(two_limits).trace())
         for args in ["diff", "t", "--fail_over=5"], ["steps"], ["advise"], ["info"]:
