@@ -13,6 +13,12 @@ enum { HUGE_FROM = 4 << 20 };
 
 static void (*failure_hook)(void);
 
+void alloc_keep_freed(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 void alloc_on_failure(void (*hook)(void))
 {
     failure_hook = hook;

@@ -14,6 +14,10 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF(1) char *xasprintf(const char *format, ...);
 
+/* For work that frees large blocks and wants their like again: keeps them from the kernel, which
+ * would have to clear them anew. */
+void alloc_keep_freed(void);
+
 /* `hook` runs before the message, on whichever thread failed. It must not allocate. */
 void alloc_on_failure(void (*hook)(void));
 _Noreturn void alloc_failed(void);

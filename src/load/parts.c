@@ -377,6 +377,8 @@ static bool take_part(void *context, size_t index)
 bool parts_read(struct parts *parts, const struct part_handler *handler, struct error *error)
 {
     struct reading r = {parts, handler, .error = error};
+    if (parts->drops_events && parts->all.n > parallel_threads())
+        alloc_keep_freed();
     parallel_run(&(struct parallel_job){parts->all.n, read_part, take_part, &r});
     map_free(&r.seen);
     if (r.repeats == 1)
