@@ -235,7 +235,8 @@ def _flags(options: Options) -> list[str]:
         if isinstance(value, bool):
             return str(value).lower()
         if isinstance(value, (list, tuple, set)):
-            return _regex_list(value) if name.endswith("_regexes") else ",".join(value)
+            joint = ";" if name == "what_if" else ","
+            return _regex_list(value) if name.endswith("_regexes") else joint.join(value)
         return str(value)
 
     return [f"--{name}={text(name, value)}" for name, value in options.items()]

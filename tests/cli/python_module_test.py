@@ -134,6 +134,8 @@ class Module(Case):
         )
         self.assertEqual([row["step"] for row in opscope.rows(self.profiler, "steps")], [0, 1])
         self.assertIn("aten::sort", opscope.findings([path])[0]["message"])
+        halved = opscope.rows(path, what_if=["aten::sort=0.5", "-7=0"])
+        self.assertEqual(halved[0]["total_micros"], 4500)
         with self.assertRaisesRegex(opscope.Error, "no step 9"):
             opscope.rows(path, step=9)
 
