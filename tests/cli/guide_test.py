@@ -3,7 +3,7 @@
 import shlex
 
 from driver import ScreenCase
-from fixtures import job, simulation
+from fixtures import job, memory, simulation
 from harness import SOURCE, main
 
 # What each command must say of the profiles below.
@@ -65,6 +65,13 @@ class Guide(ScreenCase):
         ):
             with self.subTest(keys):
                 self.assertIn(answer, self.screen(args, *keys, size="120 30"))
+
+    def test_who_asked_for_too_much_may_hold_nothing(self):
+        device = memory.training()
+        asker = memory.frames("/src/train.py:7:main", "/src/net.py:20:forward", op="mm")
+        device.history.append({"action": "oom", "size": 1 << 30, "device_free": 0, "frames": asker})
+        self.write("m.pickle", memory.snapshot(device))
+        self.assertIn("holds no memory", self.screen(["m.pickle"], "a", r"\r", size="120 30"))
 
     def test_help_fits_one_screen(self):
         lines = self.opscope("--help").stdout.splitlines()

@@ -213,7 +213,9 @@ static void arrive_at_row(struct explorer *x, struct tree_pane *pane, const stru
     if (tree->marks[row] & MARK_LIBRARY && tree->parent[row])
         row = tree->parent[row];
     if (result->line_of[row] == NO_LINE)
-        explorer_say(x, "its row is hidden by the options, or did not run in this step");
+        explorer_say(x, query_metric(&result->query) == METRIC_LIVE_BYTES
+                            ? "its row holds no memory at this moment, or is hidden by the options"
+                            : "its row is hidden by the options, or did not run in this step");
     while (result->line_of[row] == NO_LINE)
         row = tree->parent[row];
     tree_pane_go(pane, result->line_of[row]);
