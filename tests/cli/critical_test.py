@@ -306,6 +306,18 @@ class Steps(Case):
         steps = self.opscope("steps", "t", "--step_marker=update", "--step=all").stdout
         self.assertIn("partial", steps)
 
+    def test_runs_side_by_side_are_one_step(self):
+        replicas = [{**event, "tid": 9, "ts": event["ts"] + 5} for event in self.loop()]
+        times = self.step_times(self.loop() + replicas, "--step_marker=mm")
+        self.assertEqual(times[:3], [1000] * 3)
+
+    def test_a_rank_that_lacks_the_marker_is_named(self):
+        self.write("a", kineto.trace(self.loop(), 0))
+        self.write("b", kineto.trace([op("add", 0, 10)], 1))
+        said = self.opscope("op", "a", "b", "--step_marker=mm").stderr
+        self.assertIn("b: step_marker matches nothing", said)
+        self.assertNotIn("a: step_marker", said)
+
     def test_it_replaces_the_recordings_own(self):
         self.assertEqual(
             len(self.step_times(self.loop() + [step(7, 0, 4000)], "--step_marker=mm")), 4

@@ -76,12 +76,19 @@ void markers_make_steps(struct pass *p)
     if (!p->markers.n && p->iterations.n >= MAX(p->r->least_iterations, 1)) {
         vec_sort_stable(&p->iterations, by_start);
         vec_each(iteration, &p->iterations) {
-            iteration->number = iteration - p->iterations.v;
+            /* Runs side by side, as of a module's replicas on their threads, are one step. */
+            if (p->b->is_step_marker && p->markers.n &&
+                iteration->start < vec_last(&p->markers).end)
+                continue;
+            iteration->number = (int64_t)p->markers.n;
             iteration->group = 0;
             vec_push(&p->markers, *iteration);
         }
         profile->counts_steps = true;
     }
+    if (p->b->is_step_marker && !p->markers.n)
+        builder_warn(p->b, "%s: step_marker matches nothing here, so all of it counts in step 0",
+                     p->r->path);
     vec_free(&p->iterations);
     vec_sort_stable(&p->markers, by_start);
     number_repeats(&p->markers);
