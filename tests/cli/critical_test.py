@@ -274,6 +274,8 @@ class Steps(Case):
 
     def test_a_tpus_steps_are_tied_to_the_hosts_by_its_programs(self):
         self.assertEqual(self.step_times(self.tpu(2000)[0]), [2360, 2000, 2000, 2000])
+        marked = self.step_times(self.tpu(5000)[0], "--step_marker=prepare")
+        self.assertEqual(marked, [5360, 5000, 5000, 5000])
 
     def test_a_faster_tpu_frees_its_host_until_that_is_the_limit(self):
         for scale in 0.5, 0.05:

@@ -123,10 +123,29 @@ static bool tie_by_programs(const struct pass *p, uint32_t device, window_vec *w
     return is_tied;
 }
 
+/* The device knows nothing of the user's steps, so each program is in the one that handed it over.
+ */
+static bool follow_programs(const struct pass *p, uint32_t device, window_vec *windows)
+{
+    bool is_tied = false;
+    vec_each(program, &p->programs) {
+        if (program->device != device)
+            continue;
+        uint32_t step = awaits_step_of_program(p, device, program->start, program->start + 1);
+        if (windows->n)
+            vec_last(windows).end = program->start;
+        vec_push(windows, (struct window){.step = step, .start = program->start, .end = INT64_MAX});
+        is_tied |= step != 0;
+    }
+    return is_tied;
+}
+
 /* A device that shares no number with the host, but has as many steps, still takes the same steps
  * in order. */
 bool markers_of_device(const struct pass *p, uint32_t device, window_vec *windows)
 {
+    if (p->b->is_step_marker)
+        return follow_programs(p, device, windows);
     const struct profile *profile = p->b->profile;
     const struct window *hosts = profile->windows.v + p->r->first_window;
     size_t known = 0;
