@@ -165,7 +165,7 @@ static void finish_lanes(struct explorer *x, struct job *job)
     }
     t->folded = xrealloc(t->folded, t->lanes->lanes.n, sizeof *t->folded);
     t->columns = 64;
-    if (old.ranks.n > 1)
+    if (t->excerpt && old.ranks.n > 1)
         explorer_say(x,
                      t->excerpt->is_aligned
                          ? "%zu ranks, on one clock by their collectives"
