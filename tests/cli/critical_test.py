@@ -277,6 +277,18 @@ class Steps(Case):
         marked = self.step_times(self.tpu(5000)[0], "--step_marker=prepare")
         self.assertEqual(marked, [5360, 5000, 5000, 5000])
 
+    def test_programs_that_are_handed_over_late_take_the_marked_steps_in_order(self):
+        e = xspace.event
+        host = [e("call", 10 * n, 5) for n in range(3)]
+        helper = [e("DoEnqueueProgram", 100 + n, 1, _p=7 + n) for n in range(3)]
+        modules = [e("m(1)", 200 + 500 * n, 500, _c=7 + n) for n in range(3)]
+        ops = [e("dot.1", 200 + 500 * n, 500) for n in range(3)]
+        device = xspace.plane("/device:TPU:0", [("XLA Modules", modules), ("XLA Ops", ops)])
+        self.write("t", xspace.host(host, helper) + device)
+        for number in range(3):
+            rows = self.rows("op", "t", "--step_marker=call", f"--step={number}")
+            self.assertEqual(rows["dot"]["micros"], 500)
+
     def test_a_faster_tpu_frees_its_host_until_that_is_the_limit(self):
         for scale in 0.5, 0.05:
             predicted = self.length(self.tpu(2000)[0], f"--what_if=dot={scale}")

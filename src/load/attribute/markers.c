@@ -124,10 +124,12 @@ static bool tie_by_programs(const struct pass *p, uint32_t device, window_vec *w
 }
 
 /* The device knows nothing of the user's steps, so each program is in the one that handed it over.
- */
+ * A helper thread may do that steps later, so as many programs as steps take them in order. */
 static bool follow_programs(const struct pass *p, uint32_t device, window_vec *windows)
 {
-    bool is_tied = false;
+    const struct window *hosts = p->b->profile->windows.v + p->r->first_window;
+    size_t tied = 0, steps = p->b->profile->windows.n - p->r->first_window;
+    bool is_in_order = true;
     vec_each(program, &p->programs) {
         if (program->device != device)
             continue;
@@ -135,9 +137,14 @@ static bool follow_programs(const struct pass *p, uint32_t device, window_vec *w
         if (windows->n)
             vec_last(windows).end = program->start;
         vec_push(windows, (struct window){.step = step, .start = program->start, .end = INT64_MAX});
-        is_tied |= step != 0;
+        if (step)
+            is_in_order &= tied < steps && hosts[tied].start <= program->start;
+        tied += step != 0;
     }
-    return is_tied;
+    for (size_t i = 0, next = 0; is_in_order && tied == steps && i < windows->n; i++)
+        if (windows->v[i].step)
+            windows->v[i].step = hosts[next++].step;
+    return tied;
 }
 
 /* A device that shares no number with the host, but has as many steps, still takes the same steps
