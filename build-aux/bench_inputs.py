@@ -27,14 +27,16 @@ MADE_BIG = {
 }
 
 
-def write_trace(path: Path, ops: Iterable[tuple[str, int, int]], rank: int = 0) -> None:
-    """A PyTorch trace of ops on one thread, each a name, a start and a length."""
+def write_trace(
+    path: Path, ops: Iterable[tuple[str, int, int]], rank: int = 0, threads: int = 1
+) -> None:
+    """A PyTorch trace of ops, each a name, a start and a length, dealt out to the threads."""
     with path.open("w") as out:
         out.write(f'{{"schemaVersion": 1, "distributedInfo": {{"rank": {rank}}}, "traceEvents": [')
         for i, (name, start, length) in enumerate(ops):
             out.write(
                 f'{"," if i else ""}\n{{"ph": "X", "cat": "cpu_op", "name": "{name}", '
-                f'"pid": 1, "tid": 1, "ts": {start}, "dur": {length}}}'
+                f'"pid": 1, "tid": {1 + i % threads}, "ts": {start}, "dur": {length}}}'
             )
         out.write("]}\n")
 
@@ -57,12 +59,21 @@ def names(path: Path, count: int) -> int:
     return sum(1 + i % 8 for i in range(count))
 
 
+def threads(path: Path, count: int) -> int:
+    """All of them run at once, 100 ops each."""
+    ops = ((f"op{k}", 30 * k + i % 23, 20) for k in range(100) for i in range(count))
+    write_trace(path, ops, threads=count)
+    return count * 100 * 20
+
+
 # What make-big cannot make. Each maker returns the total time in microseconds.
 MADE_HERE: dict[str, tuple[Callable[[Path, int], int], int]] = {
     "ranks10": (ranks, 10),
     "ranks100": (ranks, 100),
     "nested10k.json": (nested, 10_000),
     "nested100k.json": (nested, 100_000),
+    "threads1k.json": (threads, 1000),
+    "threads10k.json": (threads, 10_000),
     "names100k.json": (names, 100_000),
     "names1m.json": (names, 1_000_000),
 }

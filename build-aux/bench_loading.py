@@ -9,12 +9,12 @@ def opening(bench: Bench) -> Iterator[Row]:
     """From the files to the first table"""
     yield ["Input", "opscope", "Peer", "Peer's cost", "Faster (target)", "Less memory (target)"]
     for name, title, faster, smaller in (
-        ("tf100k", "tfprof, 100k nodes x 5 steps", 50, 10),
-        ("tf1m", "tfprof, 1M nodes x 1 step", 25, 12),
-        ("x1m.xplane.pb", "XSpace, 1M events", 20, 10),
-        ("x10m.xplane.pb", "XSpace, 10M events", 20, 10),
-        ("k100.json", "PyTorch, 100 MB", 5, 20),
-        ("k1000.json", "PyTorch, 1 GB", 8, 25),
+        ("tf100k", "tfprof, 100k nodes x 5 steps", 100, 15),
+        ("tf1m", "tfprof, 1M nodes x 1 step", 60, 15),
+        ("x1m.xplane.pb", "XSpace, 1M events", 50, 15),
+        ("x10m.xplane.pb", "XSpace, 10M events", 50, 15),
+        ("k100.json", "PyTorch, 100 MB", 18, 35),
+        ("k1000.json", "PyTorch, 1 GB", 18, 35),
     ):
         if not bench.wants(name):
             continue
@@ -51,6 +51,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
         ("PyTorch events, 100 MB to 1 GB", "k100.json", "k1000.json"),
         ("steps, 200 to 2,000", "steps200", "steps2000"),
         ("ranks, 10 to 100", "ranks10", "ranks100"),
+        ("threads that run at once, 1k to 10k", "threads1k.json", "threads10k.json"),
         ("depth of a graph, 10k to 100k", "chain10k", "chain", "graph"),
         ("depth of nesting, 10k to 100k", "nested10k.json", "nested100k.json", "scope"),
         ("distinct names, 100k to 1M", "names100k.json", "names1m.json"),
