@@ -169,8 +169,8 @@ char *memory_device_name(const struct profile *p, const struct pool *pool)
 const char *memory_how_to_record(const struct profile *p)
 {
     static const char *const ways[] = {
-        [FRAMEWORK_ANY] = "no allocations were recorded: TensorFlow records them at "
-                          "host_tracer_level=2, and JAX in save_device_memory_profile",
+        [FRAMEWORK_ANY] = ("no allocations were recorded: TensorFlow records them at "
+                           "host_tracer_level=2, and JAX in save_device_memory_profile"),
         [FRAMEWORK_TORCH] =
             "no allocations were recorded: use profile_memory=True, or opscope run --memory",
         [FRAMEWORK_TF1] = "no allocations were recorded: use RunOptions(trace_level=FULL_TRACE)"};

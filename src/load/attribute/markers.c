@@ -109,14 +109,14 @@ void markers_make_steps(struct pass *p)
 static bool tie_by_programs(const struct pass *p, uint32_t device, window_vec *windows)
 {
     id_vec steps = {0};
-    bool is_tied = windows->n;
+    bool is_tied = true;
     vec_each(window, windows) {
         uint32_t step = awaits_step_of_program(p, device, window->start, window->end);
         uint32_t last = steps.n ? vec_last(&steps) : 0;
         is_tied &= step ? step != last : !last;
         vec_push(&steps, step);
     }
-    is_tied = is_tied && vec_last(&steps);
+    is_tied = is_tied && steps.n && vec_last(&steps);
     for (size_t i = 0; is_tied && i < windows->n; i++)
         windows->v[i].step = steps.v[i];
     vec_free(&steps);
