@@ -105,7 +105,7 @@ static bool needs_critical(const struct args *args, const struct query *query, b
 {
     return args->command->print != print_view || !has_columns || query_has_base(query) ||
            query->what_if[0] || query->step_marker[0] || query->step == STEP_MEDIAN ||
-           query_uses(query, METRIC_CRITICAL_MICROS);
+           query_uses(query, METRIC_CRITICAL_MICROS) || query_uses(query, METRIC_MFU);
 }
 
 /* Without peaks no row has a share of the roofline. */

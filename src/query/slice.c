@@ -301,6 +301,9 @@ double slice_wall(const struct slice *slice)
 void slice_describe(const struct slice *slice, struct buf *out)
 {
     const struct profile *p = slice->profile;
+    if (slice_has_range(slice) && p->has_markers && slice->first_step &&
+        slice->end_step == slice->first_step + 1)
+        buf_printf(out, "step %" PRId64 " ", p->steps.v[slice->first_step].number);
     if (slice_has_range(slice))
         buf_printf(out, "from %s to %s", units_time((double)slice->range.start).text,
                    units_time((double)slice->range.end).text);

@@ -251,6 +251,18 @@ class Steps(Case):
             + [e("a:A", starts[-1] + 100, 900)]
         )
 
+    def test_mfu_is_of_the_true_step_whatever_else_is_selected(self):
+        shapes = {"Input Dims": [[1000, 1000]] * 2, "Input type": ["c10::BFloat16"] * 2}
+        events = [step(1, 0, 20), op("aten::mm", 0, 10, shapes), call(1, 4, 4)]
+        self.write("t", kineto.trace(events + [kernel("gemm", 1, 10, 1990)]))
+        rows = self.rows("op", "t", "--select=mfu", "--peaks=bf16:2")
+        self.assertEqual(rows[ROOT]["total_mfu"], 50)
+
+    def test_a_range_within_a_step_names_both(self):
+        self.write("t", Job().run(two_limits).trace())
+        table = self.opscope("op", "t", "--step=1", "--time_range=0ms..2ms").stdout
+        self.assertIn("step 1 from 0 to 2.00 ms", table)
+
     def test_a_gap_belongs_to_the_step_before_it_but_one_long_pause_does_not(self):
         self.assertEqual(self.step_times(self.jax([0, 150, 300, 470])), [150, 150, 170, 150])
         self.assertEqual(self.step_times(self.jax([0, 150, 9000, 9150])), [150] * 4)
