@@ -176,10 +176,13 @@ static void move(struct explorer *x, struct pane *pane, enum motion motion)
         go_to_finding(x, current_finding(pane));
     if (current_finding(pane))
         return;
+    bool showed = panel->shows_reasons;
     if (motion == MOTION_ENTER || motion == MOTION_TOGGLE)
         panel->shows_reasons = !panel->shows_reasons;
     else if (motion == MOTION_LEFT || motion == MOTION_RIGHT)
         panel->shows_reasons = motion == MOTION_RIGHT;
+    if (panel->shows_reasons && !showed)
+        pane->list.cursor = SIZE_MAX; /* to the last reason, so that they come into sight */
     count_items(pane);
 }
 
