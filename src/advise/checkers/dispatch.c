@@ -153,7 +153,7 @@ void check_launch_overhead(struct advisor *a)
         return;
     struct cause c = cause_new(a, LIMIT_HOST);
     cause_take_class(a, &c, CLASSES_HOST);
-    cause_report(a, &c, &rule, "Launching kernels takes",
+    cause_report(a, &c, &rule, "Host overhead between launches takes",
                  advisor_text(a, "%s: the host cannot keep up with %s, of %s on average",
                               cause_where(a, &c), advisor_count(a, kernels, "kernel", "kernels"),
                               units_time(device->busy / kernels).text),
