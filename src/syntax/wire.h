@@ -24,7 +24,7 @@ struct wire_field {
 
 static inline struct wire wire_over(const void *data, size_t size)
 {
-    return (struct wire){data, (const uint8_t *)data + size, false};
+    return (struct wire){data, size ? (const uint8_t *)data + size : data, false};
 }
 
 /* The message, or the packed numbers, inside a field. */
