@@ -3,6 +3,7 @@
  * what it means. Each id is checked against its table, which must therefore come earlier. */
 #include "load/summary/tables.h"
 
+#include "load/job.h"
 #include "model/collectives.h"
 #include "model/shapes.h"
 
@@ -68,7 +69,7 @@ static void ranks(struct columns *c, struct profile *p)
     FIELD("origin_micros", origin_micros, ANY);
     FIELD("start", start, ANY);
     FIELD("end", end, ANY);
-    FIELD("world_size", world_size, ANY);
+    FIELD("world_size", world_size, LARGEST_WORLD + 1);
     FIELD("process", process, ANY);
     FIELD("place", place, LIMIT_RANKS + 1);
     c->is_damaged |= !rows->n || rows->n > LIMIT_RANKS;

@@ -1,12 +1,13 @@
 /* Chrome trace JSON: the events, and the document around them. */
 #include "load/formats/chrome/chrome.h"
+#include "load/job.h"
 
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "load/attribute/dataflow.h"
 
-enum { LOOKAHEAD = 256, LARGEST_WORLD = 1 << 20 };
+enum { LOOKAHEAD = 256 };
 
 static void note_damage(struct chrome *c)
 {
