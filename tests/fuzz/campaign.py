@@ -70,7 +70,8 @@ def fuzz(fuzzer, seconds, target):
     (folder / "corpus").mkdir(exist_ok=True)
     (folder / "words").write_text(dictionary(target))
     longest = max(path.stat().st_size for path in inputs[0].iterdir())
-    options = f"-max_len={longest + 500} -timeout=60 -dict=words -print_final_stats=1"
+    # With so many features, the entropic schedule would take nearly all of the time.
+    options = f"-max_len={longest + 500} -timeout=60 -dict=words -entropic=0 -print_final_stats=1"
     settings = {"FUZZ_TARGET": target, "FUZZ_SECONDS": seconds, "OPSCOPE_THREADS": "1"}
     with open(folder / "fuzz.log", "w") as log:
         child = subprocess.Popen(
