@@ -80,7 +80,7 @@ bench: opscope$(EXEEXT)
 		--orjson-python='$(ORJSON_PYTHON)' --baseline='$(BASELINE)'
 
 screenshot: opscope$(EXEEXT)
-	$(PYTHON) $(srcdir)/build-aux/screenshot.py --size=110x34 --keys='2 i Escape' \
+	$(PYTHON) $(srcdir)/build-aux/screenshot.py --size=110x34 --keys=2 \
 		$(srcdir)/docs/explorer.png $(abs_builddir)/opscope --demo
 
 distclean-local:
