@@ -220,12 +220,22 @@ bool engine_slices(const struct engine *engine, const struct query *query,
     return true;
 }
 
+static bool is_same_key(const struct tree_key *a, const struct tree_key *b)
+{
+    return a->profiles[SIDE_MAIN] == b->profiles[SIDE_MAIN] &&
+           a->profiles[SIDE_BASE] == b->profiles[SIDE_BASE] && a->view == b->view &&
+           a->grouping == b->grouping && a->op_detail == b->op_detail &&
+           a->cut_functions == b->cut_functions && a->fold_library == b->fold_library &&
+           a->consumers == b->consumers && a->references == b->references &&
+           a->merge_repeats == b->merge_repeats && a->invert == b->invert &&
+           a->for_people == b->for_people;
+}
+
 static const struct tree *find_tree(struct engine *engine, const struct result *result)
 {
     const struct query *query = &result->query;
     const struct profile *base = result->slices[SIDE_BASE].profile;
-    struct tree_key key;
-    memset(&key, 0, sizeof key); /* it is compared whole */
+    struct tree_key key = {0};
     key.profiles[SIDE_MAIN] = result->slices[SIDE_MAIN].profile;
     key.profiles[SIDE_BASE] = base != key.profiles[SIDE_MAIN] ? base : NULL;
     key.view = query->view;
@@ -239,7 +249,7 @@ static const struct tree *find_tree(struct engine *engine, const struct result *
     key.invert = key.view <= VIEW_CODE && query->invert;
     key.for_people = key.view == VIEW_SCOPE && query->for_people;
     vec_each(tree, &engine->trees)
-        if (!memcmp(&(*tree)->key, &key, sizeof key))
+        if (is_same_key(&(*tree)->key, &key))
             return *tree;
     vec_push(&engine->trees, tree_build(&key));
     return vec_last(&engine->trees);
