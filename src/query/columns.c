@@ -2,7 +2,8 @@
 #include "query/options.h"
 #include "query/rates.h"
 
-#define METRIC_ROW(id, ...) [METRIC_##id] = {__VA_ARGS__},
+#define METRIC_ROW(id, name, heading, unit, ...)                                                   \
+    [METRIC_##id] = {name, heading, unit, .help = __VA_ARGS__},
 
 const struct column_info columns[COLUMN_COUNT] = {
     [COLUMN_DEVICE] = {"device", "device", UNIT_COUNT, .help = "Where the ops ran"},

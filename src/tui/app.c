@@ -264,7 +264,8 @@ static bool app_open(struct app *app, const char *device, const char *type, stru
 
 bool app_run(struct app *app, struct error *error)
 {
-    if (!app_open(app, "/dev/tty", getenv("TERM") ? getenv("TERM") : "", error))
+    const char *type = getenv("TERM");
+    if (!app_open(app, "/dev/tty", type ? type : "", error))
         return false;
     be_patient(app, KEY_PATIENCE);
     while (app->x->state != LEFT) {
