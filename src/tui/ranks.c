@@ -36,7 +36,7 @@ static struct map_layout lay_out(struct ranks_tab *tab, size_t steps, struct rec
     size_t cursor = tab->column / per;
     return (struct map_layout){MIN(cursor - MIN(cursor, cells / 2), all - cells), cells,
                                1 + (steps + tab->steps_per_line - 1) / tab->steps_per_line,
-                               (int)MIN(width / cells, WIDEST_CELL)};
+                               (int)MIN(width / MAX(cells, 1), WIDEST_CELL)};
 }
 
 static void heat_up(const struct ranks_tab *tab, const struct map_layout *l, double *heat,

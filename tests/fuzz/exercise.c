@@ -12,8 +12,8 @@
 
 static const char *const settings[] = {
     "",
-    ALL_COLUMNS "-max_depth all",
-    ALL_COLUMNS "-step all -op_detail nodes -host_spans -references -order_by name",
+    (ALL_COLUMNS "-max_depth all"),
+    (ALL_COLUMNS "-step all -op_detail nodes -host_spans -references -order_by name"),
     "-step median -op_detail shapes -fold_library -consumers -select bytes -reverse",
     "-step 0 -rank 0 -op_detail kernels -min_micros 1% -account_displayed_op_only",
     "-step 1 -base_step median -select micros,float_ops",

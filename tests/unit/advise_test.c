@@ -36,6 +36,8 @@ static breakdown_vec break_down(struct builder *b)
     vec_each(row, breakdown_of(profile))
         vec_push(&rows, *row);
     profile_free(profile);
+    if (!rows.v)
+        abort(); /* the analyzer does not know that cmocka's assertions end a test */
     return rows;
 }
 
