@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 
-from bench_kit import RUNS, Bench, Row, at_most, measure
+from bench_kit import RUNS, Bench, Row, at_most, in_turns
 
 INPUTS = {
     "k100.json": "PyTorch, 100 MB",
@@ -21,10 +21,8 @@ def advice(bench: Bench) -> Iterator[Row]:
             continue
         trace = str(bench.inputs.path(name))
         commands = [bench.opscope, "op", trace], [bench.opscope, "advise", trace, "--output=json"]
-        # They take turns, so that a busy moment does not fall on one of them alone.
-        rounds = [[measure(command) for command in commands] for _ in range(RUNS)]
-        table, advised = (min((r[i][0] for r in rounds), key=lambda c: c.seconds) for i in (0, 1))
-        result = json.loads(rounds[0][1][1])
+        (table, _), (advised, text) = in_turns(list(commands), RUNS)
+        result = json.loads(text)
         if not result["verdict"]:
             sys.exit(f"{name}: the advice has no verdict")
         alarms = sum(finding["severity"] != "info" for finding in result["findings"])

@@ -2,17 +2,10 @@
 
 from collections.abc import Iterator
 
-from bench_kit import Bench, Cost, Row, at_most, measure
+from bench_kit import Bench, Row, at_most, in_turns
 
 RUNS = 5
 WHAT_IF_SECONDS = 0.2
-
-
-def in_turns(commands: list[list[str]]) -> list[Cost]:
-    """The best of each. They take turns, so that a busy moment does not fall on one alone."""
-    rounds = [[measure(command)[0] for command in commands] for _ in range(RUNS)]
-    return [min((costs[i] for costs in rounds), key=lambda cost: cost.seconds)
-            for i in range(len(commands))]
 
 
 def critical(bench: Bench) -> Iterator[Row]:
@@ -27,9 +20,8 @@ def critical(bench: Bench) -> Iterator[Row]:
             continue
         table = [bench.opscope, "op", str(bench.inputs.path(name))]
         led = [*table, "--select=critical_micros,micros"]
-        plain, first, what_if = in_turns(
-            [[*table, "--select=micros"], led, [*led, f"--what_if={rule}"]]
-        )
+        commands = [[*table, "--select=micros"], led, [*led, f"--what_if={rule}"]]
+        plain, first, what_if = (cost for cost, _ in in_turns(commands, RUNS))
         missed = name == "k100.json" and what_if.seconds > WHAT_IF_SECONDS
         yield [
             title,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench_kit import Bench, Cost, Row, at_most, measure
+from bench_kit import Bench, Cost, Row, at_most, in_turns
 
 RATES = "--select=micros,tflops_per_second,gigabytes_per_second,roofline,mfu"
-RUNS = 5
+RUNS = 10
 
 
 def without_formulas(bench: Bench, name: str) -> Path:
@@ -19,10 +19,6 @@ def without_formulas(bench: Bench, name: str) -> Path:
                 copy.write(b"".join(lines).replace(b'"aten::', b'"mine::'))
         part.rename(path)
     return path
-
-
-def quickest(costs: list[Cost]) -> Cost:
-    return min(costs, key=lambda cost: cost.seconds)
 
 
 def kernels(bench: Bench) -> Iterator[Row]:
@@ -38,9 +34,7 @@ def kernels(bench: Bench) -> Iterator[Row]:
             [*table, trace],
             [*table, trace, "--group_by=kernel", RATES],
         ]
-        # They take turns, so that a busy moment does not fall on one of them alone.
-        rounds = [[measure(command)[0] for command in commands] for _ in range(RUNS)]
-        plain, first, rated = (quickest([costs[i] for costs in rounds]) for i in range(3))
+        plain, first, rated = (cost for cost, _ in in_turns(commands, RUNS))
         peer = bench.peer(name)
         theirs = "not run"
         if "wall_seconds" in peer:

@@ -42,7 +42,13 @@ def measure(command: list[str]) -> tuple[Cost, str]:
 
 
 def best_of(command: list[str]) -> tuple[Cost, str]:
-    return min((measure(command) for _ in range(RUNS)), key=lambda run: run[0].seconds)
+    return in_turns([command], RUNS)[0]
+
+
+def in_turns(commands: list[list[str]], runs: int) -> list[tuple[Cost, str]]:
+    """The best of each. They take turns, so that a busy moment does not fall on one alone."""
+    rounds = [[measure(command) for command in commands] for _ in range(runs)]
+    return [min(tries, key=lambda run: run[0].seconds) for tries in zip(*rounds)]
 
 
 def kind_of(name: str) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench_kit import Bench, Cost, Row, at_least, at_most, best_of, measure
+from bench_kit import Bench, Cost, Row, at_least, at_most, best_of, in_turns, measure
 
 # With these, make-ranks writes about 10 MB for each rank, and gzips it.
 JOB = ["--layers=64", "--steps=64", "--slow=77"]
@@ -70,8 +70,8 @@ def cores(bench: Bench) -> Iterator[Row]:
     yield ["Input", "One core", "Two cores", "Faster (target)"]
     if bench.wants("k100x8"):
         command = [bench.opscope, "op", str(copies(bench, "k100.json", 8)), "--output=csv"]
-        one, table = best_of(["taskset", "-c", "0", *command])
-        two, same = best_of(["taskset", "-c", "0,1", *command])
+        pinned = [["taskset", "-c", cpus, *command] for cpus in ("0", "0,1")]
+        (one, table), (two, same) = in_turns(pinned, 10)
         if table != same:
             sys.exit("one core and two give different tables")
         faster = at_least(one.seconds / two.seconds, 1.7)
