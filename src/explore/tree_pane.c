@@ -118,10 +118,12 @@ void tree_pane_go_sibling(struct tree_pane *pane, bool forward)
 }
 
 /* The hot path follows growth, unless the top rows of a comparison hold only savings to speak of.
- */
+ * In a prediction it follows the whole, for what grows there has only been uncovered. */
 static int direction(const struct result *result)
 {
     enum { TOP_ROWS = 8 };
+    if (result->slices[SIDE_MAIN].profile->is_prediction)
+        return report_growth(result, 0) < 0 ? -1 : 1;
     if (query_order(&result->query) != ORDER_CHANGE || result->query.reverse)
         return 1;
     for (uint32_t line = 1, i = 0; line < result->lines.n && i < TOP_ROWS;

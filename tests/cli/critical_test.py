@@ -461,6 +461,9 @@ class WhatIf(Case):
         RankedJob(world=2, slow=1).write(self)
         self.assertIn("replayed alone", self.opscope("op", "job", "--what_if=gemm=0.5").stderr)
 
+    def test_a_prediction_opens_on_what_was_saved_not_on_what_grew(self):
+        self.assertRegex(self.screen(["t", "--what_if=mm=0.1"], "4i"), r"Details ─+.*\n +mm\b")
+
     def test_w_asks_for_the_factor(self):
         asked, predicted, ended = self.screens(["t"], "4w", r"0.5\r", r"w\r")
         self.assertIn("Multiply its time by", asked)
