@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("opscope")
     parser.add_argument("--tools", default="", help="the folder of make-big and time-peer")
-    parser.add_argument("--work", required=True, help="where the inputs are kept (20 GB)")
+    parser.add_argument("--work", required=True, help="where the inputs are kept (13 GB)")
     parser.add_argument("--only", default="", help=f"sections ({sections}) or inputs (tf100k...)")
     parser.add_argument("--tf-python", default="", help="a Python that has TensorFlow")
     parser.add_argument("--orjson-python", default="", help="a Python that has orjson")

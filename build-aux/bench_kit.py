@@ -48,7 +48,10 @@ def best_of(command: list[str]) -> tuple[Cost, str]:
 def in_turns(commands: list[list[str]], runs: int) -> list[tuple[Cost, str]]:
     """The best of each. They take turns, so that a busy moment does not fall on one alone."""
     rounds = [[measure(command) for command in commands] for _ in range(runs)]
-    return [min(tries, key=lambda run: run[0].seconds) for tries in zip(*rounds)]
+    return [
+        min((results[i] for results in rounds), key=lambda run: run[0].seconds)
+        for i in range(len(commands))
+    ]
 
 
 def kind_of(name: str) -> str:
