@@ -73,11 +73,11 @@ static const char *site_name(const struct counters *c, uint32_t site)
 /* The first place in `holders`, from `low` on, that is not before this holding and name. */
 static size_t find_place(const struct counters *c, size_t low, int64_t bytes, const char *name)
 {
-    const uint32_t *sites = c->holders.v + low;
+    const uint32_t *sites = c->holders.v;
     size_t i;
     BISECT(i, MAX(c->holders.n, low) - low,
-           c->held[sites[i]] > bytes ||
-               (c->held[sites[i]] == bytes && strcmp(site_name(c, sites[i]), name) < 0));
+           c->held[sites[low + i]] > bytes || (c->held[sites[low + i]] == bytes &&
+                                               strcmp(site_name(c, sites[low + i]), name) < 0));
     return low + i;
 }
 
