@@ -77,8 +77,11 @@ class Contract(Running):
         def ignored(*wrapper):
             command = ["sh", "-c", 'trap "" PIPE; exec "$@"', "sh", *wrapper]
             command += ["grep", "^Sig[IB]", "/proc/self/status"]
-            return subprocess.run(command, cwd=self.folder, capture_output=True).stdout
+            masks = subprocess.run(command, cwd=self.folder, capture_output=True).stdout.split()
+            # The C library takes signals 32 and 33 for itself once a sanitizer starts a thread.
+            return [int(mask, 16) & ~(3 << 31) for mask in masks[1::2]]
 
+        self.assertTrue(ignored()[1] & 1 << (signal.SIGPIPE - 1))
         self.assertEqual(ignored(OPSCOPE, "run"), ignored())
 
     def test_a_signal_arrives_once_however_it_was_sent(self):
