@@ -38,13 +38,17 @@ class TorchTake(Take):
             self.observer.start()
 
     def end_first_step(self) -> None:
+        """Only disables the observer. Freeing it now could crash a collective's thread, which may
+        still be inside its callback."""
         if self.observer:
-            self.observer.unregister_callback()
-        self.observer = None
+            self.observer.stop()
 
     def stop(self) -> None:
         self.end_first_step()
         self.profile.stop()
+        if self.observer:
+            self.observer.unregister_callback()
+        self.observer = None
 
     def forked(self) -> None:
         self.torch.autograd._enable_record_function(False)
