@@ -104,13 +104,14 @@ static int open_temporary(struct outfile *out, const struct stat *old)
     const char *slash = strrchr(out->path, '/');
     int folder_length = slash ? slash + 1 - out->path : 0, fd;
     do {
+        if (out->temporary)
+            replace_temporary(out->temporary, NULL);
         free(out->temporary);
         out->temporary =
             xasprintf("%.*s.opscope-%ld-%u", folder_length, out->path, (long)getpid(), serial++);
+        replace_temporary(NULL, out->temporary); /* first, for a signal may come as open returns */
         fd = open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     } while (fd < 0 && errno == EEXIST);
-    if (fd >= 0)
-        replace_temporary(NULL, out->temporary);
     if (fd >= 0 && old)
         fchmod(fd, old->st_mode & 0777);
     return fd;
