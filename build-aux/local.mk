@@ -34,13 +34,17 @@ format:
 	cd $(srcdir) && git ls-files --cached --others --exclude-standard '*.[ch]' | xargs clang-format -i
 
 # Each variant is configured in _build/NAME, from a copy of the sources in _build/source.
-variants = warnings asan tsan fuzz deb
+variants = warnings asan tsan fuzz quick deb
 ASAN = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 variant_warnings = CFLAGS='-O2 -Werror'
 variant_asan = CC=clang CFLAGS='$(ASAN)'
 variant_tsan = CC=clang CFLAGS='-O1 -g -fsanitize=thread' --without-isal # so that zlib's path is tested too
 variant_fuzz = CC=clang CFLAGS='$(ASAN) -fsanitize=fuzzer-no-link \
 	-fprofile-instr-generate -fcoverage-mapping'
+variant_quick = CC=clang CFLAGS='-O2 -gline-tables-only -D_FORTIFY_SOURCE=2 \
+	-fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,float-cast-overflow \
+	-fsanitize-trap=all -fsanitize-coverage=inline-8bit-counters,pc-table \
+	-fsanitize-coverage-ignorelist=$(abs_srcdir)/tests/fuzz/unguided'
 variant_deb = --prefix=/usr $(shell dpkg-buildflags --export=cmdline)
 
 copy-source:

@@ -74,8 +74,9 @@ static void empty_window(struct input *in)
 
 static void open_window(struct input *in, const char *path, struct input_source *source)
 {
-    source->capacity = CHUNK;
-    source->buffer = xmalloc(CHUNK + INPUT_PADDING, 1);
+    const struct stored *stored = &source->stored;
+    source->capacity = stored->fd < 0 ? MIN(stored->memory_size + 1, CHUNK) : CHUNK;
+    source->buffer = xmalloc(source->capacity + INPUT_PADDING, 1);
     *in = (struct input){.path = path, .source = source};
     empty_window(in);
 }
@@ -180,7 +181,9 @@ static void end_window(struct input *in, uint8_t *end)
 static void read_chunk(struct input *in)
 {
     struct input_source *source = in->source;
-    uint8_t *to = make_room(in, CHUNK / 2);
+    const struct stored *stored = &source->stored;
+    size_t left = stored->memory_size - MIN(stored->position, stored->memory_size);
+    uint8_t *to = make_room(in, stored->fd < 0 ? MIN(left + 1, CHUNK / 2) : CHUNK / 2);
     size_t room = source->buffer + source->capacity - to;
     size_t count = read_stored(&source->stored, to, MIN(room, CHUNK));
     note_read(source, count, NULL);

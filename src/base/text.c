@@ -57,14 +57,16 @@ bool text_is_clean(const char *text, size_t length)
 
 void text_clean(struct buf *out, const char *text, size_t length)
 {
-    for (const char *end = text + length; text < end;) {
+    const char *kept = text, *end = text + length;
+    while (text < end) {
         const char *start = text;
         if (is_harmless(text_decode(&text, end)))
-            buf_add(out, start, text - start);
-        else
-            for (; start < text; start++)
-                buf_printf(out, "\\x%02x", (unsigned char)*start);
+            continue;
+        buf_add(out, kept, start - kept);
+        for (kept = text; start < text; start++)
+            buf_printf(out, "\\x%02x", (unsigned char)*start);
     }
+    buf_add(out, kept, end - kept);
 }
 
 int text_char_width(uint32_t character)
@@ -169,8 +171,9 @@ static bool within_edits(const char *a, const char *b, int edits)
 
 bool text_resembles(const char *typed, const char *word)
 {
-    size_t length = strlen(typed);
-    return within_edits(typed, word, length > 5 ? 2 : 1) || (length > 3 && strstr(word, typed));
+    size_t length = strlen(typed), edits = length > 5 ? 2 : 1;
+    return length <= strlen(word) + edits &&
+           (within_edits(typed, word, (int)edits) || (length > 3 && strstr(word, typed)));
 }
 
 void text_quote_shell(struct buf *out, const char *text)

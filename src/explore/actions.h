@@ -8,6 +8,7 @@
 void action_run(struct explorer *x, const char *command);
 /* Runs each line of a configuration, and keeps a warning of each that fails. */
 void action_run_config(struct explorer *x, const char *path, const char *text);
+bool action_exists(const char *name);
 editor_completer action_complete;
 
 /* Hands a typed or pasted key to the prompt, the pane that has the focus, or its binding. */
@@ -25,7 +26,8 @@ plain_action act_peak_or_end, act_device, act_memory_tree, act_sort, act_sort_by
     act_library, act_op_detail, act_group_by, act_swap, act_next_view, act_jump_link, act_command,
     act_copy, act_edit, act_filter;
 variant_action act_event, act_move, act_step, act_search_again, act_history;
-text_action act_pin_rank, act_meters, act_set, act_compare, act_search, act_export, act_capture;
+text_action act_bind, act_pin_rank, act_meters, act_set, act_compare, act_search, act_export,
+    act_capture;
 void act_tab(struct explorer *x, int tab, char *line);
 
 plain_action act_mark_steps;

@@ -2,6 +2,7 @@ libopscope_a_SOURCES += \
 	src/explore/actions.c \
 	src/explore/actions.h \
 	src/explore/compare.c \
+	src/explore/config.c \
 	src/explore/critical.c \
 	src/explore/editor.c \
 	src/explore/editor.h \

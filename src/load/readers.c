@@ -49,16 +49,15 @@ const char *load_format_name(size_t index)
 
 const struct reader *readers_find(const char *name, struct error *error)
 {
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (!strcmp(readers[i]->name, name))
+            return readers[i];
     struct buf names = {0};
-    const struct reader *found = NULL;
-    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
         buf_join(&names, ", ", readers[i]->name);
-        found = strcmp(readers[i]->name, name) ? found : readers[i];
-    }
-    if (!found)
-        error_usage(error, "unknown format '%s'; the formats are %s", name, buf_text(&names));
+    error_usage(error, "unknown format '%s'; the formats are %s", name, buf_text(&names));
     buf_free(&names);
-    return found;
+    return NULL;
 }
 
 const struct reader *readers_best(const struct head *head, unsigned stages, int *score)

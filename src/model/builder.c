@@ -6,12 +6,12 @@
 #include "base/text.h"
 #include "model/events.h"
 
-enum { RECENT_BITS = 16, MOST_WARNINGS = 200 };
+enum { FEWEST_RECENT = 256, MOST_RECENT = 1 << 16, MOST_WARNINGS = 200 };
 
 void builder_init(struct builder *b)
 {
     struct profile *p = xcalloc(1, sizeof *p);
-    *b = (struct builder){.profile = p, .recent = xcalloc(BIT(RECENT_BITS), sizeof *b->recent)};
+    *b = (struct builder){.profile = p};
     p->format = "";
     vec_extend(&p->sites, 1);
     vec_extend(&p->steps, 1);
@@ -31,7 +31,7 @@ void builder_discard(struct builder *b)
     memo_free(&b->exchanges);
     vec_free(&b->node_of_name);
     buf_free(&b->operands);
-    free(b->recent);
+    vec_free(&b->recent);
     *b = (struct builder){0};
 }
 
@@ -192,7 +192,9 @@ void builder_add_in(struct builder *b, unsigned views, uint32_t site, uint32_t s
         return;
     sample_vec *samples = builder_samples(b, step, metric);
     uint32_t key = (site * METRIC_COUNT + metric) + views * 4099;
-    uint32_t *recent = &b->recent[key & (BIT(RECENT_BITS) - 1)];
+    if (b->recent.n < MIN(b->profile->sites.n * 2 * METRIC_COUNT, MOST_RECENT))
+        vec_extend(&b->recent, b->recent.n ? 4 * b->recent.n : FEWEST_RECENT);
+    uint32_t *recent = &b->recent.v[key & (b->recent.n - 1)];
     struct sample *same = *recent < samples->n ? &samples->v[*recent] : NULL;
     if (same && same->site == site && same->views == views) {
         same->value = sat_add(same->value, value);

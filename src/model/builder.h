@@ -23,7 +23,7 @@ struct builder {
     id_vec node_of_name;
     struct buf operands; /* the list of shapes that is being put together */
     size_t last_operand;
-    uint32_t *recent; /* where a sample of the same key may lie, to add to it */
+    id_vec recent; /* where a sample of the same key may lie, to add to it */
     size_t sealed_tracks;
     uint64_t sealed_events;
 };

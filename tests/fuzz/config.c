@@ -1,4 +1,4 @@
-/* The target for the configuration file and for themes. The input is read as both. */
+/* The target for the configuration file and for themes. An input is one, and then the other. */
 #include "fuzz.h"
 
 #include "base/text.h"
@@ -27,24 +27,60 @@ static void check_messages(const text_vec *messages)
         fuzz_require(text_is_clean(*message, strlen(*message)), "a message is one clean line");
 }
 
-void fuzz_config(const struct fuzz_target *target, struct bytes input)
+static void read_theme(struct bytes file)
 {
-    (void)target;
-    char *text = xstrndup((const char *)input.data, input.size);
-
+    char *text = xstrndup((const char *)file.data, file.size);
     struct theme theme;
     text_vec problems = {0};
     theme_parse(&theme, "theme", text, &problems);
     check_messages(&problems);
     text_vec_free(&problems);
-
-    struct explorer_host host = {
-        .set_theme = set_theme, .set_mouse = set_mouse, .suspend = suspend};
-    struct explorer *x = explorer_new(&(struct explorer_setup){0}, &host);
-    action_run_config(x, "config", text);
-    check_messages(&x->messages);
-    action_run(x, "help");
-    action_run(x, "set");
-    explorer_free(x);
     free(text);
+}
+
+static void unbind_all(struct explorer *x)
+{
+    vec_each(binding, &x->bindings) {
+        free(binding->key);
+        free(binding->command);
+    }
+    x->bindings.n = 0;
+}
+
+/* Binding the default keys takes far longer than an input, so most inputs share one explorer. */
+static void read_config(struct bytes file)
+{
+    static const struct explorer_host host = {
+        .set_theme = set_theme, .set_mouse = set_mouse, .suspend = suspend};
+    static struct explorer *shared;
+    static struct query defaults;
+    if (!shared) {
+        shared = explorer_new(&(struct explorer_setup){0}, &host);
+        defaults = shared->query;
+    }
+    bool is_own = fuzz_is_chosen(hash_bytes(file.data, file.size));
+    struct explorer *x = is_own ? explorer_new(&(struct explorer_setup){0}, &host) : shared;
+    char *text = xstrndup((const char *)file.data, file.size);
+    action_run_config(x, "config", text);
+    free(text);
+    check_messages(&x->messages);
+    if (is_own) {
+        action_run(x, "help");
+        action_run(x, "set");
+        explorer_free(x);
+    } else {
+        unbind_all(x);
+        text_vec_free(&x->messages);
+        x->query = defaults;
+    }
+}
+
+void fuzz_config(const struct fuzz_target *target, struct bytes input)
+{
+    (void)target;
+    struct bytes part;
+    if (fuzz_next_part(&input, &part))
+        read_config(part);
+    if (fuzz_next_part(&input, &part))
+        read_theme(part);
 }

@@ -31,6 +31,7 @@ static const char *const settings[] = {
 };
 
 bool fuzz_thorough;
+uint32_t fuzz_one_in = 1;
 size_t fuzz_profiles_exercised;
 
 static report_writer *writer_of(const struct query *query)
@@ -124,8 +125,17 @@ static void run_variant(struct engine *engine, uint32_t variant, unsigned tasks)
         write_reports(engine, &query);
 }
 
+bool fuzz_is_chosen(uint32_t dice)
+{
+    return fuzz_thorough || hash_u64(dice) % fuzz_one_in == 0;
+}
+
 void fuzz_exercise(struct profile *profile, uint32_t dice)
 {
+    if (!fuzz_is_chosen(dice)) {
+        profile_free(profile);
+        return;
+    }
     struct engine *engine = engine_new(profile);
     uint32_t task = dice / VARIANTS % (TASKS + 2); /* advice has the most code, and three chances */
     run_variant(engine, dice % VARIANTS, BIT(task < TASKS ? task : TASK_ADVICE));

@@ -4,13 +4,15 @@
 #include "advise/advise.h"
 #include "load/formats/tf/bundle.h"
 #include "load/formats/tf/checkpoint.h"
+#include "load/reader.h"
 #include "query/engine.h"
 #include "syntax/wire.h"
 
 static bool load_and_exercise(const struct load_request *request, uint32_t dice)
 {
     struct error error = {0};
-    static struct query query; /* as a zeroed one, it asks for critical time */
+    static struct query query;
+    query.skips_critical = !fuzz_is_chosen(dice);
     struct profile *profile = engine_load(*request, &query, &error);
     if (profile)
         fuzz_exercise(profile, dice);
@@ -25,10 +27,11 @@ void fuzz_open(const char *path, struct bytes input)
                       hash_bytes(input.data, input.size));
 }
 
-void fuzz_read(struct bytes file)
+void fuzz_read(struct bytes file, const char *format)
 {
     struct embedded files[] = {{"file", (const char *)file.data, file.size}, {0}};
-    load_and_exercise(&(struct load_request){.memory = files}, hash_bytes(file.data, file.size));
+    load_and_exercise(&(struct load_request){.memory = files, .format = format},
+                      hash_bytes(file.data, file.size));
 }
 
 /* Whatever is summarized must open again. */
@@ -52,6 +55,25 @@ static void summarize(struct load_request request)
     buf_free(&summary);
 }
 
+/* Asking every reader whether a file is its own would take longer than reading it. */
+static const char *likeliest(const char *const *formats, const struct embedded *file)
+{
+    if (!formats[0] || !formats[1])
+        return formats[0];
+    uint8_t *ended = memcpy(xcalloc(file->size + INPUT_PADDING, 1), file->data, file->size);
+    struct head head = {ended, file->size, true, file->name};
+    struct error error;
+    size_t count = 0, best = 0;
+    int most = SCORE_NO;
+    for (; formats[count]; count++) {
+        int score = readers_find(formats[count], &error)->score(&head);
+        best = score > most ? count : best;
+        most = MAX(most, score);
+    }
+    free(ended);
+    return formats[most > SCORE_NO ? best : file->size % count];
+}
+
 void fuzz_files(const struct fuzz_target *target, struct bytes input)
 {
     enum { SUMMARIZE_ONE_IN = 17 };
@@ -62,16 +84,11 @@ void fuzz_files(const struct fuzz_target *target, struct bytes input)
         files[i] = (struct embedded){names[i], (const char *)part.data, part.size};
     struct load_request request = {.memory = files};
     uint32_t dice = hash_bytes(input.data, input.size);
-    size_t formats = 0;
-    while (target->formats[formats])
-        formats++;
-    if (load_and_exercise(&request, dice)) {
-        if (fuzz_thorough || dice % SUMMARIZE_ONE_IN == 0)
-            summarize(request);
-    } else if (formats) {
-        request.format = target->formats[input.size % formats];
-        load_and_exercise(&request, dice);
-    }
+    if (!files[1].name && !fuzz_is_chosen(dice))
+        request.format = likeliest(target->formats, files);
+    if (load_and_exercise(&request, dice) &&
+        (fuzz_thorough || (fuzz_is_chosen(dice) && dice % SUMMARIZE_ONE_IN == 0)))
+        summarize(request);
 }
 
 enum { FOOTER_BYTES = 48, TRAILER_BYTES = 5, CHECKSUM_BYTES = 4 };

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/vec.h"
 
 struct engine;
@@ -18,7 +19,7 @@ struct bytes {
 struct fuzz_target {
     const char *name;
     void (*run)(const struct fuzz_target *target, struct bytes input);
-    const char *formats[6]; /* if any, one of them is forced on an input that fails to load */
+    const char *formats[6]; /* if any, an input of one file is mostly read as one of them */
 };
 
 /* Also readies the process. Exits if there is no such target. */
@@ -40,7 +41,7 @@ void fuzz_check_error(const struct error *error);
 /* Loads and exercises a file or folder that was made from the input. */
 void fuzz_open(const char *path, struct bytes input);
 /* The same of one file in memory. */
-void fuzz_read(struct bytes file);
+void fuzz_read(struct bytes file, const char *format);
 
 void fuzz_files(const struct fuzz_target *target, struct bytes input);
 void fuzz_schedule(const struct fuzz_target *target, struct bytes input);
@@ -54,6 +55,10 @@ void fuzz_peaks(const struct fuzz_target *target, struct bytes input);
 
 /* Whether fuzz_exercise tries all its options, views and reports, or one that `dice` picks. */
 extern bool fuzz_thorough;
+/* A view costs more than many loads, so most targets take only one input in so many past its
+ * parser. Which they are depends on `dice`, a hash of the input. */
+extern uint32_t fuzz_one_in;
+bool fuzz_is_chosen(uint32_t dice);
 extern size_t fuzz_profiles_exercised;
 /* Runs the views, the writers and the advisor on a profile, and frees it. */
 void fuzz_exercise(struct profile *profile, uint32_t dice);

@@ -25,13 +25,16 @@ static void save_and_open(struct bytes message)
 {
     struct response response;
     struct error error = {0};
-    mkdir(FOLDER, S_IRWXU);
-    if (response_parse(&response, message.data, message.size, &error) &&
-        response_save(&response, STEM, &error))
-        fuzz_open(FOLDER, message);
-    else
+    if (!response_parse(&response, message.data, message.size, &error)) {
         fuzz_check_error(&error);
-    remove_saved();
+    } else if (fuzz_is_chosen(hash_bytes(message.data, message.size))) {
+        mkdir(FOLDER, S_IRWXU);
+        if (response_save(&response, STEM, &error))
+            fuzz_open(FOLDER, message);
+        else
+            fuzz_check_error(&error);
+        remove_saved();
+    }
 }
 
 void fuzz_grpc(const struct fuzz_target *target, struct bytes input)

@@ -51,7 +51,7 @@ static void run_line(struct engine *engine, struct query *settings, char *line)
         fuzz_check_error(&error);
         return;
     }
-    const struct command *command = command_find(word);
+    const struct command *command = engine ? command_find(word) : NULL;
     if (command && command->print == print_advice)
         fuzz_advise(engine, settings);
     if (command && command->print == print_view) {
@@ -63,15 +63,18 @@ static void run_line(struct engine *engine, struct query *settings, char *line)
 void fuzz_language(const struct fuzz_target *target, struct bytes input)
 {
     (void)target;
-    for (size_t i = 0; i < COUNT_OF(samples); i++) {
-        struct engine *engine = engine_new(sample(i));
+    bool runs = fuzz_is_chosen(hash_bytes(input.data, input.size));
+    for (size_t i = runs ? 0 : input.size % COUNT_OF(samples); i < COUNT_OF(samples); i++) {
+        struct engine *engine = runs ? engine_new(sample(i)) : NULL;
         struct query settings;
         query_init(&settings, samples[i].dialect);
         char *text = xstrndup((const char *)input.data, input.size);
         for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
             run_line(engine, &settings, line);
-        check_settings(&settings);
         free(text);
+        if (!runs)
+            break;
+        check_settings(&settings);
         engine_free(engine);
     }
 }
@@ -79,18 +82,19 @@ void fuzz_language(const struct fuzz_target *target, struct bytes input)
 /* Gives the input to one option and, if that takes it, shows the columns that it bears on. */
 static void run_option(const char *name, const char *select, struct bytes input)
 {
-    struct query query;
+    static struct query query;
     struct error error = {0};
-    query_init(&query, DIALECT_NATIVE);
+    if (query.view != VIEW_OP)
+        query_init(&query, DIALECT_NATIVE);
     query.view = VIEW_OP;
     char *text = xstrndup((const char *)input.data, input.size);
-    if (option_set(option_find(name), &query, text, &error)) {
+    if (!option_set(option_find(name), &query, text, &error)) {
+        fuzz_check_error(&error);
+    } else if (fuzz_is_chosen(hash_bytes(input.data, input.size))) {
         fuzz_require(option_set(option_find("select"), &query, select, &error), error.text);
         struct engine *engine = engine_new(sample(1));
         fuzz_query(engine, &query);
         engine_free(engine);
-    } else {
-        fuzz_check_error(&error);
     }
     free(text);
 }

@@ -1,27 +1,37 @@
 /* libFuzzer's entry points. The environment variable FUZZ_TARGET names the target, and
- * FUZZ_SECONDS limits its CPU time, which libFuzzer's own options cannot. */
+ * FUZZ_SECONDS limits its processor time. libFuzzer's own limits count elapsed time, by which a
+ * busy machine would cut a run short or see a hang. */
 #include "fuzz.h"
 
 #include <signal.h>
-#include <time.h>
+#include <sys/time.h>
 
-/* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
-int __llvm_profile_dump(void);
+enum { HANG_SECONDS = 20 };
+
+static volatile sig_atomic_t seconds, input_began;
+
+static void on_second(int signal)
+{
+    (void)signal;
+    if (++seconds - input_began > HANG_SECONDS)
+        abort();
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct fuzz_target *target;
-    static clock_t limit;
+    static long limit;
     if (!target) {
-        const char *seconds = getenv("FUZZ_SECONDS");
+        const char *given = getenv("FUZZ_SECONDS");
         target = fuzz_start(getenv("FUZZ_TARGET"));
-        limit = seconds ? strtol(seconds, NULL, 10) * CLOCKS_PER_SEC : 0;
+        limit = given ? strtol(given, NULL, 10) : 0;
+        sigaction(SIGPROF, &(struct sigaction){.sa_handler = on_second, .sa_flags = SA_RESTART},
+                  NULL);
+        setitimer(ITIMER_PROF, &(struct itimerval){{.tv_sec = 1}, {.tv_sec = 1}}, NULL);
     }
+    input_began = seconds;
     target->run(target, (struct bytes){data, size});
-    if (limit && clock() > limit) {
-        limit = 0;
-        __llvm_profile_dump(); /* libFuzzer answers the signal with _Exit */
-        raise(SIGUSR1);
-    }
+    if (limit && seconds >= limit)
+        raise(SIGUSR1); /* libFuzzer prints its figures and ends */
     return 0;
 }

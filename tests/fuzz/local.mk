@@ -17,11 +17,15 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 
 check_DATA = tests/fuzz/replay$(EXEEXT)
 script_tests += tests/fuzz/replay_test.py
-EXTRA_DIST += tests/fuzz/campaign.py tests/fuzz/found tests/fuzz/seeds.py
+EXTRA_DIST += tests/fuzz/campaign.py tests/fuzz/found tests/fuzz/seeds.py tests/fuzz/unguided
 
-# make fuzz [FUZZ_SECONDS=CPU_TIME_OF_EACH] [FUZZ_TARGETS='trace text']
+# make fuzz [FUZZ_EXECUTIONS=N] [FUZZ_SECONDS=CPU_TIME] [FUZZ_TARGETS='trace text']
+# Each target runs until it reaches either limit.
+FUZZ_EXECUTIONS = 10000000
 FUZZ_SECONDS = 1200
-fuzz: configure-fuzz
+fuzz: configure-fuzz configure-quick
 	$(MAKE) -C _build/fuzz tests/fuzz/fuzzer
-	cd _build/fuzz && PYTHONPATH='$(abs_srcdir)/tests' $(SANITIZED) $(PYTHON) -B \
-		'$(abs_srcdir)/tests/fuzz/campaign.py' tests/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+	$(MAKE) -C _build/quick tests/fuzz/fuzzer
+	$(MKDIR_P) _build/corpora
+	cd _build/corpora && PYTHONPATH='$(abs_srcdir)/tests' $(SANITIZED) $(PYTHON) -B \
+		'$(abs_srcdir)/tests/fuzz/campaign.py' .. $(FUZZ_EXECUTIONS) $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -30,7 +30,7 @@ class Replay(Case):
                     self.assertEqual(loaded, len(make_seeds()))
 
     def test_found_inputs_belong_to_a_target(self):
-        self.assertEqual(set(campaign.PARSERS), set(seeds.SEEDS))
+        self.assertEqual(set(campaign.TARGETS), set(seeds.SEEDS))
         self.assertEqual({path.name for path in seeds.FOUND.glob("*")}, set(seeds.SEEDS))
 
 

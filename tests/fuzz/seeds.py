@@ -258,7 +258,7 @@ def config_inputs():
     return [
         "\ufeff# Mine.\r\nset -select micros,bytes -min_micros 1%\r\ntheme dark\r\nmouse off\r\n",
         "bind C-x op -order_by name\nbind F2 none\n:code -step 2\noptions\nflame\nclose\n",
-        *(path.read_bytes() for path in sorted(SOURCE.glob("themes/*"))),
+        files("bind timeline:M-x quit", "# Mine.\ntext default 7\nhot 203/red blue bold dim\n"),
     ]
 
 
@@ -282,6 +282,27 @@ SEEDS = {
     "what_if": what_if_inputs,
     "peaks": peaks_inputs,
 }
+
+
+def scraps(seed):
+    """A JSON trace's events two at a time, as its target's quick phase needs small inputs."""
+    text = encode(seed)
+    events = json.loads(text) if text.endswith((b"}]", b"]}")) and MARKER not in text else []
+    events = events["traceEvents"] if isinstance(events, dict) else events
+    return [events[first:][:2] for first in range(len(events))]
+
+
+def small_inputs(target):
+    """What a target needs besides its seeds, if most of those are too long for its quick phase."""
+    if target == "trace":
+        return [scrap for seed in trace_inputs() for scrap in scraps(seed)]
+    if target == "execution_trace":
+        whole = exact_lines.execution_trace()
+        ops = exact_lines.ops()["traceEvents"]
+        return [files({**whole, "nodes": [node]}, [op]) for node in whole["nodes"] for op in ops]
+    if target == "language":
+        return "".join(language_inputs()).replace(" -", "\nop -").splitlines()
+    return []
 
 
 def write(folder, contents):

@@ -5,6 +5,16 @@
 #include "fuzz.h"
 #include "load/summary/summary.h"
 
+/* A zlib stream that stores the bytes as they are. Starting zlib's packer would take longer. */
+static void store(struct buf *out, struct bytes plain)
+{
+    uint16_t size = MIN(plain.size, UINT16_MAX);
+    uLong sum = adler32_z(1, plain.data, size);
+    buf_add(out, (uint8_t[]){0x78, 0x01, 0x01, size, size >> 8, ~size, ~size >> 8}, 7);
+    buf_add(out, plain.data, size);
+    buf_add(out, (uint8_t[]){sum >> 24, sum >> 16, sum >> 8, sum}, 4);
+}
+
 static void read_blocks(struct bytes input)
 {
     enum { MOST_BLOCKS = 4 };
@@ -12,15 +22,12 @@ static void read_blocks(struct bytes input)
     for (struct bytes part; blocks.n < MOST_BLOCKS && fuzz_next_part(&input, &part);) {
         struct summary_block block = {
             blocks.n, -1, 0, {xstrdup(""), xstrdup("")}, .size = part.size};
-        uLongf size = compressBound(part.size);
-        vec_reserve(&block.deflated, size);
-        compress2((Bytef *)block.deflated.v, &size, part.data, part.size, Z_NO_COMPRESSION);
-        block.deflated.n = size;
+        store(&block.deflated, part);
         vec_push(&blocks, block);
     }
     struct buf file = {0};
     summary_write(&blocks, &file);
-    fuzz_read((struct bytes){(const uint8_t *)file.v, file.n});
+    fuzz_read((struct bytes){(const uint8_t *)file.v, file.n}, "summary");
     buf_free(&file);
     vec_each(block, &blocks)
         summary_block_free(block);
@@ -33,7 +40,7 @@ static void read_sealed(struct bytes input)
     uLong sum = crc32_z(0, copy, input.size - 4);
     for (size_t i = 0; i < 4; i++)
         copy[input.size - 4 + i] = sum >> 8 * i;
-    fuzz_read((struct bytes){copy, input.size});
+    fuzz_read((struct bytes){copy, input.size}, NULL);
     free(copy);
 }
 

@@ -11,7 +11,7 @@ static const struct fuzz_target targets[] = {
     {"execution_trace", fuzz_files, {"trace"}},
     {"schedule", fuzz_schedule, {0}},
     {"xla", fuzz_files, {"xspace", "tpu_response", "tpu_trace", "op_profile"}},
-    {"nsys", fuzz_files, {"nsys", "nsys_report"}},
+    {"nsys", fuzz_files, {"nsys"}},
     {"rocpd", fuzz_files, {"rocpd"}},
     {"perfetto", fuzz_files, {"perfetto"}},
     {"summary", fuzz_summary, {0}},
@@ -32,8 +32,10 @@ const struct fuzz_target *fuzz_start(const char *name)
     setlocale(LC_CTYPE, "C.UTF-8");
     fuzz_sink = fopen("/dev/null", "we");
     for (size_t i = 0; i < COUNT_OF(targets); i++)
-        if (name && !strcmp(name, targets[i].name))
+        if (name && !strcmp(name, targets[i].name)) {
+            fuzz_one_in = targets[i].run == fuzz_schedule ? 1 : 128;
             return &targets[i];
+        }
     fputs("name one of these targets:", stderr);
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         fprintf(stderr, " %s", targets[i].name);

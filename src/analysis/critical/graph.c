@@ -73,7 +73,7 @@ static void find_cause(struct graph *g, struct run *run)
         const struct run *input = input_of(g, run, *edge);
         cause = input && (!cause || input->end > cause->end) ? input : cause;
     }
-    if (run->start - (cause ? cause->end : g->start) > JUST_AFTER) {
+    if (sat_sub(run->start, cause ? cause->end : g->start) > JUST_AFTER) {
         if (!g->by_end.n)
             sort_runs(g);
         size_t after;
@@ -81,12 +81,12 @@ static void find_cause(struct graph *g, struct run *run)
                g->runs.v[g->by_end.v[after]].end <= run->start &&
                    by_end(g->runs.v, g->by_end.v[after], run - g->runs.v) < 0);
         const struct run *last = after ? &g->runs.v[g->by_end.v[after - 1]] : NULL;
-        cause = !cause || (last && run->start - last->end <= JUST_AFTER) ? last : cause;
+        cause = !cause || (last && sat_sub(run->start, last->end) <= JUST_AFTER) ? last : cause;
     }
     picos ready = cause ? cause->end : g->start;
     run->cause = cause ? cause - g->runs.v + 1 : 0;
-    run->lag = MAX(run->start - ready, 0);
-    run->length = run->end - ready - run->lag;
+    run->lag = MAX(sat_sub(run->start, ready), 0);
+    run->length = sat_sub(run->end, MAX(run->start, ready));
 }
 
 static void replay_run(struct graph *g, struct run *run, uint32_t overhead)
@@ -115,8 +115,8 @@ static void walk_step(struct graph *g, const struct window *window, uint32_t ove
         g->start = MIN(g->start, run->start);
         last = !last || run->end > last->end ? run : last;
     }
-    charge(c, overhead, window->step, MAX(window->end - (last ? last->end : window->start), 0),
-           window->end, NULL);
+    charge(c, overhead, window->step,
+           MAX(sat_sub(window->end, last ? last->end : window->start), 0), window->end, NULL);
     if (c->scales) {
         sort_runs(g);
         vec_each(id, &g->by_end)

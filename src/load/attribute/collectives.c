@@ -68,7 +68,8 @@ void collectives_mark(struct pass *p, const struct walker *walkers, size_t count
     bool any = false;
     vec_each(m, &p->r->meanings)
         any |= describe(p->r, m);
-    for (const struct walker *w = walkers; any && w < walkers + count; w++) {
+    for (size_t thread = 0; any && thread < count; thread++) {
+        const struct walker *w = &walkers[thread];
         for (size_t i = 0; i < w->track->events.n; i++) {
             uint32_t note = p->r->meanings.v[walker_raw(w, i)->meaning].collective;
             if (note)
