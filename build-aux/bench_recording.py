@@ -16,7 +16,7 @@ from importlib import import_module
 
 from bench_kit import Bench, Row, measure
 
-SKIPPED, RECORDED, AFTER, TURN, RUNS = 120, 20, 100, 5, 2
+SKIPPED, RECORDED, AFTER, TURN, RUNS = 120, 20, 100, 5, 5
 # The first 20 steps warm up, and the last skipped one is recorded for its dataflow.
 PHASES = slice(20, SKIPPED - 2), slice(SKIPPED, SKIPPED + RECORDED), slice(-AFTER + 5, None)
 # Writing a profile frees large blocks, after which glibc would keep more memory and run faster.

@@ -175,6 +175,26 @@ class Steps(Running):
         self.run_script(script)
         self.assertEqual(self.steps(), [0, 1])
 
+    def test_skipped_calls_are_counted_through_failures_and_inner_modules_of_one_class(self):
+        script = (
+            "import torch\n"
+            "class Net(torch.Module):\n"
+            "    def forward(self, step):\n"
+            "        if self is net:\n"
+            "            inner(step); inner(step)\n"
+            "        if step % 3 == 2:\n"
+            "            raise ValueError\n"
+            "net, inner = Net(), Net()\n"
+            "for step in range(40):\n"
+            "    print(step)\n"
+            "    try:\n"
+            "        net(step)\n"
+            "    except ValueError:\n"
+            "        pass\n"
+        )
+        done = self.run_script(script, flags=["--skip=30", "--steps=2", "--stop"])
+        self.assertEqual((done.stdout.split()[-1], self.steps()), ("32", [30, 31]))
+
     def test_accumulation_and_a_second_optimizer_make_no_more_steps(self):
         script = (
             "import torch\nnet, a, b = torch.Module(), torch.Optimizer(), torch.Optimizer()\n"

@@ -110,9 +110,10 @@ class Session:
         if self.over:
             return
         try:
+            self._catch_up()
             if self.take and self.finder.anchor and not self.finder.by_optimizer:
                 self.take.settle()
-                self._end_step()
+                self._end_step(time_ns())
             self._close()
         except Exception as error:
             self._fail(error)
@@ -223,11 +224,13 @@ class Session:
     def _begin(self, framework: str, frame: FrameType) -> None:
         """Step 0 starts here."""
         self._close(keep=False)
+        self.finder.skip(0, None)
         self.step, self.unrecorded = 0, []
         self.first = 1 if self.settings.on_signal else self.settings.skip
         self._open(MAIN if self.first <= OPENING_STEPS + 1 else OPENING, framework, frame)
 
     def count_again(self, framework: str, frame: FrameType) -> None:
+        self._catch_up()
         whole = self.log and self.framework == framework and len(self.steps) == self.step
         if whole and self.log and self.finder.by_optimizer:  # the take holds all of step 0
             self.step, self.steps, self.began = 0, [], self.log.times[0]
@@ -236,12 +239,13 @@ class Session:
             self._begin(framework, frame)
 
     def next_step(self, framework: str, frame: FrameType) -> None:
+        self._catch_up()
         take = self.take
         if (take and framework != self.framework) or (not take and self.settings.on_signal):
             return self._begin(framework, frame)
         if take and self.step + 1 in (self.first, self.last):
             take.settle()
-        self._end_step()
+        self._end_step(time_ns())
         if take and self.step == self.last:
             self._close()
             if self.kind == MAIN:
@@ -255,11 +259,17 @@ class Session:
         elif not take and self.kind != MAIN and self.step >= self.first - 1:
             self._open(MAIN, framework, frame)
         else:
+            if not take:
+                self.finder.skip(self.first - 2 - self.step, frame)
             return
         self.began = time_ns()
 
-    def _end_step(self) -> None:
-        now = time_ns()
+    def _catch_up(self) -> None:
+        for end in self.finder.skipped:
+            self._end_step(end)
+        self.finder.skip(0, None)
+
+    def _end_step(self, now: int) -> None:
         if self.take:
             self.steps.append(Step(self.step, self.began, now))
         else:

@@ -4,10 +4,13 @@ compiled function."""
 from __future__ import annotations
 
 import sys
-from types import FrameType
+from _thread import get_ident
+from functools import partial
+from time import time_ns
+from types import CodeType, FrameType
 from typing import Callable, Protocol
 
-from .tracer import Watch
+from .tracer import Tracer, Watch
 
 RIVAL_CALLS = 50  # something else takes over the steps once it repeats so often within one
 
@@ -21,6 +24,8 @@ ENCLOSING = {
 
 
 class Listener(Protocol):
+    tracer: Tracer
+
     def hears(self, framework: str, frame: FrameType) -> bool:
         """Something like a step is happening. False if it is to be passed over."""
 
@@ -41,10 +46,28 @@ class StepFinder:
         self.anchor = 0  # the id of what ends each step
         self.by_optimizer = False  # whether a step ends as that returns, not as it is called again
         self.calls: dict[int, int] = {}  # of each thing, in this step
+        self.skip(0, None)
+
+    def skip(self, steps: int, frame: FrameType | None) -> None:
+        """The listener need not hear of so many steps that end as this one did, and finds their
+        times in `skipped`. Telling it would cost a short step a few percent."""
+        self.to_skip = steps
+        self.skipped: list[int] = []
+        self.ending: CodeType | None = frame.f_code if frame else None
+        self.thread = get_ident()
+
+    def _skips(self, called: object, frame: FrameType) -> bool:
+        if id(called) != self.anchor or len(self.skipped) >= self.to_skip:
+            return False
+        if frame.f_code is not self.ending or get_ident() != self.thread:
+            return False
+        self.skipped.append(time_ns())
+        self.calls.clear()
+        return True
 
     def watches(self) -> list[Watch]:
         def call(framework: str) -> Callable[[FrameType], bool]:
-            return lambda frame: self.call(framework, frame)
+            return partial(self.call, framework)
 
         return [
             Watch("torch/nn/modules/module.py", "_call_impl", call("torch")),
@@ -61,12 +84,16 @@ class StepFinder:
         """A module or a compiled function starts in this frame. True if no call matters."""
         if self.by_optimizer:
             return True
-        if not _is_outermost(frame) or not self.listener.hears(framework, frame):
+        if not _is_outermost(frame):
             return False
-        if not (self.has_optimizer and sys.modules["torch"].is_grad_enabled()):
-            names = frame.f_locals
-            called = names["fn" if frame.f_code.co_name == "compile_wrapper" else "self"]
-            self._count(id(called), RIVAL_CALLS if self.anchor else 2, framework, frame)
+        name = frame.f_code.co_name
+        called = frame.f_locals["fn" if name == "compile_wrapper" else "self"]
+        trains = self.has_optimizer and sys.modules["torch"].is_grad_enabled()
+        if (trains or not self._skips(called, frame)) and self.listener.hears(framework, frame):
+            if not trains:
+                self._count(id(called), RIVAL_CALLS if self.anchor else 2, framework, frame)
+        if name == "_call_impl":
+            self.listener.tracer.doze(frame, called.forward)
         return False
 
     def _optimizer_stepped(self, framework: str, frame: FrameType) -> None:
@@ -87,6 +114,8 @@ class StepFinder:
         self.listener.hears("torch", frame)
 
     def _torch_wrapper_returned(self, frame: FrameType) -> None:
+        if self._skips(frame.f_locals.get("self"), frame):
+            return
         if "profile_name" in frame.f_code.co_varnames:  # the one around every step()
             self._optimizer_stepped("torch", frame)
 

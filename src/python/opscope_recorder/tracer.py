@@ -54,6 +54,9 @@ class Tracer:
     def stop(self) -> None:
         raise NotImplementedError
 
+    def doze(self, call: FrameType, forward: object) -> None:
+        """A module's `call` is about to run `forward`, and nothing that starts in there matters."""
+
 
 class MonitoringTracer(Tracer):
     """For Python 3.12 and later. Code that is of no interest runs at full speed."""
@@ -65,6 +68,8 @@ class MonitoringTracer(Tracer):
         self.heard: dict[int, tuple[CodeType, Watch | None]] = {}  # the code with events of its own
         self.muted: dict[int, CodeType] = {}
         self.module_call: CodeType | None = None
+        self.forwards: dict[int, bool] = {}  # by their code: whether one has been heard to return
+        self.dozes_in = 0  # the id of a module's call
 
     def renew(self, frame: FrameType | None) -> None:
         api, events = self.api, self.api.events
@@ -83,6 +88,8 @@ class MonitoringTracer(Tracer):
                 (events.PY_UNWIND, self._unwind),
             ):
                 api.register_callback(self.tool, event, callback)
+        self._wake()
+        self.forwards.clear()
         for code, _ in list(self.heard.values()):
             self._subscribe(code)
         while frame:
@@ -101,12 +108,29 @@ class MonitoringTracer(Tracer):
             for code, _ in self.heard.values():
                 self.api.set_local_events(self.tool, code, 0)
             self.api.free_tool_id(self.tool)
-        self.tool = None
+        self.tool, self.dozes_in = None, 0
         self.heard.clear()
+
+    def doze(self, call: FrameType, forward: object) -> None:
+        code = getattr(forward, "__code__", None)
+        if self.log or self.tool is None or not isinstance(code, CodeType):
+            return
+        returns = self.forwards.get(id(code))
+        if returns:
+            self.dozes_in = id(call)
+            self.api.register_callback(self.tool, self.api.events.PY_START, None)
+        elif returns is None and not code.co_flags & RESUMABLE:
+            self.forwards[id(code)] = False
+            self._subscribe(code)
+            self.api.set_events(self.tool, self.api.events.PY_START | self.api.events.PY_UNWIND)
+
+    def _wake(self) -> None:
+        self.dozes_in = 0
+        self.api.register_callback(self.tool, self.api.events.PY_START, self._start)
 
     def _subscribe(self, code: CodeType) -> Watch | None:
         events, watch = self.api.events, self.watch_of(code)
-        wanted = events.PY_RETURN if watch and watch.leave else 0
+        wanted = events.PY_RETURN if (watch and watch.leave) or id(code) in self.forwards else 0
         self.module_call = code if is_module_call(code) else self.module_call
         if self.log and code is self.module_call:
             wanted |= events.PY_RETURN
@@ -124,11 +148,6 @@ class MonitoringTracer(Tracer):
             self._subscribe(code)
 
     def _start(self, code: CodeType, offset: int) -> object:
-        try:  # a module that its parent's forward calls is the usual case, and must cost little
-            if code is self.module_call and not self.log and sys._getframe(4).f_code is code:
-                return None
-        except ValueError:  # the stack is not so deep
-            pass
         try:
             known = self.heard.get(id(code))
             watch = known[1] if known else self._subscribe(code)
@@ -168,6 +187,10 @@ class MonitoringTracer(Tracer):
     def _leave(self, code: CodeType, offset: int, value: object) -> object:
         try:
             frame = sys._getframe(1)
+            if id(code) in self.forwards:
+                self.forwards[id(code)], call = True, frame.f_back
+                if not call or id(call) == self.dozes_in or call.f_code is not self.module_call:
+                    self._wake()  # unless this was an inner module of the same class
             _, watch = self.heard.get(id(code), (None, None))
             if watch and watch.leave:
                 watch.leave(frame)
@@ -180,7 +203,9 @@ class MonitoringTracer(Tracer):
 
     def _unwind(self, code: CodeType, offset: int, raised: object) -> None:
         try:
-            if self.log and id(code) in self.heard and get_ident() == self.thread:
+            if self.dozes_in and code is self.module_call:
+                self._wake()
+            elif self.log and id(code) in self.heard and get_ident() == self.thread:
                 self.log.leave(sys._getframe(1))
         except Exception as error:
             self.on_error(error)
