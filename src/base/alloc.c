@@ -66,6 +66,12 @@ void *xrealloc(void *memory, size_t count, size_t size)
     return in_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
 }
 
+void *xcalloc_apart(size_t size)
+{
+    size = (size / CACHE_LINE + 1) * CACHE_LINE;
+    return memset(checked(aligned_alloc(CACHE_LINE, size)), 0, size);
+}
+
 char *xstrdup(const char *text)
 {
     return checked(strdup(text));

@@ -10,6 +10,8 @@
 NEVER_NULL void *xmalloc(size_t count, size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
+/* Zeroed, and in cache lines of its own: for what one thread keeps writing while another runs. */
+NEVER_NULL void *xcalloc_apart(size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF(1) char *xasprintf(const char *format, ...);

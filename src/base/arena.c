@@ -1,6 +1,6 @@
 #include "base/arena.h"
 
-enum { FIRST_BLOCK = 4096, MOST_DOUBLINGS = 8 };
+enum { FIRST_BLOCK = 4096, MOST_DOUBLINGS = 12 };
 
 void *arena_alloc(struct arena *arena, size_t size)
 {

@@ -22,6 +22,8 @@ libopscope_a_SOURCES += \
 	src/base/parallel.h \
 	src/base/progress.c \
 	src/base/progress.h \
+	src/base/relay.c \
+	src/base/relay.h \
 	src/base/sort.c \
 	src/base/sort.h \
 	src/base/strtab.c \

@@ -74,7 +74,7 @@ void parallel_run(const struct parallel_job *job)
                      PTHREAD_MUTEX_INITIALIZER,
                      PTHREAD_COND_INITIALIZER,
                      .end = job->count,
-                     .most_ahead = 2 * wanted,
+                     .most_ahead = job->take ? 2 * wanted : job->count,
                      .fills_cores = wanted == parallel_threads(),
                      .done = xcalloc(job->count, sizeof *c.done)};
     pthread_t *threads = xmalloc(wanted, sizeof *threads);
@@ -85,4 +85,15 @@ void parallel_run(const struct parallel_job *job)
         pthread_join(threads[--started], NULL);
     free(threads);
     free(c.done);
+}
+
+void parallel_each(size_t count, uint64_t records, void (*work)(void *context, size_t index),
+                   void *context)
+{
+    enum { WORTH_THREADS = 100000 };
+    if (records >= WORTH_THREADS && !is_busy)
+        parallel_run(&(struct parallel_job){count, work, NULL, context});
+    else
+        for (size_t i = 0; i < count; i++)
+            work(context, i);
 }

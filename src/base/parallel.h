@@ -18,5 +18,10 @@ size_t parallel_threads(void);
 /* Whether the calling thread is one of as many as there are cores, so that another would not help.
  */
 bool parallel_is_busy(void);
-/* At most two items for each thread are begun and not yet taken, which bounds their memory. */
+/* Does `count` items, side by side if the `records` that they go through make that worth it and a
+ * core is free. */
+void parallel_each(size_t count, uint64_t records, void (*work)(void *context, size_t index),
+                   void *context);
+/* With a `take`, at most two items for each thread are begun and not yet taken, which bounds their
+ * memory. */
 void parallel_run(const struct parallel_job *job);

@@ -25,14 +25,16 @@ static str_id insert(struct strtab *table, const void *bytes, uint32_t length, u
 
 str_id strtab_find(const struct strtab *table, const void *bytes, size_t length)
 {
-    return length ? find(table, bytes, length, hash_bytes(bytes, length)) : 0;
+    return length ? find(table, bytes, length, strtab_hash(bytes, length)) : 0;
 }
 
 str_id strtab_add(struct strtab *table, const void *bytes, size_t length)
 {
-    if (!length)
-        return 0;
-    uint32_t hash = hash_bytes(bytes, length);
+    return length ? strtab_add_hashed(table, bytes, length, strtab_hash(bytes, length)) : 0;
+}
+
+str_id strtab_add_hashed(struct strtab *table, const void *bytes, size_t length, uint32_t hash)
+{
     str_id id = find(table, bytes, length, hash);
     if (id)
         return id;
@@ -54,11 +56,11 @@ void strtab_free(struct strtab *table)
 
 uint32_t memo_find(const struct memo *memo, const void *data, size_t size)
 {
-    return find(&memo->raw, data, size, hash_bytes(data, size));
+    return find(&memo->raw, data, size, strtab_hash(data, size));
 }
 
 uint32_t memo_add(struct memo *memo, const void *data, size_t size)
 {
-    uint32_t hash = hash_bytes(data, size), number = find(&memo->raw, data, size, hash);
+    uint32_t hash = strtab_hash(data, size), number = find(&memo->raw, data, size, hash);
     return number ? number : insert(&memo->raw, data, size, hash);
 }

@@ -14,7 +14,25 @@ struct strtab {
     struct arena arena;
 };
 
+/* Quicker than hash_bytes on a long name. Unlike that, it is never stored. */
+static inline uint32_t strtab_hash(const void *bytes, size_t length)
+{
+    uint64_t words[2], a = length, b = 0;
+    if (length < sizeof words)
+        return hash_bytes(bytes, length);
+    const char *at = bytes, *last = at + length - sizeof words;
+    for (; at < last; at += sizeof words) {
+        memcpy(words, at, sizeof words);
+        a = hash_mix(a, words[0]);
+        b = hash_mix(b, words[1]);
+    }
+    memcpy(words, last, sizeof words);
+    return hash_u64(hash_mix(a, words[0]) + 3 * hash_mix(b, words[1]));
+}
+
 str_id strtab_add(struct strtab *table, const void *bytes, size_t length);
+/* The same, for bytes that are not empty and their strtab_hash. */
+str_id strtab_add_hashed(struct strtab *table, const void *bytes, size_t length, uint32_t hash);
 /* The id of a clean string, or 0 if the table lacks it. */
 str_id strtab_find(const struct strtab *table, const void *bytes, size_t length);
 void strtab_free(struct strtab *table);
@@ -31,6 +49,21 @@ static inline size_t strtab_length(const struct strtab *table, str_id id)
     if (id)
         memcpy(&length, table->texts.v[id - 1] - sizeof length, sizeof length);
     return length;
+}
+
+enum { STRTAB_DEPTHS = 3 };
+
+/* A lookup follows a chain of three places in memory. This asks for one, given those before it. */
+static inline void strtab_prefetch(const struct strtab *table, uint32_t hash, size_t depth)
+{
+    size_t cursor = hash;
+    str_id id = depth ? hash_next(&table->index, hash, &cursor) : 0;
+    if (!depth && table->index.slots)
+        __builtin_prefetch(&table->index.slots[hash & table->index.mask]);
+    else if (id && depth == 1)
+        __builtin_prefetch(&table->texts.v[id - 1]);
+    else if (id)
+        __builtin_prefetch(table->texts.v[id - 1] - sizeof(uint32_t));
 }
 
 /* Every id is below this. */

@@ -9,9 +9,15 @@ struct trie_node {
     uint32_t parent, label;
 };
 
+/* Most nodes have few children, which are made together. Those are quicker to find in a list. */
+struct trie_links {
+    uint32_t first_child, next_sibling;
+};
+
 struct trie {
     VEC(struct trie_node) nodes; /* indexed by id; empty until the root has a child */
-    struct hash_index index;
+    VEC(struct trie_links) links;
+    struct hash_index index; /* of the children that no list has room for */
 };
 
 /* The child of `parent` with this label, which is made if need be. */

@@ -54,6 +54,9 @@ static inline double ratio(double a, double b)
     return b != 0 ? a / b : 0;
 }
 
+/* What two threads write should lie this far apart. */
+enum { CACHE_LINE = 128 };
+
 /* Input past one of these is refused. The manual's LIMITS section states them. */
 enum {
     LIMIT_SYNTAX_DEPTH = 200,     /* brackets in JSON and text format; nested protobuf messages */

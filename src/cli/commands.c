@@ -116,18 +116,41 @@ static void select_for_groups(struct query *query, const struct profile *p)
     query_select_rates(query, p, rates_sum(&all, METRIC_ROOFLINE) > 0);
 }
 
-/* Of many ranks, a command reads and keeps only what it needs. */
+/* Whether the command prints a view, and nothing of it but columns that are known beforehand. */
+static bool is_bare_table(const struct args *args, const struct query *query)
+{
+    enum output_format format = query->output.format;
+    return args->command->print == print_view && query->dialect == DIALECT_NATIVE &&
+           !query->group_by && format != OUTPUT_TIMELINE &&
+           (args_sets(args, "select") || format == OUTPUT_CSV || format == OUTPUT_JSON);
+}
+
+/* Of the metrics that only their own columns read, those that the query does not use. */
+static unsigned unused_metrics(const struct query *query)
+{
+    unsigned unwanted = BIT(METRIC_PEAK_BYTES) | BIT(METRIC_RESIDUAL_BYTES) |
+                        BIT(METRIC_OUTPUT_BYTES) | BIT(METRIC_KERNEL_COUNT);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        unwanted &= query_uses(query, metric) ? ~BIT(metric) : ~0u;
+    return unwanted;
+}
+
+/* A command reads and keeps only what it needs. */
 static struct load_request lean_request(const struct args *args, const struct query *query)
 {
     struct load_request request = args_request(args);
     printer *print = args->command->print;
     bool is_shell = args->command == &shell_command, advises = is_shell || print == print_advice;
     bool is_timeline = query->output.format == OUTPUT_TIMELINE && print != print_steps;
-    request.events = is_timeline ? EVENTS_ALL : advises ? EVENTS_OF_FEW : EVENTS_NONE;
+    request.events = is_timeline ? EVENTS_ALL : advises ? EVENTS_OF_FEW : EVENTS_OF_ONE;
     request.digest = advises ? advise_digest : print == print_steps ? breakdown_digest : NULL;
     bool is_table = print == print_view || print == print_summary || print == print_info;
-    request.skips_memory =
-        !advises && !query->device[0] && !query_uses(query, METRIC_LIVE_BYTES) && !is_timeline;
+    if (is_bare_table(args, query)) {
+        request.unwanted = unused_metrics(query);
+        request.events = query->skips_critical ? EVENTS_NONE : request.events;
+    }
+    if (!advises && !query->device[0] && !query_uses(query, METRIC_LIVE_BYTES) && !is_timeline)
+        request.unwanted |= BIT(METRIC_LIVE_BYTES);
     request.has_only_rank = is_table && query->rank >= 0 && !query->base[0] &&
                             query->base_rank == RANK_SAME && !query_uses(query, METRIC_WAIT_MICROS);
     request.only_rank = query->rank;

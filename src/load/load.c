@@ -34,7 +34,7 @@ static void slim(void *context, struct part *part)
     struct profile *p = part->profile;
     if (parts->drops_events)
         profile_drop_events(p);
-    if (parts->request->skips_memory && !p->conventions.only_memory) {
+    if (parts->request->unwanted & BIT(METRIC_LIVE_BYTES) && !p->conventions.only_memory) {
         vec_each(pool, &p->pools)
             pool_free(pool);
         vec_free(&p->pools);
@@ -57,7 +57,7 @@ static bool read_side_by_side(struct parts *parts, struct error *error)
     enum load_events events = parts->request->events;
     size_t count = MAX(parts->all.n, parts->all.n ? parts->all.v->several.count : 0);
     parts->drops_events = parts->whole->profile->lacks_events =
-        parts->blocks.n || events == EVENTS_NONE || (events == EVENTS_OF_FEW && count > FEW);
+        parts->blocks.n || (events == EVENTS_OF_FEW ? count > FEW : events != EVENTS_ALL);
     return parts_read(parts, &(struct part_handler){slim, merge, parts}, error);
 }
 
@@ -73,7 +73,13 @@ static bool read_as_one(struct parts *parts, struct load *whole, struct error *e
         parts->all.v->several = whole->several;
         return read_side_by_side(parts, error);
     }
-    return ok && parts_prepare(parts->request, &whole->builder, error);
+    ok = ok && parts_prepare(parts->request, &whole->builder, error);
+    struct profile *p = whole->builder.profile;
+    if (ok && parts->request->events == EVENTS_NONE && p->tracks.n) {
+        profile_drop_events(p);
+        p->lacks_events = true;
+    }
+    return ok;
 }
 
 struct profile *load_profile(const struct load_request *request, struct error *error)

@@ -19,9 +19,10 @@ enum load_flag {
     LOAD_FLAGS
 };
 
-/* Which of several recordings keep their events. One alone always does. */
+/* Which recordings keep their events. */
 enum load_events {
     EVENTS_OF_FEW, /* all, if they are few and none is from a summary; else none */
+    EVENTS_OF_ONE, /* only one that is loaded alone */
     EVENTS_NONE,
     EVENTS_ALL, /* summaries give way to the traces that they came from */
 };
@@ -39,10 +40,10 @@ struct load_request {
     /* May be NULL: see struct builder. It too runs on any thread. */
     bool (*is_step_marker)(void *context, const char *name);
     void *context;
+    unsigned unwanted; /* see struct builder */
+    enum load_events events;
 
     /* The rest bear only on several recordings, and on summaries. */
-    enum load_events events;
-    bool skips_memory;  /* their allocations are dropped too */
     bool has_only_rank; /* files that are known to be of other ranks are not read */
     int64_t only_rank;
     uint32_t only_place; /* unless 0, only the rank with this `place` is read of a file */

@@ -20,6 +20,7 @@ static bool make_one(const struct load_request *request, const struct recordings
 {
     b->is_step_marker = request->is_step_marker;
     b->marker_context = request->context;
+    b->unwanted = request->unwanted;
     if (is_cancelled(request))
         return error_set(error, "cancelled");
     if (!several->make(several->context, index, b, error))
@@ -37,6 +38,7 @@ bool parts_read_file(const struct load_request *request, struct load *load, stru
     load->execution_trace = flow ? &flow->input : NULL;
     load->builder.is_step_marker = request->is_step_marker;
     load->builder.marker_context = request->context;
+    load->builder.unwanted = request->unwanted;
     bool ok = file->reader->read(load, &file->input, error);
     input_close(&file->input);
     if (flow)

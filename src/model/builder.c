@@ -172,36 +172,49 @@ uint32_t builder_attr(struct builder *b, uint32_t list, const char *key, const c
     return list;
 }
 
-sample_vec *builder_samples(struct builder *b, uint32_t step, enum metric metric)
+static __attribute__((noinline)) struct sample_set *find_set(struct builder *b, uint32_t step)
 {
     struct profile *p = b->profile;
-    const struct sample_set *last = b->last_set ? &p->sample_sets.v[b->last_set - 1] : NULL;
-    if (!last || last->step != step || last->rank != b->rank) {
-        uint32_t *known = map_at(&b->sample_sets, map_pair(b->rank, step));
-        if (!*known)
-            vec_push(&p->sample_sets, (struct sample_set){.rank = b->rank, .step = step});
-        b->last_set = *known = *known ? *known : p->sample_sets.n;
-    }
-    return &p->sample_sets.v[b->last_set - 1].samples[metric];
+    uint32_t *known = map_at(&b->sample_sets, map_pair(b->rank, step));
+    if (!*known)
+        vec_push(&p->sample_sets, (struct sample_set){.rank = b->rank, .step = step});
+    *known = *known ? *known : p->sample_sets.n;
+    return b->last_set = &p->sample_sets.v[*known - 1];
 }
 
-void builder_add_in(struct builder *b, unsigned views, uint32_t site, uint32_t step,
-                    enum metric metric, int64_t value)
+sample_vec *builder_samples(struct builder *b, uint32_t step, enum metric metric)
+{
+    struct sample_set *set = b->last_set;
+    if (!set || set->step != step || set->rank != b->rank)
+        set = find_set(b, step);
+    return &set->samples[metric];
+}
+
+/* Grows the samples, and with them the table of recent ones if the sites have outgrown it. */
+static __attribute__((noinline)) void make_room(struct builder *b, sample_vec *samples)
+{
+    vec_reserve(samples, samples->n + 1);
+    while (b->recent.n < CLAMP(b->profile->sites.n * 2 * METRIC_COUNT, 1, MOST_RECENT))
+        vec_extend(&b->recent, b->recent.n ? 4 * b->recent.n : FEWEST_RECENT);
+}
+
+__attribute__((flatten)) void builder_add_in(struct builder *b, unsigned views, uint32_t site,
+                                             uint32_t step, enum metric metric, int64_t value)
 {
     if (!value)
         return;
     sample_vec *samples = builder_samples(b, step, metric);
-    uint32_t key = (site * METRIC_COUNT + metric) + views * 4099;
-    if (b->recent.n < MIN(b->profile->sites.n * 2 * METRIC_COUNT, MOST_RECENT))
-        vec_extend(&b->recent, b->recent.n ? 4 * b->recent.n : FEWEST_RECENT);
-    uint32_t *recent = &b->recent.v[key & (b->recent.n - 1)];
-    struct sample *same = *recent < samples->n ? &samples->v[*recent] : NULL;
-    if (same && same->site == site && same->views == views) {
+    uint32_t key = site * METRIC_COUNT + metric;
+    if (samples->n >= samples->capacity || (key >= b->recent.n / 2 && b->recent.n < MOST_RECENT))
+        make_room(b, samples);
+    uint32_t *recent = &b->recent.v[(key + views * 4099) & (b->recent.n - 1)];
+    struct sample *same = &samples->v[*recent < samples->n ? *recent : 0];
+    if (samples->n && same->site == site && same->views == views) {
         same->value = sat_add(same->value, value);
         return;
     }
     *recent = samples->n;
-    vec_push(samples, (struct sample){site, views, value});
+    samples->v[samples->n++] = (struct sample){site, views, value};
     b->profile->metrics |= BIT(metric);
 }
 

@@ -14,10 +14,12 @@ struct builder {
     /* If it is set, it says what marks steps, in place of the recording's own markers. */
     bool (*is_step_marker)(void *context, const char *name);
     void *marker_context;
+    /* A bit for each metric that nobody will ask for, which a reader may leave out. */
+    unsigned unwanted;
 
     struct hash_index sites;
     struct map steps, sample_sets, devices, device_models, edges, pools, notes, sources;
-    uint32_t last_set;
+    struct sample_set *last_set;
     bool is_measured;
     struct memo exchanges;
     id_vec node_of_name;
@@ -86,6 +88,16 @@ static inline void builder_add(struct builder *b, uint32_t site, uint32_t step, 
                                int64_t value)
 {
     builder_add_in(b, ALL_VIEWS, site, step, metric, value);
+}
+
+/* The same for a metric that need not be kept if it is unwanted, as the site has another sample. */
+static inline void builder_offer(struct builder *b, uint32_t site, uint32_t step,
+                                 enum metric metric, int64_t value)
+{
+    if (!(b->unwanted & BIT(metric)))
+        builder_add(b, site, step, metric, value);
+    else if (value)
+        b->profile->metrics |= BIT(metric);
 }
 
 /* Adds a track and returns its index; the reader pushes events onto it. */

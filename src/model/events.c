@@ -10,7 +10,11 @@ static int by_start(const void *context, uint32_t left, uint32_t right)
 
 void events_sort(event_vec *events)
 {
-    vec_sort_stable(events, by_start);
+    size_t ordered = 1;
+    while (ordered < events->n && by_start(events->v, ordered - 1, ordered) <= 0)
+        ordered++;
+    if (ordered < events->n)
+        vec_sort_stable(events, by_start);
 }
 
 size_t events_from(const struct track *track, picos time)
@@ -111,9 +115,14 @@ bool sweep_next(struct sweep *sweep, struct interval *covered)
     *covered = (struct interval){next->v->key, next->v->key};
     while (next->n && next->v->key <= covered->end) {
         struct sweep_cursor *first = &sweep->cursors.v[next->v->cursor];
-        covered->end = MAX(covered->end, event_end(first->at));
-        first->at++;
-        heap_advance(next, find_wanted(sweep, first));
+        picos start;
+        do {
+            covered->end = MAX(covered->end, event_end(first->at));
+            /* What lies within the stretch adds nothing to it, wanted or not. */
+            for (first->at++; first->at < first->end && event_end(first->at) <= covered->end;)
+                first->at++;
+        } while ((start = find_wanted(sweep, first)) <= covered->end && start != INT64_MAX);
+        heap_advance(next, start);
     }
     return true;
 }

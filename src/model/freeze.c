@@ -1,4 +1,5 @@
 /* The builder's last act: put tables in order and work out what follows from them. */
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "model/builder.h"
 #include "model/events.h"
@@ -94,21 +95,36 @@ static bool is_work(const struct event *event, const void *context)
     return device->kind == DEVICE_CPU ? event->kind <= EVENT_COPY : event_on_device(event);
 }
 
-static void measure_devices(struct profile *p)
+struct measuring {
+    struct profile *p;
+    struct groups tracks; /* of each device */
+};
+
+static void measure_device(void *context, size_t index)
 {
+    const struct measuring *m = context;
+    uint32_t id = index + 1;
+    struct device *device = &m->p->devices.v[id];
+    struct sweep sweep;
+    sweep_start(&sweep, m->p, groups_items(&m->tracks, id), groups_size(&m->tracks, id), is_work,
+                device);
+    picos total = device->busy;
+    bool used = device->used;
+    for (struct interval busy; sweep_next(&sweep, &busy); used = true)
+        total = sat_add(total, sat_sub(busy.end, busy.start));
+    device->busy = total;
+    device->used = used;
+}
+
+static void measure_devices(struct builder *b)
+{
+    struct profile *p = b->profile;
     if (!p->tracks.n)
         return;
-    struct groups tracks =
-        groups_make(&p->tracks.v->device, sizeof *p->tracks.v, p->tracks.n, p->devices.n);
-    for (uint32_t id = 1; id < p->devices.n; id++) {
-        struct device *device = &p->devices.v[id];
-        struct sweep sweep;
-        sweep_start(&sweep, p, groups_items(&tracks, id), groups_size(&tracks, id), is_work,
-                    device);
-        for (struct interval busy; sweep_next(&sweep, &busy); device->used = true)
-            device->busy = sat_add(device->busy, sat_sub(busy.end, busy.start));
-    }
-    groups_free(&tracks);
+    struct measuring m = {
+        p, groups_make(&p->tracks.v->device, sizeof *p->tracks.v, p->tracks.n, p->devices.n)};
+    parallel_each(p->devices.n - 1, b->sealed_events, measure_device, &m);
+    groups_free(&m.tracks);
 }
 
 static void measure_ranks(struct profile *p)
@@ -178,7 +194,7 @@ bool builder_complete(struct builder *b, struct error *error)
         return true;
     b->is_measured = true;
     measure_steps(p);
-    measure_devices(p);
+    measure_devices(b);
     measure_ranks(p);
     note_contents(p);
     builder_complete_pools(b);

@@ -176,6 +176,7 @@ static void merge_steps(struct merge *m)
         vec_push(&to->sample_sets, *set);
         *map_at(&m->b->sample_sets, map_pair(set->rank, set->step)) = to->sample_sets.n;
     }
+    m->b->last_set = NULL;
     from->sample_sets.n = 0; /* their samples have moved */
 }
 

@@ -89,7 +89,7 @@ bool engine_load_base(struct engine *engine, const struct query *query, struct p
     struct load_request request = {.paths = expands ? (const char *const *)found.gl_pathv : &path,
                                    .path_count = expands ? found.gl_pathc : 1,
                                    .progress = progress,
-                                   .events = EVENTS_NONE};
+                                   .events = EVENTS_OF_ONE};
     struct query recorded = *query; /* a base is not replayed, and so may lack its events */
     recorded.what_if[0] = '\0';
     struct profile *base = engine_load(request, &recorded, error);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include <endian.h>
 #include <string.h>
 
 #include "base/input.h"
@@ -33,10 +34,31 @@ static inline struct wire wire_inside(const struct wire_field *field)
     return wire_over(field->data, field->size);
 }
 
+/* Decodes a varint from the eight bytes at `at`, with no branch for each byte. Returns its length,
+ * or 0 if it is longer. */
+static inline size_t wire_short_varint(const uint8_t *at, uint64_t *value)
+{
+    const uint64_t tops = 0x8080808080808080;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word);
+    uint64_t last = ~word & tops;
+    word &= (last ^ (last - 1)) & ~tops;
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    *value = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+    return last ? __builtin_ctzll(last) / 8 + 1 : 0;
+}
+
 static inline bool wire_varint(struct wire *w, uint64_t *value)
 {
     if (w->at < w->end && *w->at < 0x80) {
         *value = *w->at++;
+        return true;
+    }
+    size_t length = w->end - w->at >= 8 ? wire_short_varint(w->at, value) : 0;
+    if (length) {
+        w->at += length;
         return true;
     }
     uint64_t sum = 0;
@@ -86,6 +108,21 @@ static inline bool wire_header(struct wire *w, struct wire_field *field)
 /* Reads the next field whole. False at the end, or with w->bad set. */
 static inline bool wire_next(struct wire *w, struct wire_field *field)
 {
+    /* Most fields start with two bytes: a small tag, and a small number or length. */
+    size_t left = w->end - w->at;
+    if (left >= 2 && w->at[0] >= 8 && !((w->at[0] | w->at[1]) & 0x80)) {
+        uint32_t number = w->at[0] >> 3, type = w->at[0] & 7, second = w->at[1];
+        if (type == WIRE_VARINT) {
+            *field = (struct wire_field){number, WIRE_VARINT, second, w->at + 1, 0};
+            w->at += 2;
+            return true;
+        }
+        if (type == WIRE_BYTES && second <= left - 2) {
+            *field = (struct wire_field){number, WIRE_BYTES, 0, w->at + 2, second};
+            w->at += 2 + second;
+            return true;
+        }
+    }
     if (!wire_header(w, field))
         return false;
     if (field->size > (size_t)(w->end - w->at)) {

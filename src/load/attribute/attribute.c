@@ -150,6 +150,7 @@ static void survey(struct pass *p, const walker_vec *walkers)
 static void reserve_samples(struct recording *r, enum metric metric, size_t runs)
 {
     struct profile *p = r->b->profile;
+    runs = r->b->unwanted & BIT(metric) ? 0 : runs;
     for (size_t i = r->first_window; runs && i < p->windows.n; i++) {
         sample_vec *samples = builder_samples(r->b, p->windows.v[i].step, metric);
         size_t expected = MIN(runs / (p->windows.n - r->first_window), r->meanings.n);

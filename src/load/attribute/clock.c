@@ -5,6 +5,7 @@
  * The recording is the epoch with the most events, and the two next to it. */
 #include <inttypes.h>
 
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "load/attribute/pass.h"
 #include "model/events.h"
@@ -113,15 +114,55 @@ static void include_zeros(const struct clock *clock, raw_vec *list, picos *earli
             *earliest = MIN(*earliest, clock_read(clock, event));
 }
 
+/* Threads are gone through side by side, each with a copy of the clock. */
+struct timing {
+    struct recording *r;
+    struct clock *clocks;
+    picos origin;
+};
+
+static void measure_thread(void *context, size_t index)
+{
+    const struct timing *t = context;
+    measure(&t->clocks[index], &t->r->threads.v[index].events);
+    measure(&t->clocks[index], &t->r->threads.v[index].edges);
+}
+
+static void rebase_thread(void *context, size_t index)
+{
+    const struct timing *t = context;
+    struct thread *thread = &t->r->threads.v[index];
+    raw_vec *lists[] = {&thread->events, &thread->edges, &thread->flows, &thread->allocations};
+    struct clock clock = t->clocks[index];
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        rebase(&clock, lists[i], t->origin);
+    t->clocks[index] = clock;
+}
+
+static void on_each_thread(struct timing *t, struct clock *clock, void (*work)(void *, size_t))
+{
+    size_t count = t->r->threads.n, events = 0;
+    for (size_t i = 0; i < count; i++) {
+        t->clocks[i] = *clock;
+        events += t->r->threads.v[i].events.n;
+    }
+    parallel_each(count, events, work, t);
+    for (const struct clock *own = t->clocks; own < t->clocks + count; own++) {
+        clock->has_zeros |= own->has_zeros;
+        clock->all.start = MIN(clock->all.start, own->all.start);
+        clock->all.end = MAX(clock->all.end, own->all.end);
+        clock->bad_lengths += own->bad_lengths;
+        clock->strays += own->strays;
+    }
+}
+
 static struct clock choose_origin(struct recording *r)
 {
     struct clock clock = {.epoch = busiest_epoch(r), .all = {INT64_MAX, 0}};
     uint64_t base_micros = (uint64_t)((int64_t)clock.epoch - EPOCH_OF_ZERO - 1) << EPOCH_BITS;
     clock.base = base_micros * PICOS_PER_MICRO;
-    vec_each(thread, &r->threads) {
-        measure(&clock, &thread->events);
-        measure(&clock, &thread->edges);
-    }
+    struct timing t = {r, .clocks = xmalloc(r->threads.n, sizeof *t.clocks)};
+    on_each_thread(&t, &clock, measure_thread);
     picos earliest = clock.all.start;
     vec_each(thread, &r->threads) {
         if (clock.has_zeros) {
@@ -131,12 +172,9 @@ static struct clock choose_origin(struct recording *r)
     }
     int64_t micros = earliest == INT64_MAX ? 0 : earliest / PICOS_PER_MICRO;
     r->b->profile->ranks.v[r->rank].origin_micros = (int64_t)(base_micros + micros);
-    vec_each(thread, &r->threads) {
-        rebase(&clock, &thread->events, micros * PICOS_PER_MICRO);
-        rebase(&clock, &thread->edges, micros * PICOS_PER_MICRO);
-        rebase(&clock, &thread->flows, micros * PICOS_PER_MICRO);
-        rebase(&clock, &thread->allocations, micros * PICOS_PER_MICRO);
-    }
+    t.origin = micros * PICOS_PER_MICRO;
+    on_each_thread(&t, &clock, rebase_thread);
+    free(t.clocks);
     return clock;
 }
 

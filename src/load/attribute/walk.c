@@ -3,6 +3,9 @@
 #include "load/attribute/pass.h"
 #include "model/events.h"
 
+/* Meanings outgrow the processor's cache, so each is asked for so many events early. */
+enum { LOOKAHEAD = 8 };
+
 static inline void nest_close(struct pass *p, struct nest *nest)
 {
     const struct nested *top = &vec_pop(&nest->open);
@@ -407,7 +410,8 @@ static void take_gpu_work(struct pass *p, struct walker *w, const struct raw_eve
     }
     work->site = is_part ? m->last.part : owner;
     builder_add(p->b, work->site, work->step, METRIC_ACCELERATOR_MICROS, work->length);
-    builder_add(p->b, work->site, work->step, METRIC_KERNEL_COUNT, 1);
+    (work->length ? builder_offer : builder_add)(p->b, work->site, work->step, METRIC_KERNEL_COUNT,
+                                                 1);
     size_t index = work->link && p->call_workers.n
                        ? (size_t)(call_of(p, raw->correlation) - p->calls.v)
                        : SIZE_MAX;
@@ -434,6 +438,11 @@ static void take_event(struct pass *p, struct walker *w)
     const struct raw_event *raw = walker_raw(w, w->next);
     const struct meaning *m = &p->r->meanings.v[raw->meaning];
     bool counts = m->site.flags & SITE_OP;
+    if (w->next + LOOKAHEAD < w->track->events.n) {
+        const struct meaning *later = &p->r->meanings.v[raw[LOOKAHEAD].meaning];
+        __builtin_prefetch(later);
+        __builtin_prefetch(&later->last);
+    }
     struct event event = {raw->start, raw->length, m->name, .kind = m->kind,
                           .step = steps_of(p, raw, counts)};
     if (counts && w->on == DEVICE_GPU)

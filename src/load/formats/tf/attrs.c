@@ -141,14 +141,23 @@ static bool is_useful(const struct wire_field *key)
     return !field_is(key, "value") && !field_is(key, "shared_name") && !field_is(key, "debug_name");
 }
 
-void attrs_add(struct tf_graph *tf, struct tf_node *node, const struct wire_field *entry)
+uint32_t attrs_number(struct tf_graph *tf, const struct wire_field *entry)
 {
+    uint32_t number = memo_find(&tf->attr_entries, entry->data, entry->size);
+    if (number)
+        return number;
     struct wire_field key = tf_field(tf, entry, F_AttrEntry_key);
     if (!is_useful(&key))
+        return 0;
+    relay_settle(tf->relay);
+    vec_push(&tf->attrs, read_attr(tf, &key, entry));
+    return memo_add(&tf->attr_entries, entry->data, entry->size);
+}
+
+void attrs_add(struct tf_graph *tf, struct tf_node *node, uint32_t number)
+{
+    if (!number)
         return;
-    uint32_t number = memo_add(&tf->attr_entries, entry->data, entry->size);
-    if (number > tf->attrs.n)
-        vec_push(&tf->attrs, read_attr(tf, &key, entry));
     const struct tf_attr *attr = &tf->attrs.v[number - 1];
     struct site *site = tf_site(tf, node);
     if (attr->text)

@@ -174,7 +174,10 @@ static void note_what_lacks(struct tf_graph *tf)
     static const char *const stacks =
         "No Python stacks: write an op log with tf.compat.v1.profiler.write_op_log(graph, "
         "folder, run_meta=run_meta), and open its tfprof_log with the graph.";
-    if (!tf->traces.n) {
+    bool has_stacks = false;
+    for (size_t i = 0; i < tf->nodes.n && !has_stacks; i++)
+        has_stacks = tf->nodes.v[i].trace;
+    if (!has_stacks) {
         hint(tf, VIEW_CODE, stacks);
         builder_lacks(tf->builder, stacks);
     }
@@ -197,6 +200,7 @@ static void free_graph(struct tf_graph *tf)
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(tables[i]);
     memo_free(&tf->attr_entries);
+    relay_free(tf->relay);
     free(tf);
 }
 

@@ -13,8 +13,39 @@ struct graph_file {
     uint64_t nodes, nameless, function_nodes, meta_graphs;
 };
 
+static void add_node(void *context, str_id name, const void *unused)
+{
+    struct tf_graph *tf = context;
+    (void)unused;
+    tf->node = tf_find_node(tf, name) ? NULL : tf_add_node(tf, name, 0);
+}
+
+static void set_op(void *context, str_id op, const void *unused)
+{
+    struct tf_graph *tf = context;
+    (void)unused;
+    if (tf->node)
+        tf_site(tf, tf->node)->type = op;
+}
+
+static void add_input(void *context, str_id source, const void *slot)
+{
+    struct tf_graph *tf = context;
+    if (tf->node)
+        vec_push(&tf->inputs,
+                 (struct tf_input){tf->nodes.n - 1, source, (int32_t)(*(const int64_t *)slot)});
+}
+
+static void add_attr(void *context, str_id name, const void *number)
+{
+    struct tf_graph *tf = context;
+    (void)name;
+    if (tf->node)
+        attrs_add(tf, tf->node, *(const int64_t *)number);
+}
+
 /* "name", "name:slot" or "^name". */
-static void add_input(struct tf_graph *tf, const struct wire_field *field)
+static void read_input(struct tf_graph *tf, const struct wire_field *field)
 {
     const uint8_t *name = field->data, *end = name + field->size;
     bool control = name < end && *name == '^';
@@ -23,29 +54,29 @@ static void add_input(struct tf_graph *tf, const struct wire_field *field)
     for (const uint8_t *at = colon ? colon + 1 : end; at < end && slot < INT32_MAX / 10 - 1; at++)
         slot = *at >= '0' && *at <= '9' ? slot * 10 + (*at - '0') : INT32_MAX;
     name += control;
-    str_id source = builder_bytes(tf->builder, name, (colon ? colon : end) - name);
-    vec_push(&tf->inputs, (struct tf_input){tf->nodes.n - 1, source, control ? -1 : slot});
+    struct text_span source = {(const char *)name, (colon ? colon : end) - name};
+    tf_defer(tf, add_input, source, control ? -1 : slot);
 }
 
 static HOT void read_node(struct graph_file *file, const struct wire_field *record)
 {
     struct tf_graph *tf = file->tf;
-    struct wire_field rest = *record, first;
-    str_id name = 0;
-    while (!name && field_next(&rest, F_NodeDef_name, &first, &tf->damaged))
-        name = tf_string(tf, &first);
-    file->nodes += name != 0;
-    file->nameless += !name;
-    if (!name || tf_find_node(tf, name))
+    struct wire_field rest = *record, name;
+    bool is_named = false;
+    while (!is_named && field_next(&rest, F_NodeDef_name, &name, &tf->damaged))
+        is_named = name.size;
+    file->nodes += is_named;
+    file->nameless += !is_named;
+    if (!is_named)
         return;
-    struct tf_node *node = tf_add_node(tf, name, 0);
+    tf_defer(tf, add_node, field_span(&name), 0);
     field_each(field, *record, FIELD_ANY, &tf->damaged) {
         if (field.number == F_NodeDef_op)
-            tf_site(tf, node)->type = tf_string(tf, &field);
+            tf_defer(tf, set_op, field_span(&field), 0);
         else if (field.number == F_NodeDef_input)
-            add_input(tf, &field);
+            read_input(tf, &field);
         else if (field.number == F_NodeDef_attr)
-            attrs_add(tf, node, &field);
+            tf_defer(tf, add_attr, span_of(""), attrs_number(tf, &field));
     }
 }
 
@@ -72,7 +103,6 @@ static enum wire_result visit_graph(void *context, struct input *in, struct wire
     enum wire_result result = walk_hold_without(in, field, F_NodeDef_attr, &file->tf->spare);
     if (result != WIRE_FIELD)
         return result;
-    tf_prefetch_name(file->tf, in);
     read_node(file, field);
     return tf_verdict(file->tf);
 }
@@ -80,6 +110,7 @@ static enum wire_result visit_graph(void *context, struct input *in, struct wire
 static void mark_trainable(struct tf_graph *tf, const struct wire_field *collection)
 {
     struct wire_field list = tf_field(tf, collection, F_Collection_bytes_list), name;
+    relay_settle(tf->relay);
     field_each(variable, list, FIELD_ANY, &tf->damaged) {
         struct wire inside = wire_inside(&variable);
         if (!wire_next(&inside, &name) || name.number != F_VariableDef_variable_name)
@@ -200,6 +231,7 @@ static bool read_any(struct load *load, struct input *in, bool text, struct erro
     struct graph_file file = {tf, container->kind, .first_node = tf->nodes.n};
     bool ok = text ? walk_text_file(in, container->type, container->visit, &file, error)
                    : walk_file(in, container->visit, &file, error);
+    relay_settle(tf->relay);
     return ok && conclude(&file, in->path, error);
 }
 

@@ -7,7 +7,8 @@ struct tf_graph *tf_graph(struct load *load)
 {
     if (load->tf)
         return load->tf;
-    struct tf_graph *tf = load->tf = xcalloc(1, sizeof *tf);
+    struct tf_graph *tf = load->tf = xcalloc_apart(sizeof *tf);
+    tf->relay = relay_new(&load->builder.profile->strings, tf);
     tf->builder = &load->builder;
     tf->profile = load->builder.profile;
     tf->profile->conventions =
@@ -43,14 +44,4 @@ void tf_add_type(struct tf_graph *tf, const struct tf_node *node, str_id type)
         at = lists->nodes.v[at].parent;
     }
     site->tags = trie_child(lists, site->tags, type);
-}
-
-HOT void tf_prefetch_name(const struct tf_graph *tf, const struct input *in)
-{
-    const struct hash_index *index = &tf->profile->strings.index;
-    struct wire w = wire_over(in->at, in->end - in->at);
-    struct wire_field record, name;
-    if (index->slots && wire_header(&w, &record) && wire_next(&w, &name))
-        __builtin_prefetch(
-            &index->slots[hash_bytes(name.data, tf_name_length(&name)) & index->mask]);
 }

@@ -1,7 +1,7 @@
 /* The nodes that tfprof's inputs describe between them, until tf_finish completes their sites. */
 #pragma once
 
-#include "base/strtab.h"
+#include "base/relay.h"
 #include "load/formats/tf/walk.h"
 #include "load/reader.h"
 #include "model/shapes.h"
@@ -34,24 +34,33 @@ struct tf_attr {
     uint32_t shape, outputs;
 };
 
+/* A reader decodes on its own thread, and defers to the relay whatever changes the nodes or the
+ * profile. To do that itself, it settles the relay first. */
 struct tf_graph {
+    struct relay *relay;
+    bool damaged; /* some part of a record was not a message; see tf_verdict */
+    struct memo attr_entries;
+    struct buf spare;
+    char apart[CACHE_LINE]; /* the rest is the relay's */
+
     struct builder *builder;
     struct profile *profile;
     uint32_t rank;
-    bool damaged; /* some part of a record was not a message; see tf_verdict */
+    struct tf_node *node; /* that the record at hand is about, or NULL if it is to be ignored */
+    struct lane *lane;    /* of the device at hand */
+    uint32_t step;        /* of the RunMetadata at hand */
+    size_t logged;        /* how many entries of the op log at hand name a node */
 
     VEC(struct tf_node) nodes;
     id_vec node_of_name;         /* for each str_id: 1 + the node's index, or 0 */
     VEC(struct tf_input) inputs; /* those of one consumer lie together, in order */
     id_vec output_shapes;        /* lists, each a count and then that many shapes */
-    struct memo attr_entries;
-    VEC(struct tf_attr) attrs; /* for each of attr_entries */
+    VEC(struct tf_attr) attrs;   /* for each of attr_entries */
     VEC(struct tf_trace) traces;
     VEC(struct frame) frames;
     VEC(struct lane) lanes;
     struct map lane_of_name; /* 1 + the lane's index */
     struct tf_steps *steps;
-    struct buf spare;
 };
 
 /* The load's nodes, which the first reader to ask for them sets up. */
@@ -84,9 +93,11 @@ static inline enum wire_result tf_verdict(struct tf_graph *tf)
     return damaged ? WIRE_DAMAGED : WIRE_FIELD;
 }
 
-/* Looking a name up mostly waits for memory. So while a record is read, this asks for the place of
- * the name that the input's next record starts with. */
-void tf_prefetch_name(const struct tf_graph *tf, const struct input *in);
+static inline void tf_defer(struct tf_graph *tf, relay_action *action, struct text_span name,
+                            int64_t value)
+{
+    relay_defer(tf->relay, action, name, &value, sizeof value);
+}
 
 /* The length of a name without the ":slot" or ":op" that may follow it. */
 static inline size_t tf_name_length(const struct wire_field *name)
@@ -103,8 +114,10 @@ static inline struct wire_field tf_field(struct tf_graph *tf, const struct wire_
 
 /* attrs.c */
 
-/* Gives the node what an AttrEntry holds: a short "key=value", its shape or its output shapes. */
-void attrs_add(struct tf_graph *tf, struct tf_node *node, const struct wire_field *entry);
+/* The number of an AttrEntry, or 0 if it is of no use. A new one settles the relay. */
+uint32_t attrs_number(struct tf_graph *tf, const struct wire_field *entry);
+/* Gives the node what the entry holds: a short "key=value", its shape or its output shapes. */
+void attrs_add(struct tf_graph *tf, struct tf_node *node, uint32_t number);
 
 /* The list of one shape, or 0 if there are no sizes. */
 uint32_t attrs_shape(struct tf_graph *tf, const int64_t *sizes, size_t count);
@@ -113,13 +126,13 @@ uint32_t attrs_shape(struct tf_graph *tf, const int64_t *sizes, size_t count);
 
 /* One file's stacks. They name strings by ids, which the file may define only at its end. */
 struct trace_file {
+    size_t earlier; /* how many stacks the files before it had */
     struct memo stacks;
     struct map strings;
 };
 
-/* Gives the node this CodeDef, unless it has a stack already. */
-void traces_add(struct tf_graph *tf, struct trace_file *file, struct tf_node *node,
-                const struct wire_field *code);
+/* The number that a CodeDef will have in tf_graph.traces, or 0 if it is empty. */
+uint32_t traces_number(struct trace_file *file, const struct wire_field *code);
 void traces_add_string(struct tf_graph *tf, struct trace_file *file,
                        const struct wire_field *entry);
 /* Turns the file's stacks into frames, and frees `file`. `ok` is whether the file was read well,
@@ -150,6 +163,9 @@ struct lane {
 /* Finds or adds the lane, which stays where it is until the next is added. */
 struct lane *lanes_find(struct tf_graph *tf, const struct wire_field *device);
 
+/* Whether lanes_find would give a CPU's lane. */
+bool lanes_is_cpu(const struct wire_field *device);
+
 /* The memory of one run. */
 struct run_memory {
     int64_t requested, peak, residual, output, persistent;
@@ -172,9 +188,16 @@ void steps_add_span(struct tf_graph *tf, struct lane *lane, struct event event,
                     int64_t start_micros, int64_t micros);
 void steps_add_memory(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
                       const struct run_memory *memory);
-/* Adds an AllocationRecord to the pool of the node's device. */
+
+struct run_allocation {
+    int64_t micros, bytes;
+};
+
+/* Decodes an AllocationRecord. */
+struct run_allocation steps_read_allocation(struct tf_graph *tf, const struct wire_field *record);
+/* Adds it to the pool of the node's device. */
 void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
-                          const struct wire_field *record);
+                          struct run_allocation allocation);
 
 /* Makes the tracks, windows and holdings, and frees tf->steps. */
 void steps_finish(struct tf_graph *tf);

@@ -83,7 +83,7 @@ static void read_step(struct profile_file *file, struct tf_node *node,
             struct run_memory memory = read_memory(tf, &field);
             steps_add_memory(tf, node, step, &memory);
         } else if (field.number == F_ExecProfile_allocations) {
-            steps_add_allocation(tf, node, step, &field);
+            steps_add_allocation(tf, node, step, steps_read_allocation(tf, &field));
         }
     }
 }
@@ -154,10 +154,10 @@ static void read_node(struct profile_file *file, const struct wire_field *record
             tf_add_type(tf, node, tf_string(tf, &field));
         else if (field.number == F_ProfileNode_float_ops)
             node->flops = (int64_t)field.value;
-        else if (field.number == F_ProfileNode_trace)
-            traces_add(tf, &file->traces, node, &field);
+        else if (field.number == F_ProfileNode_trace && !node->trace)
+            node->trace = traces_number(&file->traces, &field);
         else if (field.number == F_ProfileNode_attrs)
-            attrs_add(tf, node, &field);
+            attrs_add(tf, node, attrs_number(tf, &field));
         else if (field.number == F_ProfileNode_execs)
             read_step(file, node, &field);
     }
@@ -206,7 +206,8 @@ static enum wire_result visit_profile(void *context, struct input *in, struct wi
 static bool read_profile(struct load *load, struct input *in, struct error *error)
 {
     struct tf_graph *tf = tf_graph(load);
-    struct profile_file file = {.tf = tf, .first_input = tf->inputs.n};
+    struct profile_file file = {
+        .tf = tf, .traces.earlier = tf->traces.n, .first_input = tf->inputs.n};
     bool ok = walk_file(in, visit_profile, &file, error);
     for (size_t i = 0; i < file.source_ids.n; i++)
         tf->inputs.v[file.first_input + i].source = map_get(&file.name_of_id, file.source_ids.v[i]);

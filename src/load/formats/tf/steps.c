@@ -39,12 +39,27 @@ static struct lane make_lane(struct tf_graph *tf, str_id id)
     return lane;
 }
 
-struct lane *lanes_find(struct tf_graph *tf, const struct wire_field *device)
+static struct buf in_lower_case(const struct wire_field *device)
 {
     struct buf lower = {0};
     buf_add(&lower, device->data, device->size);
     vec_each(c, &lower)
         *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+    return lower;
+}
+
+bool lanes_is_cpu(const struct wire_field *device)
+{
+    struct buf lower = in_lower_case(device);
+    const char *ending = canonical_ending(buf_text(&lower));
+    bool is_cpu = ending && *ending == 'c';
+    buf_free(&lower);
+    return is_cpu;
+}
+
+struct lane *lanes_find(struct tf_graph *tf, const struct wire_field *device)
+{
+    struct buf lower = in_lower_case(device);
     str_id name = builder_bytes(tf->builder, lower.v, lower.n);
     buf_free(&lower);
     uint32_t *found = map_at(&tf->lane_of_name, name);
@@ -179,7 +194,7 @@ struct tf_steps {
 static struct tf_steps *steps_of(struct tf_graph *tf)
 {
     if (!tf->steps)
-        tf->steps = xcalloc(1, sizeof *tf->steps);
+        tf->steps = xcalloc_apart(sizeof *tf->steps);
     return tf->steps;
 }
 
@@ -251,7 +266,8 @@ static void add_to_pool(struct tf_graph *tf, uint32_t device, struct allocation 
     if (!steps->pool || steps->pool->device != device)
         steps->pool = builder_pool(tf->builder, device);
     steps->pool->restarts = true;
-    vec_push(&steps->pool->allocations, allocation);
+    if (!(tf->builder->unwanted & BIT(METRIC_LIVE_BYTES)))
+        vec_push(&steps->pool->allocations, allocation);
 }
 
 static void keep(struct tf_steps *steps, uint32_t site, uint32_t step, int64_t bytes)
@@ -270,10 +286,10 @@ static void keep(struct tf_steps *steps, uint32_t site, uint32_t step, int64_t b
 void steps_add_memory(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
                       const struct run_memory *memory)
 {
-    builder_add(tf->builder, node->site, step, METRIC_BYTES, memory->requested);
-    builder_add(tf->builder, node->site, step, METRIC_PEAK_BYTES, memory->peak);
-    builder_add(tf->builder, node->site, step, METRIC_RESIDUAL_BYTES, memory->residual);
-    builder_add(tf->builder, node->site, step, METRIC_OUTPUT_BYTES, memory->output);
+    builder_offer(tf->builder, node->site, step, METRIC_BYTES, memory->requested);
+    builder_offer(tf->builder, node->site, step, METRIC_PEAK_BYTES, memory->peak);
+    builder_offer(tf->builder, node->site, step, METRIC_RESIDUAL_BYTES, memory->residual);
+    builder_offer(tf->builder, node->site, step, METRIC_OUTPUT_BYTES, memory->output);
     if (memory->persistent)
         keep(tf->steps, node->site, step, memory->persistent);
     /* tfprof's timeline samples a GPU's memory after every run, with or without a reading. */
@@ -285,16 +301,22 @@ void steps_add_memory(struct tf_graph *tf, const struct tf_node *node, uint32_t 
                                         .step = step});
 }
 
-void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
-                          const struct wire_field *record)
+struct run_allocation steps_read_allocation(struct tf_graph *tf, const struct wire_field *record)
 {
-    int64_t micros = (int64_t)tf_field(tf, record, F_AllocationRecord_alloc_micros).value;
-    int64_t bytes = (int64_t)tf_field(tf, record, F_AllocationRecord_alloc_bytes).value;
+    struct wire_field f[F_AllocationRecord_alloc_bytes + 1];
+    field_find_all(*record, f, COUNT_OF(f), &tf->damaged);
+    return (struct run_allocation){(int64_t)f[F_AllocationRecord_alloc_micros].value,
+                                   (int64_t)f[F_AllocationRecord_alloc_bytes].value};
+}
+
+void steps_add_allocation(struct tf_graph *tf, const struct tf_node *node, uint32_t step,
+                          struct run_allocation allocation)
+{
     uint32_t device = tf_site(tf, node)->device;
-    if (bytes && device)
-        add_to_pool(
-            tf, device,
-            (struct allocation){steps_time(tf, micros), bytes, -1, node->site, .step = step});
+    if (allocation.bytes && device)
+        add_to_pool(tf, device,
+                    (struct allocation){steps_time(tf, allocation.micros), allocation.bytes, -1,
+                                        node->site, .step = step});
 }
 
 static void add_windows(struct tf_graph *tf)

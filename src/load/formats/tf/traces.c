@@ -4,16 +4,15 @@
 #include "base/sort.h"
 #include "proto/tf_profile.fields.h"
 
-void traces_add(struct tf_graph *tf, struct trace_file *file, struct tf_node *node,
-                const struct wire_field *code)
+uint32_t traces_number(struct trace_file *file, const struct wire_field *code)
 {
-    if (!node->trace && code->size)
-        node->trace = tf->traces.n + memo_add(&file->stacks, code->data, code->size);
+    return code->size ? file->earlier + memo_add(&file->stacks, code->data, code->size) : 0;
 }
 
 void traces_add_string(struct tf_graph *tf, struct trace_file *file, const struct wire_field *entry)
 {
     struct wire_field text = tf_field(tf, entry, F_StringEntry_value);
+    relay_settle(tf->relay);
     *map_at(&file->strings, tf_field(tf, entry, F_StringEntry_key).value) = tf_string(tf, &text);
 }
 

@@ -1,14 +1,11 @@
 #include "load/formats/xla/plane.h"
 
-#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "proto/xplane.fields.h"
 #include "syntax/fields.h"
 #include "syntax/json.h"
-
-enum { SMALL_IDS = 4096 };
 
 static struct text_span keep(struct plane *plane, struct text_span bytes)
 {
@@ -33,10 +30,6 @@ void plane_add_field(struct plane *plane, const struct wire_field *field)
             field_bytes(field_bytes(entry, F_XMapEntry_value), F_XStatMetadata_name);
         vec_push(&plane->stats, (struct plane_stat){keep(plane, name), args_key(name)});
         *map_at(&plane->stat_ids, id) = plane->stats.n;
-        if (id < SMALL_IDS) {
-            vec_extend(&plane->small_stats, id + 1);
-            plane->small_stats.v[id] = vec_last(&plane->stats).key % ARG_COUNT;
-        }
     }
 }
 
@@ -146,8 +139,18 @@ static void take_recorded(struct plane *plane, struct text_span stat)
         *map_at(&x->op_stacks, name) = memo_add(&x->stacks, text.text, text.size);
 }
 
+/* Ids mostly count from 1. */
+static void list_small_stats(struct plane *plane)
+{
+    vec_extend(&plane->small_stats, 2 * plane->stats.n + 1);
+    vec_each(id, &plane->stat_ids.entries)
+        if (id->key < plane->small_stats.n)
+            plane->small_stats.v[id->key] = plane->stats.v[id->value - 1].key % ARG_COUNT;
+}
+
 void plane_use_tables(struct plane *plane)
 {
+    list_small_stats(plane);
     plane->handoff = strstr(plane->name, "/device:TPU:") ? ARG_CONSUMER
                      : strstr(plane->name, "/host:")     ? ARG_PRODUCER
                                                          : ARG_COUNT;
@@ -222,17 +225,12 @@ static void spell_out(struct plane_reader *reader, uint64_t id, struct text_span
     add_stats(reader, event, F_XEvent_stats, all);
 }
 
-static inline void add_to_key(struct plane_reader *reader, const void *bytes, size_t size)
-{
-    vec_reserve(&reader->key, reader->key.n + size);
-    memcpy(reader->key.v + reader->key.n, bytes, size);
-    reader->key.n += size;
-}
-
 static inline bool key_is(const struct plane_reader *reader, uint32_t seen)
 {
-    return seen - 1 < reader->kinds.n && memo_item(&reader->seen, seen).size == reader->key.n &&
-           !memcmp(memo_item(&reader->seen, seen).text, reader->key.v, reader->key.n);
+    if (seen - 1 >= reader->kinds.n)
+        return false;
+    struct text_span known = memo_item(&reader->seen, seen);
+    return known.size == reader->key.n && !memcmp(known.text, reader->key.v, known.size);
 }
 
 static struct plane_kind learn_kind(struct plane_reader *reader, uint64_t id,
@@ -255,7 +253,7 @@ static struct plane_kind learn_kind(struct plane_reader *reader, uint64_t id,
  * step. */
 static struct plane_kind find_kind(struct plane_reader *reader, uint64_t id, struct text_span event)
 {
-    add_to_key(reader, &id, sizeof id);
+    memcpy(reader->key.v, &id, sizeof id);
     uint32_t *recent = &reader->recent.v[id & (reader->recent.n - 1)];
     uint32_t seen = key_is(reader, reader->last_seen + 1) ? reader->last_seen + 1
                     : key_is(reader, *recent)
@@ -267,99 +265,99 @@ static struct plane_kind find_kind(struct plane_reader *reader, uint64_t id, str
     return reader->kinds.v[seen - 1];
 }
 
-/* A varint of up to eight bytes is decoded from one word, with no branch for each byte. Events lie
- * in the input's window, so the word may reach past their end. */
+/* Events lie in the input's window, so a word may be read past their end. */
 static inline bool read_varint(struct wire *w, uint64_t *value)
 {
-    const uint64_t tops = 0x8080808080808080;
-    if (*w->at < 0x80) {
-        *value = *w->at++;
-        return w->at <= w->end;
-    }
-    uint64_t word;
-    memcpy(&word, w->at, sizeof word);
-    word = le64toh(word);
-    uint64_t last = ~word & tops;
-    if (!last)
+    size_t length = (*value = *w->at) < 0x80 ? 1 : wire_short_varint(w->at, value);
+    if (!length)
         return wire_varint(w, value);
-    w->at += __builtin_ctzll(last) / 8 + 1;
-    word &= (last ^ (last - 1)) & ~tops;
-    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    *value = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+    w->at += length;
     return w->at <= w->end;
 }
 
 #define TAG(number, type) ((number) << 3 | (type))
 
-/* As plane_split_stat, but quicker for the usual order of fields. It leaves out a value that is
- * text. */
-static inline uint64_t peek_stat(const struct wire_field *stat, struct wire_field *value)
-{
-    struct wire w = wire_inside(stat);
-    uint64_t id;
-    if (stat->size && *w.at++ == TAG(F_XStat_metadata_id, WIRE_VARINT) && read_varint(&w, &id)) {
-        *value = (struct wire_field){.number = *w.at >> 3, .type = *w.at & 7};
-        if (w.at++ < w.end && (value->type != WIRE_VARINT || read_varint(&w, &value->value)))
-            return id;
-    }
-    return plane_split_stat(wire_inside(stat), value);
-}
-
-static int64_t spelled_integer(struct plane_reader *reader, const struct wire_field *stat)
+static __attribute__((noinline)) int64_t stat_integer(struct plane_reader *reader, struct wire stat)
 {
     struct wire_field value;
-    plane_split_stat(wire_inside(stat), &value);
+    plane_split_stat(stat, &value);
+    if (value.type == WIRE_VARINT && value.number != F_XStat_ref_value)
+        return (int64_t)value.value;
     int64_t whole;
     int32_t fraction;
     return json_decimal(stat_text(reader, ARG_UNKNOWN, &value), &whole, &fraction) ? whole : 0;
 }
 
-/* A stat that lasts goes, as it is stored, into the key of the event's kind. */
-static inline void take_stat(struct plane_reader *reader, const struct wire_field *stat,
-                             const uint8_t *field_start, struct plane_kind *own)
+static __attribute__((noinline)) enum arg stat_arg(const struct plane *plane, struct wire stat)
 {
     struct wire_field value;
-    uint64_t id = peek_stat(stat, &value);
-    enum arg arg = id < reader->plane->small_stats.n
-                       ? reader->plane->small_stats.v[id]
-                       : plane_stat(reader->plane, id).key % ARG_COUNT;
-    if (arg >= ARG_FIRST_OF_DETAIL)
-        add_to_key(reader, field_start, stat->data + stat->size - field_start);
-    if (arg != ARG_CORRELATION && arg != ARG_GROUP_ID && arg != reader->plane->handoff)
-        return;
-    bool is_integer = value.type == WIRE_VARINT && value.number != F_XStat_ref_value;
-    int64_t number = is_integer ? (int64_t)value.value : spelled_integer(reader, stat);
-    *(arg == ARG_CORRELATION ? &own->correlation
-      : arg == ARG_GROUP_ID  ? &own->group
-                             : &own->handoff) = recording_key(number);
+    return plane_stat(plane, plane_split_stat(stat, &value)).key % ARG_COUNT;
 }
 
-/* Sets `values` to the event's numbers, by field, and gathers its key. False if it is damaged. */
+/* Notes a stat that varies, and returns whether it lasts instead. Nearly all have a small id, and
+ * then their value. */
+static inline bool take_stat(struct plane_reader *reader, struct wire stat, struct plane_kind *own)
+{
+    const struct plane *plane = reader->plane;
+    struct wire w = {stat.at + 1, stat.end, false};
+    uint64_t id, number;
+    bool is_usual = *stat.at == TAG(F_XStat_metadata_id, WIRE_VARINT) && read_varint(&w, &id) &&
+                    w.at < w.end && id < plane->small_stats.n;
+    enum arg arg = is_usual ? plane->small_stats.v[id] : stat_arg(plane, stat);
+    if (arg == ARG_CORRELATION || arg == ARG_GROUP_ID || arg == plane->handoff) {
+        uint8_t tag = is_usual ? *w.at++ : 0;
+        bool is_integer = tag == TAG(F_XStat_uint64_value, WIRE_VARINT) ||
+                          tag == TAG(F_XStat_int64_value, WIRE_VARINT);
+        *(arg == ARG_CORRELATION ? &own->correlation
+          : arg == ARG_GROUP_ID  ? &own->group
+                                 : &own->handoff) =
+            recording_key(is_integer && read_varint(&w, &number) ? (int64_t)number
+                                                                 : stat_integer(reader, stat));
+    }
+    return arg >= ARG_FIRST_OF_DETAIL;
+}
+
+static __attribute__((noinline)) const uint8_t *odd_field(struct wire w, struct wire_field *field)
+{
+    return wire_next(&w, field) ? w.at : NULL;
+}
+
+/* Sets `values` to the event's numbers, by field. Its key is room for its metadata's id, and then
+ * the stats that last, as they are stored. False if it is damaged. */
 static inline bool read_event(struct plane_reader *reader, struct wire w, uint64_t *values,
                               struct plane_kind *own)
 {
-    reader->key.n = 0;
-    while (w.at < w.end) {
-        const uint8_t *start = w.at;
-        uint8_t tag = *start;
-        struct wire_field field = {.number = tag >> 3};
-        if (!(tag & 7) && field.number && field.number <= F_XEvent_num_occurrences) {
-            w.at++;
-            if (!read_varint(&w, &values[field.number]))
-                return false;
-            continue;
-        }
-        if (tag == TAG(F_XEvent_stats, WIRE_BYTES) && start[1] < MIN(0x80, w.end - start - 1)) {
-            field.data = start + 2;
-            field.size = start[1];
-            w.at = field.data + field.size;
-        } else if (!wire_next(&w, &field)) {
+    enum { SHORT_STAT = 16 };
+    vec_reserve(&reader->key, sizeof *values + (w.end - w.at) + SHORT_STAT);
+    char *key = reader->key.v + sizeof *values;
+#pragma GCC unroll 3
+    for (uint32_t number = F_XEvent_metadata_id; number <= F_XEvent_duration_ps; number++)
+        if (w.at < w.end && *w.at == TAG(number, WIRE_VARINT) &&
+            (w.at++, !read_varint(&w, &values[number])))
             return false;
+    while (w.at < w.end) {
+        const uint8_t *start = w.at, *content = start + 2;
+        if (*start == TAG(F_XEvent_stats, WIRE_BYTES) && start[1] < MIN(0x80, w.end - start - 1)) {
+            w.at = content + start[1];
+        } else {
+            struct wire_field field;
+            if (!(w.at = odd_field(w, &field)))
+                return false;
+            if (field.type == WIRE_VARINT && field.number <= F_XEvent_num_occurrences)
+                values[field.number] = field.value;
+            if (field.number != F_XEvent_stats || field.type != WIRE_BYTES)
+                continue;
+            content = field.data;
         }
-        if (field.number == F_XEvent_stats)
-            take_stat(reader, &field, start, own);
+        if (!take_stat(reader, (struct wire){content, w.at, false}, own))
+            continue;
+        if (w.at - start <= SHORT_STAT)
+            memcpy(key, start, SHORT_STAT);
+        else
+            memcpy(key, start, w.at - start);
+        key += w.at - start;
     }
+    reader->key.n = key - reader->key.v;
     return true;
 }
 
