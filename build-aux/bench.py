@@ -1,8 +1,9 @@
 """Times opscope beside its peers, checks its answers, and prints the ratios as Markdown.
 
-Times are elapsed, with the files in the page cache. opscope's is the best of a few runs, from the
-start of its process; a peer's is one run, less the start of Python and its imports. Peak memory
-comes from GNU time. A wrong answer stops the run; a missed target is marked.
+Times are elapsed, with the files in the page cache. opscope's is from the start of its process: the
+median of five runs for a first table, and else the best of a few. A peer's is one run, less the
+start of Python and its imports. A peer that is not installed is left out. Peak memory comes from
+GNU time. A wrong answer stops the run; a missed target is marked.
 """
 
 import argparse
@@ -55,15 +56,13 @@ def main() -> None:
     sections = ", ".join(section.split(".")[1] for section in SECTIONS)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("opscope")
-    parser.add_argument("--tools", default="", help="the folder of make-big and time-peer")
+    parser.add_argument("--tools", default="", help="a folder whose make-big makes the profiles")
     parser.add_argument("--work", required=True, help="where the inputs are kept (13 GB)")
     parser.add_argument("--only", default="", help=f"sections ({sections}) or inputs (tf100k...)")
-    parser.add_argument("--tf-python", default="", help="a Python that has TensorFlow")
-    parser.add_argument("--orjson-python", default="", help="a Python that has orjson")
+    parser.add_argument("--tf-python", default="", help="one with TensorFlow, if not this one")
+    parser.add_argument("--orjson-python", default="", help="one with orjson, and PyTorch")
     parser.add_argument("--baseline", default="", help="an earlier build, to compare with")
     args = parser.parse_args()
-    if not (Path(args.tools) / "make-big").exists():
-        parser.error("name the folder that holds make-big and time-peer: make bench TOOLS=DIR")
     bench = Bench(args)
     print(f"Machine: {describe_machine()}")
     for section in SECTIONS:

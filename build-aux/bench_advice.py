@@ -27,6 +27,6 @@ def advice(bench: Bench) -> Iterator[Row]:
             sys.exit(f"{name}: the advice has no verdict")
         alarms = sum(finding["severity"] != "info" for finding in result["findings"])
         peer = bench.peer(name)
-        theirs = f"{peer['peer']}: {peer['wall_seconds']:.3g} s" if "wall_seconds" in peer else ""
+        theirs = f"{peer['peer']}: {peer['seconds']:.3g} s" if "seconds" in peer else ""
         slower = at_most(advised.seconds / table.seconds, 2)
         yield [title, str(table), str(advised), slower, str(alarms), theirs or "not run"]

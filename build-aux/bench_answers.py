@@ -36,7 +36,7 @@ def patterns(bench: Bench) -> Iterator[Row]:
                 for _ in range(RUNS)
             ]
             ours = max(min(tries) for tries in zip(*rounds))
-            theirs = peer.get(view + "_again_wall_s")
+            theirs = peer.get(view)
             versus = [f"{1000 * theirs:,.0f} ms", at_least(theirs / ours, 10)] if theirs else []
             yield [view, f"{1000 * ours:.1f} ms", *(versus or ["not run", ""])]
 

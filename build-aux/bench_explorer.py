@@ -1,4 +1,4 @@
-"""Benchmark section: how soon each of the explorer's keys answers on a million nodes."""
+"""Benchmark section: how soon each of the explorer's keys answers on the largest inputs."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ FRAME_SECONDS = 1 / 60
 BACK, FORWARD = "\x0f", "\x0e"
 
 # What is timed, the keys that lead up to it, and the keys that are timed in turn.
-KEYS = (
+ON_NODES = (
     ("Move, with meters and Details", "gEjj", "jk"),
     ("Page", "", "\x06\x02"),
     ("Zoom, and go back", "gj", "\r" + BACK),
@@ -21,24 +21,36 @@ KEYS = (
     ("Split by device", "", "D"),
     ("Sort", "", "S"),
 )
+ON_EVENTS = (("The same op in the next view, 10M events", "vvv", "v"),)
+ON_SIBLINGS = (("Move in a compared flame graph, 1M siblings", "F", "jk"),)
+
+
+def time_keys(explorer: Explorer, keys: str) -> Row:
+    before = explorer.cpu_seconds()
+    explorer.settle(keys[0])
+    work = explorer.cpu_seconds() - before
+    explorer.settle((keys * 2)[1])
+    answers = []
+    for key in (keys * 10)[:10]:
+        answers.append(explorer.press(key).first)
+        explorer.settle()
+    median, slowest = sorted(answers)[len(answers) // 2], max(answers)
+    missed = "" if slowest <= FRAME_SECONDS else " **missed**"
+    return [f"{1000 * median:.1f} ms", f"{1000 * slowest:.1f} ms{missed}", f"{1000 * work:.0f} ms"]
 
 
 def frames(bench: Bench) -> Iterator[Row]:
-    """Each key at 1M nodes and 160x50: the median of 10"""
-    yield ["Key", "First answer (a frame is 16.7 ms)", "Processor time of the first press"]
-    if not bench.wants("tf1m"):
-        return
-    with Explorer(bench.opscope, bench.inputs.path("tf1m")) as explorer:
-        for title, preparation, keys in KEYS:
-            explorer.settle(preparation)
-            before = explorer.cpu_seconds()
-            explorer.settle(keys[0])
-            work = explorer.cpu_seconds() - before
-            explorer.settle((keys * 2)[1])
-            answers = []
-            for key in (keys * 10)[:10]:
-                answers.append(explorer.press(key).first)
-                explorer.settle()
-            first = sorted(answers)[len(answers) // 2]
-            missed = "" if first <= FRAME_SECONDS else " **missed**"
-            yield [title, f"{1000 * first:.1f} ms{missed}", f"{1000 * work:.0f} ms"]
+    """Each key at 160x50, on 1M nodes unless it says otherwise: of 10 presses"""
+    yield ["Key", "First answer: median", "Slowest (a frame is 16.7 ms)", "Work of the first press"]
+    for name, compares, tries in (
+        ("tf1m", False, ON_NODES),
+        ("x10m.xplane.pb", False, ON_EVENTS),
+        ("names1m.json", True, ON_SIBLINGS),
+    ):
+        if not bench.wants(name):
+            continue
+        path = bench.inputs.path(name)
+        with Explorer(bench.opscope, path, *[f"--base={path}"] * compares) as explorer:
+            for title, preparation, keys in tries:
+                explorer.settle(preparation)
+                yield [title, *time_keys(explorer, keys)]

@@ -2,13 +2,14 @@
 
 import gzip
 import json
+import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-# make-big's arguments, but for the path.
+# The arguments, but for the path, of tests/fixtures/large.py or of make-big.
 MADE_BIG = {
     "tf100k": "tfprof --nodes 100000 --steps 5",
     "tf10k": "tfprof --nodes 10000 --steps 1",
@@ -66,7 +67,7 @@ def threads(path: Path, count: int) -> int:
     return count * 100 * 20
 
 
-# What make-big cannot make. Each maker returns the total time in microseconds.
+# What those cannot make. Each maker returns the total time in microseconds.
 MADE_HERE: dict[str, tuple[Callable[[Path, int], int], int]] = {
     "ranks10": (ranks, 10),
     "ranks100": (ranks, 100),
@@ -79,8 +80,14 @@ MADE_HERE: dict[str, tuple[Callable[[Path, int], int], int]] = {
 }
 
 
+def make_large(*arguments: str) -> None:
+    tests = Path(__file__).resolve().parent.parent / "tests"
+    command = [sys.executable, "-B", "-m", "fixtures.large", *arguments]
+    subprocess.run(command, check=True, env={**os.environ, "PYTHONPATH": str(tests)})
+
+
 class Inputs:
-    def __init__(self, work: Path, tools: Path) -> None:
+    def __init__(self, work: Path, tools: str) -> None:
         self.work, self.tools = work, tools
         work.mkdir(parents=True, exist_ok=True)
 
@@ -109,9 +116,12 @@ class Inputs:
             part.rename(path)
         elif name in MADE_BIG:
             kind, *options = MADE_BIG[name].split()
-            command = [sys.executable, str(self.tools / "make-big"), kind, str(path), *options]
-            subprocess.run(command, check=True, stdout=sys.stderr)
+            if self.tools:
+                maker = [sys.executable, f"{self.tools}/make-big"]
+                subprocess.run([*maker, kind, str(path), *options], check=True, stdout=sys.stderr)
+            else:
+                make_large(kind, str(path), *options)
         else:
-            maker, size = MADE_HERE[name]
-            totals = {"accelerator_ns": 0, "self_cpu_ns": 1000 * maker(path, size)}
+            write, size = MADE_HERE[name]
+            totals = {"accelerator_ns": 0, "self_cpu_ns": 1000 * write(path, size)}
             self.totals_path(name).write_text(json.dumps(totals))

@@ -37,7 +37,7 @@ def kernels(bench: Bench) -> Iterator[Row]:
         plain, first, rated = (cost for cost, _ in in_turns(commands, RUNS))
         peer = bench.peer(name)
         theirs = "not run"
-        if "wall_seconds" in peer:
-            theirs = f"{peer['peer']}: {Cost(peer['wall_seconds'], peer['first_table_rss_mb'])}"
+        if "seconds" in peer:
+            theirs = f"{peer['peer']}: {Cost(peer['seconds'], peer['megabytes'])}"
         slower = at_most(first.seconds / plain.seconds, 1.05)
         yield [title, str(plain), str(first), slower, str(rated), theirs]

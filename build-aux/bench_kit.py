@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import importlib.util
 import io
 import json
 import subprocess
@@ -15,7 +16,7 @@ from typing import Any
 
 from bench_inputs import MADE_BIG, Inputs
 
-RUNS = 3
+RUNS, FIRST_TABLE_RUNS = 3, 5
 Row = list[str]
 
 
@@ -74,17 +75,22 @@ def wanted_root(name: str, totals: dict[str, int]) -> dict[str, Decimal]:
     }
 
 
+def python_with(module: str, given: str) -> str:
+    """The given Python, or else this one if it has the module."""
+    return given or (sys.executable if importlib.util.find_spec(module) else "")
+
+
 class Bench:
     def __init__(self, args: argparse.Namespace) -> None:
         self.opscope: str = args.opscope
         self.baseline: str = args.baseline
-        self.tools = Path(args.tools)
-        self.inputs = Inputs(Path(args.work), self.tools)
+        self.inputs = Inputs(Path(args.work), args.tools)
         self.only = set(args.only.replace(",", " ").split())
         self.pythons: dict[str, str] = {
-            "tfprof": args.tf_python,
-            "xspace": args.tf_python,
-            "kineto": args.orjson_python,
+            "tfprof": python_with("tensorflow", args.tf_python),
+            "xspace": python_with("tensorflow", args.tf_python),
+            "kineto": python_with("orjson", args.orjson_python),
+            "torch": python_with("torch", args.orjson_python),
         }
         self.peers: dict[str, dict[str, Any]] = {}
         self.section = ""
@@ -101,24 +107,26 @@ class Bench:
     def first_table(self, name: str, *view: str) -> Cost:
         """By default, the table that the peer is asked for."""
         if kind_of(name) == "tfprof":
-            args = [*(view or ["scope", "--max_depth=3"]), "--select=micros,params,float_ops"]
+            args = [*(view or ["scope", "--max_depth=3"])]
+            args += ["--select=micros,bytes,params,float_ops"]
         else:
             args = [*(view or ["op"]), "--step=all"]
         args += [str(self.inputs.path(name)), "--output=csv"]
-        runs = [self.run_once(args) for _ in range(RUNS)]
+        runs = [self.run_once(args) for _ in range(FIRST_TABLE_RUNS)]
         for column, wanted in wanted_root(name, self.inputs.totals(name)).items():
             for _, root in runs:
                 if Decimal(root[column]) != wanted:
                     sys.exit(f"{name}: {column} is {root[column]}, and should be {wanted}")
-        return min((cost for cost, _ in runs), key=lambda cost: cost.seconds)
+        return sorted((cost for cost, _ in runs), key=lambda cost: cost.seconds)[len(runs) // 2]
 
     def peer(self, name: str) -> dict[str, Any]:
-        """What time-peer says, which is nothing if the peer's Python was not given."""
+        """What bench_peers.py says, which is nothing if the peer is not installed."""
         python = self.pythons[kind_of(name)]
         if python and name not in self.peers:
             path = str(self.inputs.path(name))
-            command = [python, str(self.tools / "time-peer"), kind_of(name), path]
-            command += ["--views=scope"] if name == "tf1m" else []  # the others take minutes
+            script = str(Path(__file__).with_name("bench_peers.py"))
+            command = [python, "-B", script, kind_of(name), path]
+            command += ["--repeat"] if name == "tf100k" else []  # at 1M nodes it takes minutes
             done = subprocess.run(command, capture_output=True, text=True)
             self.peers[name] = json.loads(done.stdout or json.dumps({"error": done.stderr[-200:]}))
             if "error" in self.peers[name]:

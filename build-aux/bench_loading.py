@@ -19,14 +19,14 @@ def opening(bench: Bench) -> Iterator[Row]:
         if not bench.wants(name):
             continue
         ours, peer = bench.first_table(name), bench.peer(name)
-        if "wall_seconds" not in peer:
+        if "seconds" not in peer:
             yield [title, str(ours), "failed" if peer else "not run", "", "", ""]
             continue
-        theirs = Cost(peer["wall_seconds"], peer["first_table_rss_mb"])
+        theirs = Cost(peer["seconds"], peer["megabytes"])
         yield [
             title,
             str(ours),
-            peer["peer"] + ("" if peer.get("agrees", True) else " (wrong answer)"),
+            peer["peer"],
             str(theirs),
             at_least(theirs.seconds / ours.seconds, faster),
             at_least(theirs.megabytes / ours.megabytes, smaller),

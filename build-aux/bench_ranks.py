@@ -2,23 +2,15 @@
 
 import json
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench_inputs import make_large
 from bench_kit import Bench, Cost, Row, at_least, at_most, best_of, in_turns, measure
 
-# With these, make-ranks writes about 10 MB for each rank, and gzips it.
-JOB = ["--layers=64", "--steps=64", "--slow=77"]
-# Its indented JSON takes a quarter of an hour for 1,024 ranks. This is as long, and far quicker.
-MAKE_QUICKLY = """
-import json, runpy, sys
-dumps = json.dumps
-json.dumps = lambda value, indent=None: dumps(value, separators=(",\\n    ", ": "))
-del sys.argv[0]
-runpy.run_path(sys.argv[0], run_name="__main__")
-"""
+# With these, each rank has about 10 MB, gzipped.
+JOB = ["--layers=64", "--steps=100", "--slow=77"]
 # Sums durations by name, with no nesting or matching, which flatters the peer.
 ORJSON = """
 import collections, gc, gzip, sys, orjson
@@ -51,8 +43,7 @@ def job(bench: Bench, ranks: int) -> Path:
     folder = bench.inputs.work / f"job{ranks}"
     if not (folder / "truth.json").exists():
         print(f"making {folder}", file=sys.stderr)
-        maker = [sys.executable, "-c", MAKE_QUICKLY, str(bench.tools / "make-ranks")]
-        subprocess.run([*maker, str(folder), f"--ranks={ranks}", *JOB], check=True)
+        make_large("job", str(folder), f"--ranks={ranks}", *JOB)
     return folder
 
 

@@ -1,11 +1,12 @@
 """What `opscope run` costs the program that it records.
 
-Run as a script under a Python that has PyTorch, this is that program. The three variants run side
-by side and take turns, so that each meets the machine in the same state.
+Run as a script under a Python that has PyTorch, this is that program. The variants run side by
+side on one core and take turns, so that each meets the machine in the same state.
 """
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -30,6 +31,7 @@ WORKLOADS = {
 
 def work(workload: str, with_stacks: bool) -> None:
     """Prints the processor time of each step."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     torch = import_module("torch")
     torch.set_num_threads(1)
     nn = torch.nn
@@ -68,7 +70,7 @@ def take_turns(commands: list[list[str]]) -> list[list[float]]:
     ends = [(p.stdin, p.stdout) for p in programs if p.stdin and p.stdout]
     said = [reading.readline() for _, reading in ends]
     for _ in range((SKIPPED + RECORDED + AFTER) // TURN):
-        for index, (writing, reading) in enumerate(ends):
+        for index, (writing, reading) in random.sample(list(enumerate(ends)), len(ends)):
             os.write(writing.fileno(), b"\n")
             said[index] = reading.readline()
     for program in programs:
@@ -84,15 +86,16 @@ def slowdown(runs: list[list[list[float]]], variant: int, phase: slice) -> float
 
 def recording(bench: Bench) -> Iterator[Row]:
     """The processor time of a step under `opscope run`, against the same step unrecorded"""
-    yield ["Program", "Unrecorded", "Before", "After", "During", "torch.profiler with stacks"]
-    python = bench.pythons["kineto"]
+    yield ["Program", "Unrecorded", "Noise", "Before", "After", "During", "torch.profiler, stacks"]
+    python = bench.pythons["torch"]
     for workload, title in WORKLOADS.items():
         if not python or not bench.wants(workload):
             continue
         program = [python, __file__, workload]
         with tempfile.TemporaryDirectory() as logs:
             flags = [f"--logdir={logs}", f"--skip={SKIPPED}", f"--steps={RECORDED}"]
-            commands = [program, [bench.opscope, "run", *flags, *program], [*program, "stacks"]]
+            recorded = [bench.opscope, "run", *flags, *program]
+            commands = [program, recorded, [*program, "stacks"], program]
             runs = [take_turns(commands) for _ in range(RUNS)]
             _, info = measure([bench.opscope, "info", logs, "--output=json"])
         if len(json.loads(info)["steps"]) != RECORDED:
@@ -101,6 +104,7 @@ def recording(bench: Bench) -> Iterator[Row]:
         yield [
             title,
             f"{statistics.median(runs[0][0]) * 1e3:.2f} ms",
+            f"{slowdown(runs, 3, slice(PHASES[0].start, None)):+.1%}",
             *(f"{x:+.1%} (2%{'' if x <= 0.02 else ', **missed**'})" for x in (before, after)),
             f"{during:+.0%}",
             f"{slowdown(runs, 2, PHASES[1]):+.0%}",

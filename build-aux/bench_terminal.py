@@ -24,12 +24,12 @@ class Answer:
 
 
 class Explorer:
-    def __init__(self, opscope: str, path: Path) -> None:
+    def __init__(self, opscope: str, path: Path, *options: str) -> None:
         self.terminal, other_end = pty.openpty()
         fcntl.ioctl(other_end, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
         env = dict(os.environ, TERM="xterm-256color", LC_ALL="C.UTF-8", XDG_CONFIG_HOME=os.devnull)
         self.process = subprocess.Popen(
-            [opscope, str(path)],
+            [opscope, str(path), *options],
             stdin=other_end,
             stdout=other_end,
             env=env,

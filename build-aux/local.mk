@@ -74,9 +74,9 @@ deb: configure-deb
 		pythondir=/usr/lib/python3/dist-packages zshcompletiondir=/usr/share/zsh/vendor-completions
 	$(srcdir)/build-aux/deb $(VERSION) _build/deb/stage
 
-# make bench TOOLS=DIR [ONLY=NAME,...] [BENCH_DIR=DIR] [TF_PYTHON=...] [ORJSON_PYTHON=...]
+# make bench [ONLY=NAME,...] [BENCH_DIR=DIR] [TF_PYTHON=...] [ORJSON_PYTHON=...] [TOOLS=DIR]
 #            [BASELINE=AN_EARLIER_OPSCOPE]
-# build-aux/bench.py --help says what each is. A peer whose Python is not given is left out.
+# build-aux/bench.py --help says what each is. A peer that is not installed is left out.
 BENCH_DIR = bench-inputs
 bench: opscope$(EXEEXT)
 	@$(PYTHON) -B $(srcdir)/build-aux/bench.py ./opscope$(EXEEXT) --tools='$(TOOLS)' \

@@ -38,6 +38,7 @@ script_tests += tests/cli/critical_test.py
 script_tests += tests/cli/guide_test.py
 script_tests += tests/cli/explorer_test.py
 script_tests += tests/cli/first_screen_test.py
+script_tests += tests/cli/large_inputs_test.py
 script_tests += tests/cli/large_models_test.py
 script_tests += tests/cli/memory_test.py
 script_tests += tests/cli/moving_test.py

@@ -20,6 +20,8 @@ libopscope_a_SOURCES += \
 	src/analysis/kernels.h \
 	src/analysis/memory.c \
 	src/analysis/memory.h \
+	src/analysis/occurrences.c \
+	src/analysis/occurrences.h \
 	src/analysis/op_class.c \
 	src/analysis/op_class.h \
 	src/analysis/outside.c \

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "base/spill.h"
 
 enum { HUGE_FROM = 4 << 20 };
 
@@ -63,6 +64,12 @@ void *xcalloc(size_t count, size_t size)
 
 void *xrealloc(void *memory, size_t count, size_t size)
 {
+    size_t spilled = spill_size(memory);
+    if (spilled) {
+        void *moved = memcpy(spill_alloc(count, size), memory, MIN(spilled, count * size));
+        spill_free(memory);
+        return moved;
+    }
     return in_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/outfile.h"
 #include "base/parallel.h"
+#include "base/spill.h"
 #include "base/vec.h"
 
 enum { CHUNK = 256 << 10 };
@@ -276,23 +277,12 @@ void input_seek(struct input *in, uint64_t offset)
     empty_window(in);
 }
 
-static int open_spool(void)
-{
-    const char *folder = getenv("TMPDIR");
-    char *path = xasprintf("%s/opscope-XXXXXX", folder && *folder ? folder : "/tmp");
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    free(path);
-    return fd;
-}
-
 bool input_make_seekable(struct input *in, struct error *error)
 {
     if (can_seek(in))
         return true;
     uint64_t offset = input_offset(in);
-    int fd = open_spool();
+    int fd = spill_open_file();
     ssize_t written = fd < 0 ? -1 : 0;
     for (size_t held; written >= 0 && (held = input_fill(in, 1)); in->at += MAX(written, 0))
         written = pwrite(fd, in->at, held, (off_t)input_offset(in));

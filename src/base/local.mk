@@ -26,6 +26,8 @@ libopscope_a_SOURCES += \
 	src/base/relay.h \
 	src/base/sort.c \
 	src/base/sort.h \
+	src/base/spill.c \
+	src/base/spill.h \
 	src/base/strtab.c \
 	src/base/strtab.h \
 	src/base/text.c \

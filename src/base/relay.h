@@ -7,7 +7,8 @@
 typedef void relay_action(void *context, str_id name, const void *data);
 
 /* From a relay_defer to the next relay_settle, `strings` and whatever the actions change belong to
- * the second thread. It starts only once there is enough to do. */
+ * the second thread. It starts only once there is enough to do. If no action has a name, `strings`
+ * may be NULL. */
 struct relay *relay_new(struct strtab *strings, void *context);
 /* The name and the data are copied. */
 void relay_defer(struct relay *relay, relay_action *action, struct text_span name, const void *data,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/spill.h"
 
 enum { SHORT_RUN = 8 };
 
@@ -71,14 +72,15 @@ void *sort_items(void *items, size_t count, size_t *capacity, size_t size, sort_
         ordered++;
     if (ordered >= count)
         return items;
-    uint32_t *order = xmalloc(count, sizeof *order);
+    void *(*allocate)(size_t, size_t) = spill_size(items) ? spill_alloc : xmalloc;
+    uint32_t *order = allocate(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = i;
     sort_ids(order, count, compare, items);
-    char *sorted = xmalloc(*capacity = count, size);
+    char *sorted = allocate(*capacity = count, size);
     for (size_t i = 0; i < count; i++)
         memcpy(sorted + i * size, (char *)items + order[i] * size, size);
-    free(order);
-    free(items);
+    spill_free(order);
+    spill_free(items);
     return sorted;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/spill.h"
 
 #define VEC(type)                                                                                  \
     struct {                                                                                       \
@@ -48,7 +49,8 @@ static inline void *vec_with_room(void *items, size_t *capacity, size_t wanted, 
 
 #define vec_last(vec) ((vec)->v[(vec)->n - 1])
 #define vec_pop(vec) ((vec)->v[--(vec)->n])
-#define vec_free(vec) (free((vec)->v), (vec)->v = NULL, (void)((vec)->n = (vec)->capacity = 0))
+#define vec_free(vec)                                                                              \
+    (spill_free((vec)->v), (vec)->v = NULL, (void)((vec)->n = (vec)->capacity = 0))
 
 /* Declares `item` as a pointer to each item in turn. The vector must not grow meanwhile. */
 #define vec_each(item, vec)                                                                        \

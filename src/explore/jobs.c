@@ -76,6 +76,7 @@ void job_finish(struct explorer *x, struct job *job)
     excerpt_release(job->item.excerpt);
     free(job->text);
     free(job->open);
+    vec_free(&job->crowds);
     page_free(&job->page);
     capture_result_free(&job->captured);
     if (job->made && job->type->discard)

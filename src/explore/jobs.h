@@ -32,6 +32,7 @@ struct job {
     int direction;
     uint32_t line, found;
     bool *open;
+    block_vec crowds;
     bool (*write)(struct job *job, FILE *out);
     struct page page;
     struct capture_result captured;

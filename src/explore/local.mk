@@ -1,6 +1,8 @@
 libopscope_a_SOURCES += \
 	src/explore/actions.c \
 	src/explore/actions.h \
+	src/explore/blocks.c \
+	src/explore/blocks.h \
 	src/explore/compare.c \
 	src/explore/config.c \
 	src/explore/critical.c \

@@ -21,13 +21,12 @@ uint32_t navigate_site_of_row(const struct result *result, enum side side, uint3
     const struct tree *tree = result->tree;
     const struct slice *slice = &result->slices[side];
     row = tree->marks[row] & MARK_REFERENCE ? tree->origin[row] : row;
-    int64_t *values = slice_site_values(slice, METRIC_MICROS, VIEW_OP);
+    const int64_t *values = result->site_times[side];
     uint32_t site =
         tree->key.view == VIEW_OP ? 0 : costliest_site(result, side, row, row + 1, values);
     if (!(slice->profile->sites.v[site].flags & SITE_OP) ||
         (tree->key.view == VIEW_CODE && !values[site]))
         site = costliest_site(result, side, row, tree->end[row], values);
-    free(values);
     return site;
 }
 

@@ -254,6 +254,7 @@ void shown_release(struct shown *shown)
     if (!shown || --shown->holders)
         return;
     result_free(shown->result);
+    vec_free(&shown->crowds);
     free(shown->caveat);
     free(shown);
 }
@@ -366,7 +367,7 @@ void tree_pane_adopt(struct tree_pane *pane, struct result *result, bool *filter
         change_tree(pane, afresh ? NULL : old->tree, result->tree);
     shown_release(pane->shown);
     pane->shown = xmalloc(1, sizeof *pane->shown);
-    *pane->shown = (struct shown){result, 1, NULL};
+    *pane->shown = (struct shown){result, .holders = 1};
     change_folds(pane, result, filter_folds);
     uint32_t row = pane->row;
     int offset = pane->offset;

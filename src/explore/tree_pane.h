@@ -4,12 +4,14 @@
  * fold costs the same however large the tree is. */
 #pragma once
 
+#include "explore/blocks.h"
 #include "report/report.h"
 
 /* A result, shared by the pane that shows it and the jobs that read it. */
 struct shown {
     struct result *result;
     int holders;
+    block_vec crowds;
     char *caveat; /* what the first metric leaves out, or NULL */
 };
 

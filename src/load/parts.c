@@ -223,6 +223,7 @@ void parts_free(struct parts *parts)
 {
     empty(parts);
     map_free(&parts->summarized);
+    spill_stop_trimming();
 }
 
 struct reading {

@@ -354,6 +354,16 @@ struct result *engine_run(struct engine *engine, const struct query *query,
     return NULL;
 }
 
+void result_add_site_times(struct result *result)
+{
+    for (int side = 0; side < result->sides; side++) {
+        int64_t **times = &result->figures->site_times[side];
+        if (!*times)
+            *times = slice_site_values(&result->slices[side], METRIC_MICROS, VIEW_OP);
+        result->site_times[side] = *times;
+    }
+}
+
 void result_free(struct result *result)
 {
     if (!result)

@@ -53,6 +53,8 @@ struct result {
     /* Filled for the times, and for the metrics that the query selects, sorts or filters by. */
     struct series series[SIDE_COUNT][METRIC_COUNT];
 
+    const int64_t *site_times[SIDE_COUNT]; /* as the op view counts them: result_add_site_times */
+
     portion_vec portions; /* if the query splits rows */
 
     VEC(struct line) lines;
@@ -105,4 +107,6 @@ bool engine_slices(const struct engine *engine, const struct query *query,
 /* Returns NULL on an error, or once *cancel is set. `cancel` may be NULL. */
 struct result *engine_run(struct engine *engine, const struct query *query,
                           const atomic_bool *cancel, struct error *error);
+/* On the engine's thread. */
+void result_add_site_times(struct result *result);
 void result_free(struct result *result);

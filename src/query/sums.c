@@ -179,8 +179,10 @@ void figures_release(struct figures *f)
             vec_free(&f->portions[split][metric]);
         }
     }
-    free(f->accounted[SIDE_MAIN]);
-    free(f->accounted[SIDE_BASE]);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        free(f->accounted[side]);
+        free(f->site_times[side]);
+    }
     free(f->flags);
     free(f->account);
     free(f);

@@ -17,6 +17,7 @@ struct figures {
     uint8_t *flags;
     /* These are added as queries ask for them, and never changed. */
     struct series series[SIDE_COUNT][METRIC_COUNT];
+    int64_t *site_times[SIDE_COUNT];
     float *noise[METRIC_COUNT];
     portion_vec portions[SPLIT_COUNT][METRIC_COUNT];
 };

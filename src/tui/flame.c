@@ -19,14 +19,6 @@ struct flame {
     struct buf *scratch;
 };
 
-static double size_of(const struct result *result, uint32_t line)
-{
-    double size = 0;
-    for (int side = 0; side < result->sides; side++)
-        size += fmax(report_weight(result, side, line), 0);
-    return size;
-}
-
 static const char *name_of(const struct flame *f, uint32_t line)
 {
     return line ? tree_title(f->result->tree, f->result->lines.v[line].row, f->scratch) : "all";
@@ -49,7 +41,7 @@ static int role_of(const struct flame *f, uint32_t line)
                         : result->lines.v[line].depth % 2         ? ROLE_OP
                                                                   : ROLE_COOL);
     }
-    double change = ratio(report_growth(result, line), size_of(result, line));
+    double change = ratio(report_growth(result, line), blocks_size(result, line));
     if (fabs(change) < 0.01 || !strcmp(result_status(result, row), "noise"))
         return SOLID | ROLE_SPAN;
     return SOLID | (change > 0 ? ROLE_GREW : ROLE_SHRANK);
@@ -79,23 +71,16 @@ static void draw_block(const struct flame *f, uint32_t line, int level, int from
 /* The recursion goes no deeper than the screen is tall. */
 static void draw_subtree(const struct flame *f, uint32_t line, int level, double start)
 {
-    const struct line *lines = f->result->lines.v;
-    double cells = size_of(f->result, line) * f->cells_per_unit;
+    double cells = blocks_size(f->result, line) * f->cells_per_unit;
     int from = (int)lround(fmin(start, f->rect.width)),
         to = (int)lround(fmin(start + cells, f->rect.width));
     if (to <= from || level >= f->rect.height)
         return;
     draw_block(f, line, level, from, to);
-    const struct query *query = &f->result->query;
-    bool descending =
-        query_order(query) == (int)query_metric(query) && !query->reverse && f->result->sides == 1;
-    for (uint32_t child = line + 1; child < lines[line].end; child = lines[child].end) {
-        double width = size_of(f->result, child) * f->cells_per_unit;
-        if (descending && width < 0.2)
-            break; /* none of the rest could be seen */
-        draw_subtree(f, child, level + 1, start);
-        start += width;
-    }
+    struct flame_block child = {.parent = line};
+    while (blocks_next(f->result, &f->pane->shown->crowds, &child))
+        if (blocks_size(f->result, child.line) * f->cells_per_unit >= 0.2)
+            draw_subtree(f, child.line, level + 1, start + child.offset * f->cells_per_unit);
 }
 
 static void describe_cursor(const struct flame *f, struct rect rect)
@@ -128,7 +113,7 @@ void draw_flame(struct screen *s, struct rect rect, struct tree_pane *pane)
     uint32_t top = tree_pane_report(pane).top, first = pane->cursor;
     for (int above = MAX(f.rect.height - 3, 0); above && first != top; above--)
         first = lines[first].parent;
-    f.cells_per_unit = ratio(rect.width, size_of(f.result, first));
+    f.cells_per_unit = ratio(rect.width, blocks_size(f.result, first));
     if (f.cells_per_unit > 0)
         draw_subtree(&f, first, 0, 0);
     else

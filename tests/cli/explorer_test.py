@@ -273,6 +273,12 @@ class Panes(ExplorerCase):
         self.assertEqual(self.cursor(DEMO, "FkkF"), "block_2/mlp/gate")
         self.assertEqual(self.cursor(DEMO, "Fgjl"), "gradients")
 
+    def test_the_flame_graph_places_a_block_after_a_crowd(self):
+        ops = [kineto.op(f"a{i}", i, 1) for i in range(6000)] + [kineto.op("big", 6000, 6000)]
+        path = self.write("t.json", kineto.trace(ops))
+        screen = self.screen([path, "--order_by=name", f"--base={path}"], "F")
+        self.assertEqual(find(screen, "big")[0], 41)
+
     def test_the_mouse(self):
         first = self.screen(MODEL, size="120 24")
         self.assertIn("[4 Op]", self.screen(MODEL, click(*find(first, "4 Op")), size="120 24"))

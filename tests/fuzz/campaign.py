@@ -52,7 +52,8 @@ TARGETS = {
 }
 ROW = "{:16}{:>12}{:>12}{:>8}{:>16}"
 # With so many features, the entropic schedule would take nearly all of the time.
-OPTIONS = "-timeout=0 -report_slow_units=1000 -dict=words -entropic=0 -print_final_stats=1 -print_funcs=0 -reload=0"
+OPTIONS = """-timeout=0 -report_slow_units=1000 -dict=words -entropic=0 -print_final_stats=1
+-print_funcs=0 -reload=0"""
 
 
 class Failed(Exception):
@@ -108,8 +109,9 @@ def tally(folder, build="*"):
 
 def run_until(fuzzer, folder, executions, seconds, arguments):
     runs, spent = tally(folder)
-    if runs < executions and spent < seconds:
+    while runs < executions and spent < seconds:
         run(fuzzer, folder, seconds - spent, [f"-runs={executions - runs}", *arguments])
+        runs, spent = tally(folder)
 
 
 def fuzz(builds, executions, seconds, target):

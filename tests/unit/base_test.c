@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
+#include "base/spill.h"
 #include "base/strtab.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -70,6 +71,32 @@ static void sorting_is_stable(void **state)
     vec_free(&items);
 }
 
+static void a_spilled_vector_grows_and_sorts(void **state)
+{
+    (void)state;
+    enum { COUNT = 300000 };
+    id_vec items = {spill_alloc(COUNT, sizeof *items.v), 0, COUNT};
+    assert_int_equal(spill_size(items.v), COUNT * sizeof *items.v);
+    for (uint32_t i = 0; i < 2 * COUNT; i++)
+        vec_push(&items, i);
+    vec_sort_stable(&items, by_tens);
+    spill_stop_trimming();
+    assert_int_equal(spill_size(items.v), items.n * sizeof *items.v);
+    for (uint32_t i = 0, each = items.n / 10; i < items.n; i++)
+        assert_int_equal(items.v[i], i % each * 10 + i / each);
+    vec_free(&items);
+}
+
+static void with_no_room_for_a_file_it_is_in_memory(void **state)
+{
+    (void)state;
+    setenv("TMPDIR", "/dev/null", true);
+    void *memory = spill_alloc(1, 4 << 20);
+    unsetenv("TMPDIR");
+    assert_int_equal(spill_size(memory), 0);
+    spill_free(memory);
+}
+
 static void maps_grow(void **state)
 {
     (void)state;
@@ -107,6 +134,8 @@ int main(void)
         cmocka_unit_test(numbers_have_three_digits),
         cmocka_unit_test(long_names_lose_their_middle),
         cmocka_unit_test(sorting_is_stable),
+        cmocka_unit_test(a_spilled_vector_grows_and_sorts),
+        cmocka_unit_test(with_no_room_for_a_file_it_is_in_memory),
         cmocka_unit_test(maps_grow),
         cmocka_unit_test(wire_lengths_are_checked),
         cmocka_unit_test(sums_saturate),

@@ -1,5 +1,6 @@
 #include "explore/panes/timeline.h"
 
+#include "analysis/occurrences.h"
 #include "analysis/op_class.h"
 #include "explore/actions.h"
 #include "explore/history.h"
@@ -36,22 +37,8 @@ static uint32_t find_step(const struct explorer *x, const struct timeline *t, ui
 /* The longest event of a site, in the query's step if there is one there. 0 if it has none. */
 static uint32_t longest_event(const struct explorer *x, const struct profile *p, uint32_t site)
 {
-    uint32_t step = profile_find_step(x->profile, x->query.step), best_id = 0;
-    const struct event *best = NULL;
-    vec_each(track, &p->tracks) {
-        if (x->query.rank >= 0 && x->profile->ranks.v[track->rank].number != x->query.rank)
-            continue;
-        vec_each(event, &track->events) {
-            if (event->site != site)
-                continue;
-            int order = best && step ? COMPARE(event->step == step, best->step == step) : 0;
-            if (!best || order > 0 || (!order && event->length > best->length)) {
-                best = event;
-                best_id = track->first_id + (event - track->events.v);
-            }
-        }
-    }
-    return best_id;
+    return occurrences_longest(p, site, profile_find_step(x->profile, x->query.step),
+                               x->query.rank);
 }
 
 /* Of a profile with no events: the rank on which a site took longest. */
@@ -141,6 +128,7 @@ static bool run_lanes(struct job *job)
         return false;
     const struct profile *p = layout->excerpt ? &layout->excerpt->profile : job->profile;
     op_classes_of(p); /* which drawing must not wait for */
+    occurrences_prepare(p);
     layout->lanes = lanes_build(p, &job->progress.cancel);
     return true;
 }

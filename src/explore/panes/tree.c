@@ -1,4 +1,5 @@
 /* The four views, as a tree or a flame graph, and the query that fills them. */
+#include "analysis/occurrences.h"
 #include "explore/jobs.h"
 #include "explore/panes/sidebar.h"
 #include "query/filter.h"
@@ -39,6 +40,10 @@ static bool run_query(struct job *job)
     if (!engine_load_base(job->engine, &job->query, &job->progress, &job->error) ||
         !(job->made = engine_run(job->engine, &job->query, &job->progress.cancel, &job->error)))
         return false;
+    /* What keys and frames need, and must not wait for. */
+    result_add_site_times(job->made);
+    occurrences_prepare(job->profile);
+    job->crowds = blocks_of_crowds(job->made);
     const struct result *result = job->made, *old = job->shown ? job->shown->result : NULL;
     const char *show = job->query.patterns[PATTERN_SHOW];
     if (*show == PATTERN_ANYWHERE &&
@@ -90,6 +95,8 @@ static void finish_query(struct explorer *x, struct job *job)
     x->good_query = job->query;
     tree_pane_adopt(tree, job_take(job, NULL), job->open);
     tree->shown->caveat = job->text;
+    tree->shown->crowds = job->crowds;
+    job->crowds = (block_vec){0};
     job->text = NULL;
     job->open = NULL;
 }

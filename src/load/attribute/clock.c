@@ -18,10 +18,10 @@ struct clock {
     uint64_t bad_lengths, strays;
 };
 
-/* A long list is sampled. */
+/* A long list is sampled, and one in a file more thinly, as each look brings much of it in. */
 static void count_epochs(struct map *epochs, const raw_vec *list)
 {
-    size_t stride = list->n / 256 + 1;
+    size_t stride = list->n / (spill_size(list->v) ? 16 : 256) + 1;
     for (size_t i = 0; i < list->n; i += stride)
         *map_at(epochs, list->v[i].epoch) += MIN(stride, list->n - i);
 }
