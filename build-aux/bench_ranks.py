@@ -10,7 +10,7 @@ from bench_inputs import make_large
 from bench_kit import Bench, Cost, Row, at_least, at_most, best_of, in_turns, measure
 
 # With these, each rank has about 10 MB, gzipped.
-JOB = ["--layers=64", "--steps=100", "--slow=77"]
+JOB = ["--layers=64", "--steps=128", "--slow=77"]
 # Sums durations by name, with no nesting or matching, which flatters the peer.
 ORJSON = """
 import collections, gc, gzip, sys, orjson

@@ -17,9 +17,10 @@ from importlib import import_module
 
 from bench_kit import Bench, Row, measure
 
-SKIPPED, RECORDED, AFTER, TURN, RUNS = 120, 20, 100, 5, 5
+SKIPPED, RECORDED, AFTER, TURN, RUNS = 220, 20, 200, 10, 5
+COLD = 4  # the steps at the start of a turn, which refill the caches after the other variants
 # The first 20 steps warm up, and the last skipped one is recorded for its dataflow.
-PHASES = slice(20, SKIPPED - 2), slice(SKIPPED, SKIPPED + RECORDED), slice(-AFTER + 5, None)
+PHASES = slice(20, SKIPPED - 2), slice(SKIPPED, SKIPPED + RECORDED), slice(-AFTER + TURN, None)
 # Writing a profile frees large blocks, after which glibc would keep more memory and run faster.
 STEADY_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 WORKLOADS = {
@@ -80,8 +81,8 @@ def take_turns(commands: list[list[str]]) -> list[list[float]]:
 
 def slowdown(runs: list[list[list[float]]], variant: int, phase: slice) -> float:
     """The median, over the steps, of a step's time against the same step unrecorded."""
-    pairs = (pair for run in runs for pair in zip(run[variant][phase], run[0][phase]))
-    return statistics.median(time / plain for time, plain in pairs) - 1
+    steps = [step for step in range(len(runs[0][0]))[phase] if step % TURN >= COLD]
+    return statistics.median(run[variant][i] / run[0][i] for run in runs for i in steps) - 1
 
 
 def recording(bench: Bench) -> Iterator[Row]:

@@ -241,15 +241,19 @@ static void add_verdict(struct job *j, const struct topic *t)
 {
     size_t votes[LIMIT_COUNT] = {0};
     struct advice *advice = j->a->advice;
+    const struct kept_advice *chosen = NULL;
     for (size_t i = 0; i < t->count; i++) {
         enum limit limit = meaning(j->a, piece(j, t, i)->grade, limits);
         if (!votes[limit]++ && advice->verdict)
             continue;
         if (!advice->verdict || (limit != advice->limit && votes[limit] > votes[advice->limit])) {
             advice->limit = limit;
-            advice->verdict = profile_text(j->a->profile, piece(j, t, i)->message);
+            advice->verdict = profile_text(j->a->profile, (chosen = piece(j, t, i))->message);
         }
     }
+    if (chosen && j->recordings > 1)
+        advice->verdict = advisor_text(j->a, "%s (Measured on rank %" PRId64 ".)", advice->verdict,
+                                       j->a->profile->ranks.v[chosen->rank].number);
 }
 
 static void take_topic(struct job *j, const struct topic *t)

@@ -53,6 +53,13 @@ void advisor_give_verdict(struct advisor *a)
                             limit == LIMIT_COMPUTE ? "memory traffic" : "compute",
                             advisor_percent(a, rest / whole));
     a->advice->limit = limit;
+    /* The path runs through both by turns, and a faster host alone would gain little. */
+    if (!excuses && a->accelerators.n && limit == LIMIT_HOST && a->advice->busy_share > 0.8) {
+        a->advice->verdict = advisor_text(
+            a, "The host and the device both limit %s: the host holds %s of its %s%s.", a->period,
+            advisor_percent(a, times[limit] / whole), units_time(whole).text, more);
+        return;
+    }
     a->advice->verdict =
         advisor_text(a, "%s limits %s: %s of its %s%s.", name_limit(a, limit), a->period,
                      advisor_percent(a, times[limit] / whole), units_time(whole).text, more);

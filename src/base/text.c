@@ -199,3 +199,12 @@ void text_quote_regex(struct buf *out, const char *text)
     for (; *text; text++)
         buf_printf(out, strchr("\\^$.|?*+()[]{}~;", *text) ? "\\%c" : "%c", *text);
 }
+
+char *text_cut_line(char **rest)
+{
+    bool has_two = *rest && text_starts(*rest + strcspn(*rest, "\r\n"), "\r\n");
+    char *line = strsep(rest, "\r\n");
+    if (has_two)
+        ++*rest;
+    return line;
+}

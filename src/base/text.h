@@ -65,3 +65,6 @@ static inline const char *span_find(struct text_span span, const char *text)
 {
     return memmem(span.text, span.size, text, strlen(text));
 }
+
+/* As strsep, for lines that end in LF, CR LF or CR. */
+char *text_cut_line(char **rest);

@@ -184,6 +184,8 @@ bool command_open(struct args *args, struct error *error)
         query_select_useful(&query, engine_profile(engine));
     bool only_memory = engine_profile(engine)->conventions.only_memory;
     query.view = only_memory && args->command->explores ? VIEW_CODE : args->command->view;
+    if (query.group_by && args->command->print == print_view && query.view != VIEW_OP)
+        fputs("opscope: group_by bears only on the op view\n", stderr);
     if (query.group_by && !args_sets(args, "select") && !only_memory &&
         (query.view == VIEW_OP || args->command == &no_command))
         select_for_groups(&query, engine_profile(engine));

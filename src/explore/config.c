@@ -7,7 +7,7 @@ void action_run_config(struct explorer *x, const char *path, const char *text)
 {
     char *copy = xstrdup(text), *rest = copy;
     int number = 1;
-    for (char *line; (line = strsep(&rest, "\n")); number++) {
+    for (char *line; (line = text_cut_line(&rest)); number++) {
         line += strspn(line, " \t");
         line += *line == ':';
         x->notice_is_error = false;

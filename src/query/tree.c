@@ -297,6 +297,8 @@ const char *name_for_people(const char *name, struct buf *scratch)
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         if (*name == *plain[i][0] && !strcmp(name, plain[i][0]))
             return plain[i][1];
+    if (*name == 'e' && text_starts(name, "enumerate(DataLoader)#") && text_ends(name, ".__next__"))
+        return "DataLoader: next batch";
     if (*name != *backward || !text_starts(name, backward))
         return name;
     name += strlen(backward);

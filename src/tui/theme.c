@@ -80,7 +80,7 @@ void theme_parse(struct theme *theme, const char *path, const char *text, text_v
     char *copy = xstrdup(text), *rest = copy;
     struct error error;
     int number = 1;
-    for (char *line; (line = strsep(&rest, "\n")); number++)
+    for (char *line; (line = text_cut_line(&rest)); number++)
         if (!parse_line(theme, line, &error))
             vec_push(problems, xasprintf("%s:%d: %s", path, number, error.text));
     free(copy);

@@ -441,6 +441,9 @@ void draw_tree(struct screen *s, struct rect rect, struct pane *pane)
     screen_hints(
         s, pane,
         x->flame ? "help help,enter zoom,back out,flame tree,details details"
+        : x->query.what_if[0] && !query_has_base(&x->query)
+            ? "help help,hot-path largest gain,what-if what if,details details,export export,close "
+              "quit"
         : query_compares(&x->query)
             ? "help help,hot-path growth,swap swap,compare base,details details,export "
               "export,close quit"

@@ -156,5 +156,18 @@ class Ops(advice.Case):
         self.quiet("math_attention", ops("aten::linear", "aten::softmax", "aten::matmul"))
 
 
+class Verdict(advice.Case):
+    def test_a_host_that_barely_keeps_a_device_busy_shares_the_blame(self):
+        for length, start in (90, "The host and the device both limit"), (40, "The host limits"):
+            body = sum((advice.launch("aten::relu", at, length) for at in range(0, STEP, 100)), [])
+            self.write("t.json", steps(body, body, body))
+            self.assertTrue(self.json("advise", "t.json")["verdict"].startswith(start))
+
+    def test_of_a_job_it_names_the_rank_that_it_quotes(self):
+        for rank in 0, 1:
+            self.write(f"job/{rank}.json", steps(advice.busy(0, 100), rank=rank))
+        self.assertRegex(self.json("advise", "job")["verdict"], r"\(Measured on rank [01]\.\)$")
+
+
 if __name__ == "__main__":
     harness.main()

@@ -307,7 +307,7 @@ class Commands(ExplorerCase):
         self.assertIn("/4q\n", self.screen(MODEL, r"/\e[200~4q\r\e[201~").replace("  no match", ""))
 
     def test_config_binds_sets_and_reports_bad_lines(self):
-        config = "\ufeff# mine\r\nbind w op -order_by name\r\n  set step 1\r\nbind Foo down\r\n"
+        config = "\ufeff# mine\rbind w op -order_by name\r\n  set step 1\r\nbind Foo down\r\n"
         self.write("opscope/config", config)
         first, bound, helped, messages = self.screens(MODEL, "", "w", "?", ["q:messages", ENTER])
         self.assertIn("1 warning", first)

@@ -61,6 +61,17 @@ class LargeInputs(Case):
         self.assertEqual(root["total_accelerator_micros"], true["accelerator_ns"] / 1000)
         self.assertEqual(root["total_cpu_micros"], true["self_cpu_ns"] / 1000)
 
+    def test_a_column_is_the_same_whatever_is_left_unread(self):
+        self.make("tfprof", "tf", "--nodes=200")
+        self.make("kineto", "k.json")
+        for path, column in ("tf", "peak_bytes"), ("tf", "bytes"), ("k.json", "kernel_count"):
+            alone, among = (
+                self.rows("op", path, f"--select={column}{more}")[ROOT]["total_" + column]
+                for more in ("", ",critical_micros,live_bytes,output_bytes")
+            )
+            self.assertTrue(alone == among > 0)
+        self.assertIn("only on the op view", self.opscope("code", "tf", "--group_by=kernel").stderr)
+
     def test_job(self):
         true = self.make("job", "job", "--ranks=4", "--steps=3", "--layers=2", "--slow=2")
         root = self.rows("op", "job", "--step=all", "--select=accelerator_micros,wait_micros")[ROOT]

@@ -154,7 +154,7 @@ class Timeline(ScreenCase):
 
     def test_each_class_has_a_mark_and_is_in_the_legend(self):
         screen = self.screen(TRACE, "6G", size="120 24") + self.screen(TRACE, "6", size="120 24")
-        for marked in "▏gemm", "⇄nccl", "»Memcpy", "↓enumerate", "~cudaDeviceSync", "λtrain.py":
+        for marked in "▏gemm", "⇄nccl", "»Memcpy", "↓DataLoader", "~cudaDeviceSync", "λtrain.py":
             self.assertIn(marked, screen)
         self.assertRegex(screen, "▏ compute +⇄ collective +» copy +↓ input +~ wait +λ Python")
 
