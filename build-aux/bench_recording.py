@@ -17,7 +17,7 @@ from importlib import import_module
 
 from bench_kit import Bench, Row, measure
 
-SKIPPED, RECORDED, AFTER, TURN, RUNS = 220, 20, 200, 10, 5
+SKIPPED, RECORDED, AFTER, TURN, RUNS = 120, 20, 100, 10, 12
 COLD = 4  # the steps at the start of a turn, which refill the caches after the other variants
 # The first 20 steps warm up, and the last skipped one is recorded for its dataflow.
 PHASES = slice(20, SKIPPED - 2), slice(SKIPPED, SKIPPED + RECORDED), slice(-AFTER + TURN, None)

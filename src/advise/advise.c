@@ -239,7 +239,7 @@ char *advice_skipped_line(const struct advice *advice)
     struct buf line = {0};
     vec_each(skipped, &advice->skipped) {
         const char *reason = skipped->message;
-        if (is_first_of_reason(advice, skipped))
+        if (*reason && is_first_of_reason(advice, skipped))
             buf_printf(&line, "%s%c%.*s",
                        line.n ? ", " : "Not checked: ", tolower((unsigned char)*reason),
                        (int)strcspn(reason + 1, ":"), reason + 1);

@@ -16,6 +16,42 @@ double blocks_size(const struct result *result, uint32_t line)
     return size;
 }
 
+/* The hot path follows growth, unless the top rows of a comparison hold only savings to speak of.
+ * In a prediction it follows the whole, for what grows there has only been uncovered. */
+int blocks_direction(const struct result *result)
+{
+    enum { TOP_ROWS = 8 };
+    if (result->slices[SIDE_MAIN].profile->is_prediction)
+        return report_growth(result, 0) < 0 ? -1 : 1;
+    if (query_order(&result->query) != ORDER_CHANGE || result->query.reverse)
+        return 1;
+    for (uint32_t line = 1, i = 0; line < result->lines.n && i < TOP_ROWS;
+         line = result->lines.v[line].end, i++)
+        if (report_growth(result, line) >= -HOT_SHARE * report_growth(result, 1))
+            return 1;
+    return -1;
+}
+
+double blocks_heat(const struct result *result, int direction, uint32_t line)
+{
+    return result->sides == 1 ? report_weight(result, SIDE_MAIN, line)
+                              : direction * report_growth(result, line);
+}
+
+static uint32_t hottest_child(const struct result *result, uint32_t parent)
+{
+    const struct line *lines = result->lines.v;
+    int direction = blocks_direction(result);
+    uint32_t hottest = parent + 1;
+    double most = -INFINITY;
+    for (uint32_t child = hottest; child < lines[parent].end; child = lines[child].end) {
+        double heat = blocks_heat(result, direction, child);
+        hottest = heat > most ? child : hottest;
+        most = fmax(most, heat);
+    }
+    return hottest;
+}
+
 static bool is_crowded(const struct line *lines, uint32_t parent)
 {
     size_t count = 0;
@@ -31,10 +67,11 @@ block_vec blocks_of_crowds(const struct result *result)
     for (uint32_t parent = 0; parent < result->lines.n; parent++) {
         if (lines[parent].end - parent <= CROWD || !is_crowded(lines, parent))
             continue;
+        uint32_t hottest = hottest_child(result, parent);
         double offset = 0, least = blocks_size(result, parent) / NARROWEST;
         for (uint32_t child = parent + 1; child < lines[parent].end; child = lines[child].end) {
             double size = blocks_size(result, child);
-            if (size > least || child == parent + 1)
+            if (size > least || child == hottest)
                 vec_push(&blocks, (struct flame_block){parent, child, offset});
             offset += size;
         }

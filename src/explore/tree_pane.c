@@ -7,8 +7,9 @@
 
 enum { SCROLL_MARGIN = 2 };
 
-/* The hot path ends at a row that holds less than this of its parent, or of where it began. */
-static const double HOT_SHARE = 0.2, LEAST_SHARE = 0.05;
+/* The hot path ends at a row that holds less than HOT_SHARE of its parent, or than this of where it
+ * began. */
+static const double LEAST_SHARE = 0.05;
 
 static uint32_t top_line(const struct tree_pane *pane)
 {
@@ -117,36 +118,19 @@ void tree_pane_go_sibling(struct tree_pane *pane, bool forward)
     put_cursor(pane, sibling);
 }
 
-/* The hot path follows growth, unless the top rows of a comparison hold only savings to speak of.
- * In a prediction it follows the whole, for what grows there has only been uncovered. */
-static int direction(const struct result *result)
-{
-    enum { TOP_ROWS = 8 };
-    if (result->slices[SIDE_MAIN].profile->is_prediction)
-        return report_growth(result, 0) < 0 ? -1 : 1;
-    if (query_order(&result->query) != ORDER_CHANGE || result->query.reverse)
-        return 1;
-    for (uint32_t line = 1, i = 0; line < result->lines.n && i < TOP_ROWS;
-         line = result->lines.v[line].end, i++)
-        if (report_growth(result, line) >= -HOT_SHARE * report_growth(result, 1))
-            return 1;
-    return -1;
-}
-
 static double heat(const struct result *result, uint32_t line)
 {
-    if (result->sides == 1)
-        return report_weight(result, SIDE_MAIN, line);
-    return direction(result) * report_growth(result, line);
+    return blocks_heat(result, blocks_direction(result), line);
 }
 
-uint32_t tree_pane_hottest(const struct result *result, uint32_t line)
+uint32_t tree_pane_hottest(const struct tree_pane *pane, uint32_t line)
 {
-    const struct line *lines = result->lines.v;
+    const struct result *result = pane->shown->result;
     uint32_t hottest = NO_LINE;
-    for (uint32_t child = line + 1; child < lines[line].end; child = lines[child].end)
-        if (hottest == NO_LINE || heat(result, child) > heat(result, hottest))
-            hottest = child;
+    for (struct flame_block child = {.parent = line};
+         blocks_next(result, &pane->shown->crowds, &child);)
+        if (hottest == NO_LINE || heat(result, child.line) > heat(result, hottest))
+            hottest = child.line;
     return hottest;
 }
 
@@ -156,7 +140,7 @@ static bool is_hot_spot(const struct result *result, uint32_t line, uint32_t chi
     enum metric metric = query_metric(&result->query);
     uint32_t row = result->lines.v[line].row;
     double own = result->sides > 1
-                     ? direction(result) * result_change(result, metric, FIGURE_OWN, row)
+                     ? blocks_direction(result) * result_change(result, metric, FIGURE_OWN, row)
                      : result_value(result, SIDE_MAIN, metric, FIGURE_OWN, row);
     bool only_library = result->tree->marks[result->lines.v[child].row] & MARK_LIBRARY &&
                         !line_has_children(result, child);
@@ -169,7 +153,7 @@ void tree_pane_follow_hot_path(struct tree_pane *pane)
     const struct result *result = pane->shown->result;
     uint32_t start = line_has_children(result, pane->cursor) ? pane->cursor : top_line(pane);
     uint32_t line = start;
-    for (uint32_t child; (child = tree_pane_hottest(result, line)) != NO_LINE;) {
+    for (uint32_t child; (child = tree_pane_hottest(pane, line)) != NO_LINE;) {
         if (line != start && is_hot_spot(result, line, child))
             break;
         bool spread_out = (line != start && heat(result, child) < HOT_SHARE * heat(result, line)) ||

@@ -52,7 +52,7 @@ void tree_pane_move(struct tree_pane *pane, int count, bool scrolls);
 void tree_pane_go_last(struct tree_pane *pane);
 void tree_pane_go_sibling(struct tree_pane *pane, bool forward);
 /* The child with the largest figure or growth, or NO_LINE. */
-uint32_t tree_pane_hottest(const struct result *result, uint32_t line);
+uint32_t tree_pane_hottest(const struct tree_pane *pane, uint32_t line);
 void tree_pane_follow_hot_path(struct tree_pane *pane);
 
 void tree_pane_unfold(struct tree_pane *pane);

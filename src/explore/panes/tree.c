@@ -154,7 +154,7 @@ static void move_in_flame(struct explorer *x, struct tree_pane *pane, enum motio
     else if (motion == MOTION_UP)
         tree_pane_go(pane, tree_pane_line(pane)->parent);
     else if (motion == MOTION_DOWN && line_has_children(result, pane->cursor))
-        tree_pane_go(pane, tree_pane_hottest(result, pane->cursor));
+        tree_pane_go(pane, tree_pane_hottest(pane, pane->cursor));
     else if (motion != MOTION_DOWN &&
              (motion < MOTION_TOGGLE || motion > MOTION_FOLD_ALL)) /* it has no folds */
         move_in_tree(x, pane, motion);
