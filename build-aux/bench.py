@@ -1,7 +1,7 @@
 """Times opscope beside its peers, checks its answers, and prints the ratios as Markdown.
 
 Times are elapsed, with the files in the page cache. opscope's is from the start of its process: the
-median of five runs for a first table, and else the best of a few. A peer's is one run, less the
+median of five runs in the first section, and else the best of a few. A peer's is one run, less the
 start of Python and its imports. A peer that is not installed is left out. Peak memory comes from
 GNU time. A wrong answer stops the run; a missed target is marked.
 """

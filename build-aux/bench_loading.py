@@ -18,7 +18,7 @@ def opening(bench: Bench) -> Iterator[Row]:
     ):
         if not bench.wants(name):
             continue
-        ours, peer = bench.first_table(name), bench.peer(name)
+        ours, peer = bench.first_table(name, median_of=5), bench.peer(name)
         if "seconds" not in peer:
             yield [title, str(ours), "failed" if peer else "not run", "", "", ""]
             continue
