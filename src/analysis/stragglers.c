@@ -56,10 +56,10 @@ static void find_roles(const struct profile *p, const uint32_t *stages, struct l
         parents[rank] = rank;
     struct map founders = {0}, roles = {0}, firsts = {0};
     vec_each(member, &p->members) {
-        const struct collective *call = member->calls.v, *end = call + member->calls.n;
-        while (call < end && !joins_peers(p, call, stages[member->rank]))
-            call++;
-        if (call == end)
+        bool joins = false;
+        for (size_t i = 0; i < member->calls.n && !joins; i++)
+            joins = joins_peers(p, &member->calls.v[i], stages[member->rank]);
+        if (!joins)
             continue;
         uint32_t *founder =
             map_at(&founders, map_pair(p->ranks.v[member->rank].cohort, member->channel));
