@@ -64,7 +64,7 @@ void *xcalloc(size_t count, size_t size)
 
 void *xrealloc(void *memory, size_t count, size_t size)
 {
-    size_t spilled = spill_size(memory);
+    size_t spilled = memory ? spill_size(memory) : 0;
     if (spilled) {
         void *moved = memcpy(spill_alloc(count, size), memory, MIN(spilled, count * size));
         spill_free(memory);

@@ -58,7 +58,7 @@ static void summarize(struct load_request request)
 /* Asking every reader whether a file is its own would take longer than reading it. */
 static const char *likeliest(const char *const *formats, const struct embedded *file)
 {
-    if (!formats[0] || !formats[1])
+    if (!formats[0] || !formats[1] || !file->size)
         return formats[0];
     uint8_t *ended = memcpy(xcalloc(file->size + INPUT_PADDING, 1), file->data, file->size);
     struct head head = {ended, file->size, true, file->name};

@@ -25,7 +25,7 @@ static bool field_has(const struct wire_field *field, const char *text)
 {
     size_t length = strlen(text);
     for (size_t at = 0; at + length <= field->size; at++)
-        if (field->data[at] == *text && !memcmp(field->data + at, text, length))
+        if (field->data[at] == (uint8_t)*text && !memcmp(field->data + at, text, length))
             return true;
     return false;
 }
