@@ -82,9 +82,9 @@ bool dataflow_connect(struct recording *r)
     add_outputs(r);
     for (uint32_t number = 1; number <= flow->ops.n; number++) {
         const struct flow_op *op = &flow->ops.v[number - 1];
-        if (!op->node)
+        any |= op->node != 0;
+        if (!op->node || !flow->tensors.n)
             continue;
-        any = true;
         const struct flow_tensor *t = flow->tensors.v + op->first_tensor;
         for (uint32_t i = 0; i < op->inputs; i++) {
             uint32_t giver = map_get(&givers, map_pair(t[i].id, t[i].storage));
