@@ -9,9 +9,11 @@ dist_recorder_DATA = \
 	src/python/opscope_recorder/__init__.py \
 	src/python/opscope_recorder/lines.py \
 	src/python/opscope_recorder/memory.py \
+	src/python/opscope_recorder/monitoring.py \
 	src/python/opscope_recorder/process.py \
 	src/python/opscope_recorder/pytorch.py \
 	src/python/opscope_recorder/session.py \
+	src/python/opscope_recorder/settrace.py \
 	src/python/opscope_recorder/sitecustomize.py \
 	src/python/opscope_recorder/steps.py \
 	src/python/opscope_recorder/take.py \

@@ -195,6 +195,36 @@ class Steps(Running):
         done = self.run_script(script, flags=["--skip=30", "--steps=2", "--stop"])
         self.assertEqual((done.stdout.split()[-1], self.steps()), ("32", [30, 31]))
 
+    def test_skipped_steps_run_untraced_and_leave_nothing_changed(self):
+        script = (
+            "import sys, torch\n"
+            "class Net(torch.Module):\n"
+            "    def forward(self):\n"
+            "        if step == 20: print(sys.gettrace(), vars(self))\n"
+            "net, optimizer = Net(), {}\n"
+            "for step in range(40):\n"
+            "    net()\n"
+            "    if optimizer: optimizer.step()\n"
+            "print(vars(net), hasattr(torch.Optimizer._optimizer_step_code, '__wrapped__'))\n"
+        )
+        for optimizer in "None", "torch.Optimizer()":
+            done = self.run_script(script.format(optimizer), flags=["--skip=30", "--steps=2"])
+            self.assertEqual((done.stdout, self.steps()), ("None {}\n{} False\n", [30, 31]))
+
+    def test_skipped_steps_are_counted_beside_a_second_optimizer(self):
+        script = (
+            "import torch\na, b = torch.Optimizer(), torch.Optimizer()\n"
+            "for step in range(99):\n    print(step)\n    a.step()\n    if step % 3: b.step()\n"
+        )
+        done = self.run_script(script, flags=["--skip=30", "--steps=2", "--stop"])
+        self.assertEqual((done.stdout.split()[-1], self.steps()), ("31", [30, 31]))
+
+    def test_a_new_optimizer_takes_over_in_the_warm_up(self):
+        script = TRAINING.replace("    model()", "    if step == 9: optimizer = torch.Optimizer()")
+        script = script.replace("model, optimizer = torch.Module(),", "first = optimizer =")
+        self.run_script(script, "99", flags=["--skip=20", "--steps=2"])
+        self.assertEqual(self.steps(), [20, 21])
+
     def test_accumulation_and_a_second_optimizer_make_no_more_steps(self):
         script = (
             "import torch\nnet, a, b = torch.Module(), torch.Optimizer(), torch.Optimizer()\n"
@@ -232,6 +262,12 @@ class Steps(Running):
     def test_a_profiler_of_its_own_is_left_alone(self):
         script = TRAINING.replace("for ", "torch.profiler.profile().start()\nfor ")
         self.assertIn("a profiler of its own", self.run_script(script, "20").stderr)
+
+    def test_a_profiler_that_starts_in_the_warm_up_is_left_alone(self):
+        for start in "profile().start", "profiler.ExecutionTraceObserver().register_callback":
+            script = TRAINING.replace("model()\n", f"if step == 9: torch.profiler.{start}()\n")
+            done = self.run_script(script, "30", flags=["--skip=20"])
+            self.assertIn("a profiler of its own", done.stderr)
 
     def test_ctrl_c_leaves_what_ran(self):
         process = self.start(TRAINING.replace("int(sys.argv[1])", "2") + "input()")

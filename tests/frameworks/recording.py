@@ -2,6 +2,7 @@
 Start it through `run`, which cuts off the network."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -134,6 +135,21 @@ class Recording(Case):
         done = self.record(TORCH + compiling + TRAINING.format(steps=12) + counting)
         self.assertEqual(done.stdout, "1\n")
         self.assertRegex(done.stderr, "^opscope: recorded")
+
+    def test_training_and_inference_before_python_3_12(self):
+        self.record(TORCH + TRAINING.format(steps=12), framework="old-python")
+        shutil.rmtree(self.folder / "logs")
+        self.record(TORCH + "for _ in range(12):\n    model(batch())\n", framework="old-python")
+
+    def test_an_optimizer_that_is_first_compiled_in_the_warm_up(self):
+        loop = TRAINING.format(steps=24).replace("optimizer.step()", "steps[step > 9]()")
+        steps = "steps = [lambda: optimizer.step()]\n"
+        steps += "steps.append(torch.compile(steps[0], backend='eager'))\n"
+        self.write("train.py", TORCH.replace("500000", "1") + steps + loop)
+        for framework in "torch", "old-python":
+            flags = f"--logdir={framework}", "--skip=20", "--steps=2"
+            done = self.opscope("run", *flags, python_of(framework), "train.py")
+            self.assertIn("recorded steps 20 to 21", done.stderr)
 
     def test_torchrun_with_loader_workers(self):
         joining = (

@@ -21,9 +21,11 @@ from typing import Callable, Iterator, NamedTuple
 
 from .lines import LineLog
 from .memory import MemoryKeeper
+from .monitoring import MonitoringTracer
+from .settrace import SettraceTracer
 from .steps import StepFinder
 from .take import Step, Take, undisturbed
-from .tracer import Watch, new_tracer
+from .tracer import Tracer, Watch
 
 PRELUDE, OPENING, MAIN = range(3)
 OPENING_STEPS = 3
@@ -52,7 +54,8 @@ class Session:
         """`top` is the frame of a block to record, or None for the whole process."""
         self.settings, self.top = settings, top
         self.finder = StepFinder(self)
-        self.tracer = new_tracer(self.finder.watches() + self._watches(), self._fail)
+        kind = MonitoringTracer if hasattr(sys, "monitoring") else SettraceTracer
+        self.tracer: Tracer = kind(self.finder.watches() + self._watches(), self._fail)
         self.unwrap: Callable[[], None] | None = None
         self.over = False
         self.busy = False  # our own calls into the framework are not the program's

@@ -22,6 +22,14 @@ ENCLOSING = {
     "__call__": ("xla.py", "stages.py", "polymorphic_function.py", "layer.py"),
 }
 
+# All that matters while steps of PyTorch's training are skipped.
+ALARMS = [
+    ("torch.optim.optimizer", "Optimizer", "_optimizer_step_code"),
+    ("torch.autograd.profiler", "profile", "_prepare_trace"),
+    ("torch.profiler.profiler", "ExecutionTraceObserver", "register_callback"),
+    ("torch._dynamo.convert_frame", "CatchErrorsWrapper", "__call__"),  # it must see no alarm
+]
+
 
 class Listener(Protocol):
     tracer: Tracer
@@ -40,6 +48,7 @@ class StepFinder:
     def __init__(self, listener: Listener) -> None:
         self.listener = listener
         self.has_optimizer = False
+        self.compiles_optimizer = False  # then its step would pass the alarm by
         self.forget()
 
     def forget(self) -> None:
@@ -92,15 +101,14 @@ class StepFinder:
         if (trains or not self._skips(called, frame)) and self.listener.hears(framework, frame):
             if not trains:
                 self._count(id(called), RIVAL_CALLS if self.anchor else 2, framework, frame)
-        if name == "_call_impl":
-            self.listener.tracer.doze(frame, called.forward)
+        if name == "_call_impl" and self.to_skip > 0:
+            self.listener.tracer.doze(frame, called)
         return False
 
     def _optimizer_stepped(self, framework: str, frame: FrameType) -> None:
         if self.listener.hears(framework, frame):
             needed, self.by_optimizer = RIVAL_CALLS if self.by_optimizer else 1, True
-            # Where torch.compile has rewritten the frame, optimizers cannot be told apart.
-            self._count(id(frame.f_locals.get("self")), needed, framework, frame)
+            self._count(id(_optimizer_in(frame)), needed, framework, frame)
 
     def _count(self, key: int, needed: int, framework: str, frame: FrameType) -> None:
         self.calls[key] = self.calls.get(key, 0) + 1
@@ -114,10 +122,13 @@ class StepFinder:
         self.listener.hears("torch", frame)
 
     def _torch_wrapper_returned(self, frame: FrameType) -> None:
-        if self._skips(frame.f_locals.get("self"), frame):
+        if self._skips(_optimizer_in(frame), frame):
             return
         if "profile_name" in frame.f_code.co_varnames:  # the one around every step()
+            self.compiles_optimizer |= not _is_outermost(frame)
             self._optimizer_stepped("torch", frame)
+            if len(self.skipped) < self.to_skip and not self.compiles_optimizer:
+                self.listener.tracer.sleep(ALARMS, self._skips)
 
     def _keras_layer_called(self, frame: FrameType) -> bool:
         return hasattr(frame.f_locals["self"], "fit") and self.call(_keras_backend(), frame)
@@ -125,6 +136,12 @@ class StepFinder:
     def _keras_applied(self, frame: FrameType) -> None:
         if _is_outermost(frame):
             self._optimizer_stepped(_keras_backend(), frame)
+
+
+def _optimizer_in(frame: FrameType) -> object:
+    """A frame that torch.compile has rewritten holds only its arguments."""
+    names = frame.f_locals
+    return names["self"] if "self" in names else next(iter(names.get("args", ())), None)
 
 
 def _keras_backend() -> str:
