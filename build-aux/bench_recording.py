@@ -17,16 +17,16 @@ from importlib import import_module
 
 from bench_kit import Bench, Row, measure
 
-SKIPPED, RECORDED, AFTER, TURN, RUNS = 120, 20, 100, 10, 12
+RECORDED, TURN, RUNS = 20, 10, 10
 COLD = 4  # the steps at the start of a turn, which refill the caches after the other variants
-# The first 20 steps warm up, and the last skipped one is recorded for its dataflow.
-PHASES = slice(20, SKIPPED - 2), slice(SKIPPED, SKIPPED + RECORDED), slice(-AFTER + TURN, None)
+WARM_UP = 20
 # Writing a profile frees large blocks, after which glibc would keep more memory and run faster.
 STEADY_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+# With the steps before the recording, and as many after: a second's worth tells 1% from the noise.
 WORKLOADS = {
-    "training": "Transformer, training",
-    "inference": "Transformer, inference",
-    "tiny": "20 tiny layers, training",
+    "training": ("Transformer, training", 400),
+    "inference": ("Transformer, inference", 1000),
+    "tiny": ("20 tiny layers, training", 2000),
 }
 
 
@@ -43,13 +43,13 @@ def work(workload: str, with_stacks: bool) -> None:
         batch = torch.randn(32, 4, 128)
     optimizer = None if workload == "inference" else torch.optim.SGD(model.parameters(), 1e-4)
     profiler = torch.profiler.profile(record_shapes=True, with_stack=True)
-    times = []
-    for step in range(SKIPPED + RECORDED + AFTER):
+    times, skipped = [], WORKLOADS[workload][1]
+    for step in range(2 * skipped + RECORDED):
         if step % TURN == 0:
             print(flush=True)
             input()
-        if with_stacks and step in (SKIPPED, SKIPPED + RECORDED):
-            (profiler.start if step == SKIPPED else profiler.stop)()
+        if with_stacks and step in (skipped, skipped + RECORDED):
+            (profiler.start if step == skipped else profiler.stop)()
         start = time.process_time()
         with torch.set_grad_enabled(optimizer is not None):
             loss = model(batch).square().mean()
@@ -61,7 +61,7 @@ def work(workload: str, with_stacks: bool) -> None:
     print(json.dumps(times))
 
 
-def take_turns(commands: list[list[str]]) -> list[list[float]]:
+def take_turns(commands: list[list[str]], steps: int) -> list[list[float]]:
     """Each command's step times."""
     pipe, environment = subprocess.PIPE, {**os.environ, **STEADY_MALLOC}
     programs = [
@@ -70,7 +70,7 @@ def take_turns(commands: list[list[str]]) -> list[list[float]]:
     ]
     ends = [(p.stdin, p.stdout) for p in programs if p.stdin and p.stdout]
     said = [reading.readline() for _, reading in ends]
-    for _ in range((SKIPPED + RECORDED + AFTER) // TURN):
+    for _ in range(steps // TURN):
         for index, (writing, reading) in random.sample(list(enumerate(ends)), len(ends)):
             os.write(writing.fileno(), b"\n")
             said[index] = reading.readline()
@@ -89,26 +89,30 @@ def recording(bench: Bench) -> Iterator[Row]:
     """The processor time of a step under `opscope run`, against the same step unrecorded"""
     yield ["Program", "Unrecorded", "Noise", "Before", "After", "During", "torch.profiler, stacks"]
     python = bench.pythons["torch"]
-    for workload, title in WORKLOADS.items():
+    for workload, (title, skipped) in WORKLOADS.items():
         if not python or not bench.wants(workload):
             continue
+        version = subprocess.check_output([python, "-V"], text=True).rpartition(".")[0]
         program = [python, __file__, workload]
         with tempfile.TemporaryDirectory() as logs:
-            flags = [f"--logdir={logs}", f"--skip={SKIPPED}", f"--steps={RECORDED}"]
+            flags = [f"--logdir={logs}", f"--skip={skipped}", f"--steps={RECORDED}"]
             recorded = [bench.opscope, "run", *flags, *program]
             commands = [program, recorded, [*program, "stacks"], program]
-            runs = [take_turns(commands) for _ in range(RUNS)]
+            runs = [take_turns(commands, 2 * skipped + RECORDED) for _ in range(RUNS)]
             _, info = measure([bench.opscope, "info", logs, "--output=json"])
         if len(json.loads(info)["steps"]) != RECORDED:
             sys.exit(f"{title}: opscope run did not record {RECORDED} steps")
-        before, during, after = (slowdown(runs, 1, phase) for phase in PHASES)
+        # The last skipped step is recorded for its dataflow.
+        window = slice(skipped, skipped + RECORDED)
+        phases = slice(WARM_UP, skipped - 2), window, slice(window.stop + TURN, None)
+        before, during, after = (slowdown(runs, 1, phase) for phase in phases)
         yield [
-            title,
+            f"{title}, {version}",
             f"{statistics.median(runs[0][0]) * 1e3:.2f} ms",
-            f"{slowdown(runs, 3, slice(PHASES[0].start, None)):+.1%}",
+            f"{slowdown(runs, 3, slice(WARM_UP, None)):+.1%}",
             *(f"{x:+.1%} (2%{'' if x <= 0.02 else ', **missed**'})" for x in (before, after)),
             f"{during:+.0%}",
-            f"{slowdown(runs, 2, PHASES[1]):+.0%}",
+            f"{slowdown(runs, 2, window):+.0%}",
         ]
 
 
