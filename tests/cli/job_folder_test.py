@@ -240,6 +240,11 @@ class Servers(Job):
             self.assertEqual(times, [1, 10, 100])
             self.assertEqual([self.time(name, f"--rank={r}") for r in range(3)], [1, 10, 100])
 
+    def test_a_merged_trace_of_too_many_ranks_is_refused(self):
+        events = [dict(k.op("aten::mm", 1, 8), pid=f"[TP{n:02}] 9") for n in range(65536)]
+        done = self.opscope("op", self.write("merged.json", trace(events, 0, 3)), status=1)
+        self.assertIn("merged.json: over the limit of 65,535 ranks", done.stderr)
+
     def test_a_merged_trace_beside_its_parts_counts_once(self):
         self.write("job/merged-17.5.trace.json", self.merged())
         for rank, part in enumerate(self.parts()):

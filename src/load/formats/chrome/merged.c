@@ -86,6 +86,14 @@ static void start_rank(struct recording *r, struct rank first, size_t devices)
     }
 }
 
+/* Gives the recording a label's threads, which it then owns. */
+static void take_threads(struct recording *r, struct label *label)
+{
+    vec_each(thread, &label->threads)
+        vec_push(&r->threads, *thread);
+    vec_free(&label->threads);
+}
+
 bool merged_each_rank(struct recording *r, bool (*attribute)(void *, struct error *), void *context,
                       struct error *error)
 {
@@ -94,6 +102,12 @@ bool merged_each_rank(struct recording *r, bool (*attribute)(void *, struct erro
     if (!labels.n) {
         vec_free(&labels);
         return attribute(context, error);
+    }
+    if (labels.n > LIMIT_RANKS) {
+        vec_each(label, &labels)
+            take_threads(r, label);
+        vec_free(&labels);
+        return error_set(error, "%s: over the limit of 65,535 ranks", r->path);
     }
     bool by_order, any = false;
     int64_t *numbers = number_ranks(&labels, &by_order);
@@ -105,9 +119,7 @@ bool merged_each_rank(struct recording *r, bool (*attribute)(void *, struct erro
             start_rank(r, first, devices);
         recording_number_rank(r, numbers[i]);
         p->ranks.v[r->rank].world_size = first.world_size;
-        vec_each(thread, &labels.v[i].threads)
-            vec_push(&r->threads, *thread);
-        vec_free(&labels.v[i].threads);
+        take_threads(r, &labels.v[i]);
         any |= attribute(context, error);
     }
     free(numbers);
