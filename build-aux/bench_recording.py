@@ -11,38 +11,42 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from importlib import import_module
 
 from bench_kit import Bench, Row, measure
 
-RECORDED, TURN, RUNS = 20, 10, 10
+RECORDED, TURN, RUNS = 20, 10, 30
 COLD = 4  # the steps at the start of a turn, which refill the caches after the other variants
 WARM_UP = 20
 # Writing a profile frees large blocks, after which glibc would keep more memory and run faster.
 STEADY_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
-# With the steps before the recording, and as many after: a second's worth tells 1% from the noise.
+# With the steps before the recording, and as many after.
 WORKLOADS = {
-    "training": ("Transformer, training", 400),
-    "inference": ("Transformer, inference", 1000),
-    "tiny": ("20 tiny layers, training", 2000),
+    "training": ("Transformer, training", 200),
+    "inference": ("Transformer, inference", 500),
+    "tiny": ("20 tiny layers, training", 1000),
+    "threadless": ("The same, with no thread ever started", 1000),
 }
 
 
 def work(workload: str, with_stacks: bool) -> None:
     """Prints the processor time of each step."""
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     torch = import_module("torch")
     torch.set_num_threads(1)
+    if workload != "threadless":  # as PyTorch's pool would; until then, glibc takes no locks
+        threading.Thread(target=int).start()
     nn = torch.nn
-    if workload == "tiny":
+    if workload in ("tiny", "threadless"):
         model, batch = nn.Sequential(*(nn.Linear(16, 16) for _ in range(20))), torch.ones(4, 16)
     else:
         model = nn.Sequential(*(nn.TransformerEncoderLayer(128, 4, 256, 0.0) for _ in range(2)))
         batch = torch.randn(32, 4, 128)
     optimizer = None if workload == "inference" else torch.optim.SGD(model.parameters(), 1e-4)
     profiler = torch.profiler.profile(record_shapes=True, with_stack=True)
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     times, skipped = [], WORKLOADS[workload][1]
     for step in range(2 * skipped + RECORDED):
         if step % TURN == 0:
@@ -63,7 +67,7 @@ def work(workload: str, with_stacks: bool) -> None:
 
 def take_turns(commands: list[list[str]], steps: int) -> list[list[float]]:
     """Each command's step times."""
-    pipe, environment = subprocess.PIPE, {**os.environ, **STEADY_MALLOC}
+    pipe, environment = subprocess.PIPE, {**os.environ, **STEADY_MALLOC, "OPENBLAS_NUM_THREADS": "1"}
     programs = [
         subprocess.Popen(c, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
         for c in commands
@@ -80,9 +84,11 @@ def take_turns(commands: list[list[str]], steps: int) -> list[list[float]]:
 
 
 def slowdown(runs: list[list[list[float]]], variant: int, phase: slice) -> float:
-    """The median, over the steps, of a step's time against the same step unrecorded."""
+    """The median, over the steps, of a step's time against the same step unrecorded, which the
+    first variant and the last are."""
     steps = [step for step in range(len(runs[0][0]))[phase] if step % TURN >= COLD]
-    return statistics.median(run[variant][i] / run[0][i] for run in runs for i in steps) - 1
+    pairs = [(run[variant], run[plain]) for run in runs for plain in {0, 3} - {variant}]
+    return statistics.median(ours[i] / theirs[i] for ours, theirs in pairs for i in steps) - 1
 
 
 def recording(bench: Bench) -> Iterator[Row]:
