@@ -67,7 +67,8 @@ def work(workload: str, with_stacks: bool) -> None:
 
 def take_turns(commands: list[list[str]], steps: int) -> list[list[float]]:
     """Each command's step times."""
-    pipe, environment = subprocess.PIPE, {**os.environ, **STEADY_MALLOC, "OPENBLAS_NUM_THREADS": "1"}
+    pipe = subprocess.PIPE
+    environment = {**os.environ, **STEADY_MALLOC, "OPENBLAS_NUM_THREADS": "1"}
     programs = [
         subprocess.Popen(c, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
         for c in commands
