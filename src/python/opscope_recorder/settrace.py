@@ -103,8 +103,6 @@ class SettraceTracer(Tracer):
             watch, log = self.watch_of(code), self.log
             if watch and watch.enter:
                 watch.enter(frame)
-            if not (self.log or (watch and watch.leave)):
-                return None
             if log and log is self.log and is_module_call(code):
                 log.enter(frame)
             elif self.log and code.co_flags & RESUMABLE and self.log.follows(code):
