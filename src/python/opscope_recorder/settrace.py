@@ -10,7 +10,7 @@ from functools import partial, wraps
 from types import FrameType
 from typing import Any, Callable
 
-from .lines import FRAMEWORKS, is_module_call, package_of
+from .lines import COMPREHENSIONS, FRAMEWORKS, is_module_call, package_of
 from .tracer import RESUMABLE, Method, Tracer, Watch
 
 AROUND_LOOP = 3  # lines of a function that is hardly more than its loop: def, a start, return
@@ -93,7 +93,8 @@ class SettraceTracer(Tracer):
 
     def _call(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
-        if not self.log and code.co_name not in self.watches:
+        name = code.co_name  # a generator expression comes here for each of its items
+        if name in COMPREHENSIONS or not (self.log or name in self.watches):
             return None
         try:
             if self.muted and self.log and self.log.is_muted(code):
